@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A window that slides over a range of a file while workers read what comes next. It uses
+ * pread() and not mmap(): a mapping counts as memory, and faults if the file shrinks.
+ */
+#ifndef BASE_READAHEAD_H
+#define BASE_READAHEAD_H
+
+#include "base/bytes.h"
+#include "base/workers.h"
+
+/* The most that readahead_fill() can be asked for. */
+#define READAHEAD_MOST KIB(68)
+#define READAHEAD_BLOCKS 6
+
+struct readahead_block {
+	struct job job;
+	int fd;
+	uint8_t *memory; /* READAHEAD_MOST bytes for the previous block's rest, then the data */
+	uint64_t offset;
+	size_t size;
+	int error;
+};
+
+struct readahead {
+	struct span window;  /* the caller advances it */
+	uint64_t window_end; /* as an offset in the file */
+	uint64_t end;
+
+	struct context *ctx;
+	uint64_t unrequested;
+	size_t block_size;
+	unsigned int block_count;
+	unsigned int turn;
+	struct readahead_block *current;
+	struct readahead_block blocks[READAHEAD_BLOCKS];
+};
+
+/* Call readahead_close() whatever the result. */
+MUST_CHECK int readahead_open(struct context *ctx, struct readahead *reader, int fd, uint64_t start,
+			      uint64_t end);
+/* Makes the window hold at least `size` bytes, or all that are left. */
+MUST_CHECK int readahead_fill(struct readahead *reader, size_t size);
+/* `size` is at most readahead_left(). */
+MUST_CHECK int readahead_skip(struct readahead *reader, uint64_t size);
+void readahead_close(struct readahead *reader);
+
+static inline uint64_t readahead_offset(const struct readahead *reader)
+{
+	return reader->window_end - reader->window.size;
+}
+
+static inline uint64_t readahead_left(const struct readahead *reader)
+{
+	return reader->end - readahead_offset(reader);
+}
+
+#endif

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: MIT
+/* A hash table from 64-bit keys to array indexes. A zeroed table is empty. */
+#ifndef BASE_TABLE_H
+#define BASE_TABLE_H
+
+#include "base/context.h"
+
+#define NO_INDEX UINT32_MAX
+
+struct table_slot {
+	uint64_t key;
+	uint32_t index_plus_one; /* 0 in a free slot */
+};
+
+struct table {
+	struct table_slot *slots;
+	size_t mask;
+	size_t count;
+	uint64_t seed; /* differs from run to run, so that no file can be made to collide */
+};
+
+static inline struct table_slot *table_slot_for(const struct table *table, uint64_t key)
+{
+	const uint64_t golden = 0x9e3779b97f4a7c15;
+	uint64_t hash = (key ^ table->seed) * golden;
+	size_t at = (size_t)(((hash ^ hash >> 32) * golden) >> 32) & table->mask;
+
+	while (table->slots[at].key != key && table->slots[at].index_plus_one)
+		at = (at + 1) & table->mask;
+	return &table->slots[at];
+}
+
+/* The index stored under `key`, or NO_INDEX. */
+static inline uint32_t table_get(const struct table *table, uint64_t key)
+{
+	return table->slots ? table_slot_for(table, key)->index_plus_one - 1 : NO_INDEX;
+}
+
+/* Adds or replaces. */
+MUST_CHECK int table_set(struct context *ctx, struct table *table, uint64_t key, size_t index);
+void table_free(struct table *table);
+
+#endif

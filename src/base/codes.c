@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: MIT
+#include "base/codes.h"
+
+static const char *const error_names[ERROR_CODE_COUNT] = {
+	[ERROR_USAGE] = "usage",
+	[ERROR_INPUT] = "input-unreadable",
+	[ERROR_NOT_A_RECORDING] = "not-a-recording",
+	[ERROR_UNSUPPORTED] = "unsupported",
+	[ERROR_DAMAGED] = "damaged",
+	[ERROR_TRUNCATED] = "truncated",
+	[ERROR_NO_TRACEPOINTS] = "no-tracepoints",
+	[ERROR_NO_PAYLOADS] = "no-payloads",
+	[ERROR_NO_EVENTS] = "no-events",
+	[ERROR_NO_FORMATS] = "no-formats",
+	[ERROR_WRONG_FORMATS] = "wrong-formats",
+	[ERROR_UNSAFE_FORMAT] = "unsafe-format",
+	[ERROR_SYMBOLS] = "bad-symbols",
+	[ERROR_NO_SUCH_EVENT] = "no-such-event",
+	[ERROR_TIME] = "bad-time",
+	[ERROR_LIMIT] = "limit",
+	[ERROR_OUTPUT_EXISTS] = "output-exists",
+	[ERROR_OUTPUT] = "output-unwritable",
+	[ERROR_SCRATCH] = "scratch",
+	[ERROR_MEMORY] = "out-of-memory",
+	[ERROR_INTERRUPTED] = "interrupted",
+};
+
+static const char *const warning_names[WARNING_CODE_COUNT] = {
+	[WARNING_LOST] = "lost",
+	[WARNING_LOST_CPU_UNKNOWN] = "lost-cpu-unknown",
+	[WARNING_THROTTLED] = "throttled",
+	[WARNING_THINNED] = "thinned",
+	[WARNING_SALVAGED] = "salvaged",
+	[WARNING_UNFINISHED] = "unfinished",
+	[WARNING_FORMATS_BORROWED] = "formats-borrowed",
+	[WARNING_FORMAT_REPLACED] = "format-replaced",
+	[WARNING_EMPTY] = "empty",
+	[WARNING_UNKNOWN_RECORDS] = "unknown-records",
+	[WARNING_SAMPLES_LEFT_OUT] = "samples-left-out",
+	[WARNING_SAMPLES_UNUSABLE] = "samples-unusable",
+	[WARNING_GUEST_LEFT_OUT] = "guest-left-out",
+	[WARNING_STACKS_LEFT_OUT] = "stacks-left-out",
+	[WARNING_DWARF_STACKS] = "dwarf-stacks",
+	[WARNING_NO_SYMBOLS] = "no-symbols",
+	[WARNING_SYMBOLS_UNVERIFIED] = "symbols-unverified",
+	[WARNING_THREAD_ID_REUSED] = "thread-id-reused",
+	[WARNING_SWITCH_PER_TASK] = "switch-per-task",
+	[WARNING_RECORDED_TWICE] = "recorded-twice",
+	[WARNING_SWITCH_GENERIC] = "switch-generic",
+	[WARNING_NO_WAKING] = "no-waking",
+	[WARNING_WAKEUP_AS_WAKING] = "wakeup-as-waking",
+	[WARNING_OUTPUT_NAME] = "output-name",
+};
+
+const char *error_code_name(enum error_code code)
+{
+	return error_names[code];
+}
+
+const char *warning_code_name(enum warning_code code)
+{
+	return warning_names[code];
+}

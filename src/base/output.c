@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: MIT
+#include "base/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+
+#define MOST_LINKS 40
+#define COPY_BYTES KIB(256)
+
+static int fail_write(struct context *ctx, const struct output *output, int error)
+{
+	return fail(ctx, ERROR_OUTPUT, "cannot write %s: %s%s", output->name, strerror(error),
+		    error == ENOSPC || error == EDQUOT ? "; make room or write elsewhere" : "");
+}
+
+int fail_output(struct context *ctx, const struct output *output, int error)
+{
+	return output_is_stream(output) ? fail_scratch(ctx, error) : fail_write(ctx, output, error);
+}
+
+static int fail_exists(struct context *ctx, const struct output *output)
+{
+	return fail(ctx, ERROR_OUTPUT_EXISTS, "%s exists; add --force to replace it", output->name);
+}
+
+/* Unlike realpath(), this reaches a target that does not exist yet. Returns 0 or an errno. */
+static int follow_links(const char *start, char path[PATH_MAX])
+{
+	if (snprintf(path, PATH_MAX, "%s", start) >= PATH_MAX)
+		return ENAMETOOLONG;
+	for (int links = 0; links < MOST_LINKS; links++) {
+		char target[PATH_MAX];
+		ssize_t size = readlink(path, target, sizeof(target));
+		size_t kept;
+
+		if (size < 0)
+			return errno == EINVAL || (errno == ENOENT && *path) ? 0 : errno;
+		kept = size && target[0] == '/' ? 0 : (size_t)(base_name(path) - path);
+		if (kept + (size_t)size >= PATH_MAX)
+			return ENAMETOOLONG;
+		memcpy(path + kept, target, (size_t)size);
+		path[kept + (size_t)size] = '\0';
+	}
+	return ELOOP;
+}
+
+static int stat_output(const char *path, struct stat *status)
+{
+	return strcmp(path, "-") == 0 ? fstat(STDOUT_FILENO, status) : stat(path, status);
+}
+
+/* The folder that a new file at `start` would be in; `path` ends in its name there. */
+static bool find_place(const char *start, char path[PATH_MAX], struct stat *status)
+{
+	char folder[PATH_MAX];
+
+	if (follow_links(start, path) != 0)
+		return false;
+	folder_of(path, folder);
+	return stat(folder, status) == 0;
+}
+
+bool output_paths_collide(const char *first, const char *second)
+{
+	char first_path[PATH_MAX], second_path[PATH_MAX];
+	struct stat a, b;
+
+	if (strcmp(first, "-") == 0 && strcmp(second, "-") == 0)
+		return true;
+	if (stat_output(first, &a) == 0 && stat_output(second, &b) == 0)
+		return same_file(&a, &b) && !S_ISCHR(a.st_mode);
+	return find_place(first, first_path, &a) && find_place(second, second_path, &b) &&
+	       same_file(&a, &b) && strcmp(base_name(first_path), base_name(second_path)) == 0;
+}
+
+static int open_file(struct context *ctx, struct output *output, const char *path)
+{
+	int error = follow_links(path, output->path);
+
+	if (error)
+		return fail_write(ctx, output, error);
+	folder_of(output->path, output->folder);
+	output->file = create_temporary(output->folder, output->temporary);
+	return output->file < 0 ? fail_write(ctx, output, errno) : 0;
+}
+
+int output_open(struct context *ctx, struct output *output, const char *path, bool replace)
+{
+	struct stat status;
+
+	*output = (struct output){ .name = path, .replace = replace, .file = -1, .stream = -1 };
+	if (strcmp(path, "-") == 0) {
+		output->name = "standard output";
+		output->stream = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	} else if (stat(path, &status) < 0) {
+		/* Any other error may be the kernel refusing to follow a stranger's link. */
+		return errno == ENOENT ? open_file(ctx, output, path)
+				       : fail_write(ctx, output, errno);
+	} else if (S_ISREG(status.st_mode)) {
+		return replace ? open_file(ctx, output, path) : fail_exists(ctx, output);
+	} else if (S_ISBLK(status.st_mode) && !replace) {
+		return fail(ctx, ERROR_OUTPUT_EXISTS,
+			    "%s is a block device; add --force to write over it", path);
+	} else {
+		output->stream = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	}
+	return output->stream < 0 ? fail_write(ctx, output, errno) : 0;
+}
+
+void output_set_mode(struct output *output, mode_t mode, gid_t group)
+{
+	mode_t mask = umask(0);
+	struct stat status;
+
+	umask(mask);
+	if (output_is_stream(output) || fstat(output->file, &status) < 0)
+		return;
+	if (status.st_gid != group) {
+		/* Another group splits the users differently, so only what both had is safe. */
+		mode_t common = mode >> 3 & mode & 7;
+
+		mode = common << 3 | common;
+	}
+	/* A file system without modes refuses, and the file is then as private as it can be. */
+	(void)fchmod(output->file, (mode | 0600) & 0666 & ~mask);
+}
+
+int output_reserve(struct context *ctx, struct output *output, uint64_t size)
+{
+	if (output_is_stream(output) && (output->file = scratch_open(ctx)) < 0)
+		return -1;
+	/* Only a hint, though it halves the cost of the writes on ext4: they report for themselves.
+	 */
+	(void)fallocate(output->file, 0, 0, (off_t)size);
+	return 0;
+}
+
+static int write_stream(struct context *ctx, struct output *output, const void *data, size_t size)
+{
+	return write_all(ctx, output->stream, data, size) < 0 ? fail_write(ctx, output, errno) : 0;
+}
+
+static int pad_stream(struct context *ctx, struct output *output, uint64_t offset)
+{
+	static const uint8_t zeros[4096];
+
+	while (output->size < offset) {
+		size_t size = (size_t)MIN(offset - output->size, sizeof(zeros));
+
+		if (write_stream(ctx, output, zeros, size) < 0)
+			return -1;
+		output->size += size;
+	}
+	return 0;
+}
+
+int output_write(struct context *ctx, struct output *output, struct span bytes, uint64_t offset)
+{
+	if (output->file >= 0) {
+		int error = write_at(output->file, bytes.data, bytes.size, offset);
+
+		if (error)
+			return fail_output(ctx, output, error);
+	} else if (pad_stream(ctx, output, offset) < 0 ||
+		   write_stream(ctx, output, bytes.data, bytes.size) < 0) {
+		return -1;
+	}
+	output->size = MAX(output->size, offset + bytes.size);
+	return 0;
+}
+
+static int copy_to_stream(struct context *ctx, struct output *output)
+{
+	uint8_t *block = allocate_raw(ctx, COPY_BYTES);
+	int status = block ? 0 : -1;
+
+	begin_phase(ctx, "copying", output->size);
+	for (uint64_t done = 0; status == 0 && done < output->size; done += COPY_BYTES) {
+		size_t size = (size_t)MIN(output->size - done, COPY_BYTES);
+		int error = read_at(output->file, block, size, done);
+
+		if (error)
+			status = fail_scratch(ctx, error);
+		else if (write_stream(ctx, output, block, size) < 0 || checkpoint(ctx, size) < 0)
+			status = -1;
+	}
+	free(block);
+	return status;
+}
+
+int output_finish(struct context *ctx, struct output *output)
+{
+	int fd = output_is_stream(output) ? output->stream : output->file;
+
+	if (output->file >= 0 && ftruncate(output->file, (off_t)output->size) < 0)
+		return fail_output(ctx, output, errno);
+	if (output->file >= 0 && output_is_stream(output) && copy_to_stream(ctx, output) < 0)
+		return -1;
+	/* NFS reports write errors at any close, and an unnamed file must stay open to be named. */
+	fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	if (fd < 0 || close(fd) < 0)
+		return fail_write(ctx, output, errno);
+	return checkpoint(ctx, 0);
+}
+
+static int link_unnamed(const struct output *output, const char *path)
+{
+	char self[32];
+
+	snprintf(self, sizeof(self), "/proc/self/fd/%d", output->file);
+	if (linkat(AT_FDCWD, self, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0)
+		return 0;
+	/* Without /proc this is the only way, and older kernels allow it to root alone. */
+	return errno == ENOENT ? linkat(output->file, "", AT_FDCWD, path, AT_EMPTY_PATH) : -1;
+}
+
+/* link() never replaces, so a file that is to replace another needs a name to be renamed from. */
+static int give_temporary_name(struct output *output)
+{
+	for (unsigned int attempt = 0; attempt < 100; attempt++) {
+		if (snprintf(output->temporary, PATH_MAX, "%s/.perf-data-to-tracedat.%ld.%u",
+			     output->folder, (long)getpid(), attempt) >= PATH_MAX)
+			errno = ENAMETOOLONG;
+		else if (link_unnamed(output, output->temporary) == 0)
+			return 0;
+		if (errno != EEXIST)
+			break;
+	}
+	output->temporary[0] = '\0';
+	return -1;
+}
+
+static int rename_into_place(struct output *output)
+{
+	int status = output->replace ? rename(output->temporary, output->path)
+				     : renameat2(AT_FDCWD, output->temporary, AT_FDCWD,
+						 output->path, RENAME_NOREPLACE);
+
+	if (status == 0)
+		output->temporary[0] = '\0';
+	else if (!output->replace && (errno == EINVAL || errno == ENOSYS))
+		status = link(output->temporary, output->path); /* NFS has no RENAME_NOREPLACE */
+	return status;
+}
+
+static int put_in_place(struct output *output)
+{
+	if (!output->temporary[0]) {
+		if (link_unnamed(output, output->path) == 0)
+			return 0;
+		if (errno != EEXIST || !output->replace || give_temporary_name(output) < 0)
+			return -1;
+	}
+	return rename_into_place(output);
+}
+
+int output_commit(struct context *ctx, struct output *output)
+{
+	if (output_is_stream(output) || put_in_place(output) == 0)
+		return 0;
+	return errno == EEXIST && !output->replace ? fail_exists(ctx, output)
+						   : fail_write(ctx, output, errno);
+}
+
+void output_close(struct output *output)
+{
+	close_quietly(&output->file);
+	close_quietly(&output->stream);
+	if (output->temporary[0])
+		unlink(output->temporary);
+	output->temporary[0] = '\0';
+}

@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: MIT
+#include "base/workers.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+
+/* One thread parses; beyond this many helpers it is the bottleneck, and each costs memory. */
+#define MOST_WORKERS 11U
+#define STACK_BYTES MIB(1)
+
+struct workers {
+	pthread_mutex_t lock;
+	pthread_cond_t job_queued;
+	pthread_cond_t job_done;
+	struct job *queue;
+	bool stopping;
+	unsigned int count;
+	pthread_t threads[MOST_WORKERS];
+};
+
+/* The link that points to `job`; for NULL, the queue's last. The queue is always short. */
+static struct job **link_to(struct workers *workers, const struct job *job)
+{
+	struct job **link = &workers->queue;
+
+	while (*link != job)
+		link = &(*link)->next;
+	return link;
+}
+
+/* Called with the lock held, which it drops meanwhile. */
+static void run_queued(struct workers *workers, struct job *job)
+{
+	*link_to(workers, job) = job->next;
+	job->state = JOB_RUNNING;
+	pthread_mutex_unlock(&workers->lock);
+	job->run(job);
+	pthread_mutex_lock(&workers->lock);
+	job->state = JOB_IDLE;
+	pthread_cond_signal(&workers->job_done);
+}
+
+static void *work(void *pool)
+{
+	struct workers *workers = pool;
+
+	pthread_mutex_lock(&workers->lock);
+	while (!workers->stopping) {
+		if (workers->queue)
+			run_queued(workers, workers->queue);
+		else
+			pthread_cond_wait(&workers->job_queued, &workers->lock);
+	}
+	pthread_mutex_unlock(&workers->lock);
+	return NULL;
+}
+
+static void start_threads(struct workers *workers, unsigned int count)
+{
+	pthread_attr_t attributes;
+	sigset_t all, before;
+
+	if (pthread_attr_init(&attributes) != 0)
+		return;
+	pthread_attr_setstacksize(&attributes, STACK_BYTES);
+	/* Signals must reach the main thread, to end its blocking calls. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	while (workers->count < count &&
+	       pthread_create(&workers->threads[workers->count], &attributes, work, workers) == 0)
+		workers->count++;
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	pthread_attr_destroy(&attributes);
+}
+
+struct workers *workers_start(unsigned int count)
+{
+	struct workers *workers = count ? malloc(sizeof(*workers)) : NULL;
+
+	if (!workers)
+		return NULL;
+	*workers = (struct workers){
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.job_queued = PTHREAD_COND_INITIALIZER,
+		.job_done = PTHREAD_COND_INITIALIZER,
+	};
+	start_threads(workers, MIN(count, MOST_WORKERS));
+	return workers;
+}
+
+unsigned int workers_count(const struct workers *workers)
+{
+	return workers ? workers->count : 0;
+}
+
+void workers_submit(struct workers *workers, struct job *job)
+{
+	job->state = JOB_QUEUED;
+	job->next = NULL;
+	if (!workers)
+		return;
+	pthread_mutex_lock(&workers->lock);
+	*link_to(workers, NULL) = job;
+	pthread_mutex_unlock(&workers->lock);
+	pthread_cond_signal(&workers->job_queued);
+}
+
+void workers_wait(struct workers *workers, struct job *job)
+{
+	if (!workers) {
+		if (job->state == JOB_QUEUED)
+			job->run(job);
+		job->state = JOB_IDLE;
+		return;
+	}
+	pthread_mutex_lock(&workers->lock);
+	while (job->state != JOB_IDLE) {
+		if (job->state == JOB_QUEUED)
+			run_queued(workers, job);
+		else if (workers->queue)
+			run_queued(workers, workers->queue);
+		else
+			pthread_cond_wait(&workers->job_done, &workers->lock);
+	}
+	pthread_mutex_unlock(&workers->lock);
+}
+
+void workers_cancel(struct workers *workers, struct job *job)
+{
+	if (!workers) {
+		job->state = JOB_IDLE;
+		return;
+	}
+	pthread_mutex_lock(&workers->lock);
+	while (job->state == JOB_RUNNING)
+		pthread_cond_wait(&workers->job_done, &workers->lock);
+	if (job->state == JOB_QUEUED)
+		*link_to(workers, job) = job->next;
+	job->state = JOB_IDLE;
+	pthread_mutex_unlock(&workers->lock);
+}
+
+void workers_stop(struct workers *workers)
+{
+	if (!workers)
+		return;
+	pthread_mutex_lock(&workers->lock);
+	workers->stopping = true;
+	pthread_cond_broadcast(&workers->job_queued);
+	pthread_mutex_unlock(&workers->lock);
+	for (unsigned int i = 0; i < workers->count; i++)
+		pthread_join(workers->threads[i], NULL);
+	free(workers);
+}
