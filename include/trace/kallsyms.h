@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: MIT
+/* Reads /proc/kallsyms and System.map text. Addresses stay as written: see kernel_image.h. */
+#ifndef TRACE_KALLSYMS_H
+#define TRACE_KALLSYMS_H
+
+#include "trace/symbols.h"
+
+/* `symbols` is empty. Fails on a line that is no symbol, on no symbols, and on hidden addresses. */
+MUST_CHECK int kallsyms_parse(struct context *ctx, struct span text, struct symbols *symbols);
+/* The same for a file, plain or gzipped. */
+MUST_CHECK int kallsyms_read(struct context *ctx, const char *path, struct symbols *symbols);
+
+#endif

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: MIT
+#include "trace/kallsyms.h"
+
+#include <stdlib.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "base/file.h"
+#include "base/limits.h"
+#include "base/text.h"
+
+#define GZIP_ONLY (MAX_WBITS + 16)
+
+struct line {
+	uint64_t address;
+	char type;
+	struct span name;
+	struct span module;
+};
+
+static bool is_printable(struct span word)
+{
+	for (size_t i = 0; i < word.size; i++)
+		if (word.data[i] < '!' || word.data[i] > '~')
+			return false;
+	return true;
+}
+
+static bool parse_line(struct span text, struct line *line)
+{
+	struct span address = text_take_word(&text), type;
+
+	/* nm leaves the address of an undefined symbol blank. */
+	if (span_equals(address, "U") || span_equals(address, "w")) {
+		*line = (struct line){ .type = 'U', .name = text_take_word(&text) };
+		return line->name.size;
+	}
+	text_take_prefix(&address, "0x");
+	/* Some kernels print a hidden address as "(null)". */
+	line->address = 0;
+	if (!span_equals(address, "(null)") &&
+	    (!text_take_number(&address, 16, &line->address) || address.size))
+		return false;
+	type = text_take_word(&text);
+	line->name = text_take_word(&text);
+	line->module = text_take_word(&text);
+	if (type.size != 1 || !line->name.size)
+		return false;
+	line->type = (char)type.data[0];
+	if (!line->module.size)
+		return true;
+	if (!text_take_prefix(&line->module, "[") || line->module.size < 2 ||
+	    line->module.data[--line->module.size] != ']')
+		return false;
+	return !text_take_word(&text).size;
+}
+
+/* Absolute, undefined and debugging symbols, and the assembler's own, name no kernel address. */
+static bool names_a_place(const struct line *line)
+{
+	return !strchr("AaUNn?", line->type) && line->name.data[0] != '$' &&
+	       is_printable(line->name) && is_printable(line->module) && line->type >= 'A' &&
+	       line->type <= 'z';
+}
+
+int kallsyms_parse(struct context *ctx, struct span text, struct symbols *symbols)
+{
+	bool has_address = false;
+
+	text_take_prefix(&text, "\xef\xbb\xbf");
+	if (span_starts_with(text, "\xff\xfe", 2) || span_starts_with(text, "\xfe\xff", 2))
+		return fail(ctx, ERROR_SYMBOLS, "it is UTF-16; convert it with `iconv -f UTF-16`");
+	for (size_t number = 1; text.size; number++) {
+		struct span raw = text_take_until(&text, '\n');
+		struct line line;
+
+		text_skip_blanks(&raw);
+		if (!raw.size || raw.data[0] == '#' || span_equals(raw, "\x1a"))
+			continue;
+		if (!parse_line(raw, &line))
+			return fail(ctx, ERROR_SYMBOLS,
+				    "line %zu is not `ADDRESS TYPE NAME`: \"%.*s\"; give a copy of "
+				    "/proc/kallsyms or a System.map",
+				    number, (int)MIN(raw.size, 60), (const char *)raw.data);
+		if (!names_a_place(&line))
+			continue;
+		has_address |= line.address != 0;
+		if (symbols_add(ctx, symbols,
+				(struct symbol){ .address = line.address, .type = line.type },
+				line.name, line.module) < 0)
+			return -1;
+	}
+	if (!symbols->all.count)
+		return fail(
+			ctx, ERROR_SYMBOLS,
+			"it holds no symbols; copy them with `sudo cat /proc/kallsyms >kallsyms`");
+	if (!has_address)
+		return fail(ctx, ERROR_SYMBOLS,
+			    "all its addresses are zero, since it was read without privilege; copy "
+			    "it again as root: `sudo cat /proc/kallsyms >kallsyms`");
+	return 0;
+}
+
+static int inflate_all(struct context *ctx, z_stream *stream, struct buffer *plain)
+{
+	const unsigned int step = KIB(256);
+
+	while (plain->size <= LIMIT_SECTION_BYTES) {
+		int result;
+
+		stream->next_out = buffer_reserve(plain, step);
+		stream->avail_out = step;
+		result = stream->next_out ? inflate(stream, Z_NO_FLUSH) : Z_MEM_ERROR;
+		plain->size += step - stream->avail_out;
+		if (result == Z_STREAM_END && !stream->avail_in)
+			return 0;
+		if (result == Z_STREAM_END)
+			result = inflateReset(stream);
+		if (result == Z_MEM_ERROR)
+			return fail_no_memory(ctx);
+		if (result != Z_OK)
+			return fail(ctx, ERROR_SYMBOLS, "its gzip data is cut or damaged");
+	}
+	return fail_limit(ctx, "bytes", LIMIT_SECTION_BYTES);
+}
+
+/* Replaces the content by what it unpacks to. */
+static int gunzip(struct context *ctx, struct buffer *content)
+{
+	z_stream stream = { .next_in = content->data, .avail_in = (unsigned int)content->size };
+	struct buffer plain = { 0 };
+	int status;
+
+	if (inflateInit2(&stream, GZIP_ONLY) != Z_OK)
+		return fail_no_memory(ctx);
+	status = inflate_all(ctx, &stream, &plain);
+	inflateEnd(&stream);
+	buffer_free(content);
+	*content = plain;
+	return status;
+}
+
+int kallsyms_read(struct context *ctx, const char *path, struct symbols *symbols)
+{
+	struct buffer content = { 0 };
+	int status = read_file(ctx, path, LIMIT_SECTION_BYTES, &content);
+
+	if (status == 0) {
+		if (span_starts_with(buffer_span(&content), "\x1f\x8b", 2))
+			status = gunzip(ctx, &content);
+		if (status == 0)
+			status = kallsyms_parse(ctx, buffer_span(&content), symbols);
+		if (status < 0)
+			error_prepend(ctx, "cannot use the symbols in %s: ", path);
+	}
+	if (status < 0 && ctx->error.code == ERROR_INPUT)
+		ctx->error.code = ERROR_SYMBOLS;
+	buffer_free(&content);
+	return status;
+}

@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: MIT
+#include "trace/print_format.h"
+
+#include "base/text.h"
+#include "trace/format_text.h"
+
+#define MOST_INDEX 65536
+
+static bool is_char(struct span token, const char *choices)
+{
+	return token.size == 1 && strchr(choices, token.data[0]);
+}
+
+static bool is_digit(struct span token)
+{
+	return token.size && token.data[0] >= '0' && token.data[0] <= '9';
+}
+
+static uint64_t literal_value(struct span token)
+{
+	unsigned int base =
+		text_take_prefix(&token, "0x") || text_take_prefix(&token, "0X") ? 16 : 10;
+	uint64_t value;
+
+	return text_take_number(&token, base, &value) ? value : 0;
+}
+
+static struct span peek_token(struct span text)
+{
+	return format_text_token(&text);
+}
+
+/* Takes all before the next comma or closing bracket of this level, and that too. */
+static struct span take_argument(struct span *text)
+{
+	struct span argument = { text->data, 0 };
+
+	for (int depth = 0; text->size; argument.size = (size_t)(text->data - argument.data)) {
+		struct span token = format_text_token(text);
+
+		depth += is_char(token, "([{") - is_char(token, ")]}");
+		if (depth < 0 || (depth == 0 && is_char(token, ",")))
+			break;
+	}
+	return argument;
+}
+
+/* If `token` is the REC of REC->name, takes the rest off `text` and returns the field. */
+static struct field *take_field(struct format *format, struct span token, struct span *text)
+{
+	if (!span_equals(token, "REC") || !span_equals(peek_token(*text), "->"))
+		return NULL;
+	format_text_token(text);
+	token = format_text_token(text);
+	for (size_t i = 0; i < format->fields.count; i++)
+		if (span_equals(token, format->fields.items[i].name))
+			return &format->fields.items[i];
+	return NULL;
+}
+
+/* Takes the rest of a cast, if the parenthesis just taken began one. */
+static bool take_cast(struct span *text)
+{
+	struct span rest = *text, token = format_text_token(&rest);
+
+	if (!token.size || !is_word_char(token.data[0]) || is_digit(token))
+		return false;
+	while (token.size &&
+	       ((is_word_char(token.data[0]) && !is_digit(token)) || is_char(token, "*")))
+		token = format_text_token(&rest);
+	if (!is_char(token, ")"))
+		return false;
+	token = peek_token(rest);
+	if (!token.size || !(is_word_char(token.data[0]) || is_char(token, "(")))
+		return false;
+	*text = rest;
+	return true;
+}
+
+/* Takes and returns the first token that is neither a parenthesis, a cast nor a sign. */
+static struct span take_operand(struct span *text)
+{
+	struct span token;
+
+	do {
+		token = format_text_token(text);
+		if (is_char(token, "("))
+			take_cast(text);
+	} while (is_char(token, "(+-"));
+	return token;
+}
+
+/* Whether `before` tests the field, as in `REC->count ? REC->sum / REC->count : 0`. */
+static bool is_guarded(struct format *format, struct span before, const struct field *divisor)
+{
+	bool mentioned = false;
+
+	while (before.size) {
+		struct span token = format_text_token(&before);
+
+		if (mentioned && is_char(token, "?"))
+			return true;
+		mentioned |= take_field(format, token, &before) == divisor;
+	}
+	return false;
+}
+
+/* libtraceevent loses parentheses, so it is the divisor's first operand that it divides by. */
+static const char *examine_divisor(struct format *format, struct span before, struct span text)
+{
+	struct span token = take_operand(&text);
+	struct field *field = take_field(format, token, &text);
+
+	if (field && field->kind == FIELD_NUMBER) {
+		field->is_divisor |= !is_guarded(format, before, field);
+		format->has_divisors |= field->is_divisor;
+		return NULL;
+	}
+	if (is_digit(token))
+		return literal_value(token) ? NULL : "it divides by zero";
+	/* A call or a sizeof is either understood or given up on; a bare name counts as zero. */
+	if (token.size && is_word_char(token.data[0]) && is_char(peek_token(text), "("))
+		return NULL;
+	return "it divides by something that readers take for zero";
+}
+
+static const char *examine_arithmetic(struct format *format, struct span argument)
+{
+	const char *hazard = NULL;
+
+	for (struct span rest = argument; rest.size && !hazard;) {
+		struct span token = format_text_token(&rest);
+		struct span before = { argument.data, (size_t)(token.data - argument.data) };
+
+		/* The guard is close by; looking no further keeps this linear. */
+		span_advance(&before, before.size - MIN(before.size, 512));
+		if (is_char(token, "/%"))
+			hazard = examine_divisor(format, before, rest);
+		else if (is_char(token, "[") && literal_value(peek_token(rest)) > MOST_INDEX)
+			hazard = "it reads an array far beyond any event";
+	}
+	return hazard;
+}
+
+static void note_symbol_argument(struct format *format, struct span argument)
+{
+	struct span token = take_operand(&argument);
+	struct field *field = take_field(format, token, &argument);
+	bool plain = field != NULL;
+
+	if (field)
+		field->is_code_address = true;
+	while (plain && (token = format_text_token(&argument)).size)
+		plain = is_char(token, "[])") || is_digit(token);
+	format->symbol_need = MAX(format->symbol_need, plain ? SYMBOLS_OF_FIELDS : SYMBOLS_ALL);
+}
+
+/* Takes the arguments of the conversion whose '%' was just taken off `string`. */
+static void follow_conversion(struct format *format, struct span *string, struct span *arguments)
+{
+	struct span argument;
+
+	if (text_take_prefix(string, "%"))
+		return;
+	for (; string->size && strchr("-+ #0123456789.*hlLzZtj", string->data[0]);
+	     span_advance(string, 1))
+		if (string->data[0] == '*')
+			take_argument(arguments);
+	argument = take_argument(arguments);
+	if (text_take_prefix(string, "p") && string->size && strchr("sSfFB", string->data[0]))
+		note_symbol_argument(format, argument);
+}
+
+static void find_symbol_arguments(struct format *format, struct span text)
+{
+	struct span string = take_argument(&text);
+
+	while (string.size) {
+		text_take_until(&string, '%');
+		if (string.size)
+			follow_conversion(format, &string, &text);
+	}
+}
+
+static bool is_whole(struct span text)
+{
+	struct span last = format_text_token(&text), token;
+
+	if (!span_starts_with(last, "\"", 1))
+		return false;
+	while ((token = format_text_token(&text)).size)
+		last = token;
+	return !span_equals(last, "sizeof") &&
+	       (is_word_char(last.data[0]) || strchr("\"')]}", last.data[0]));
+}
+
+const char *print_format_examine(struct format *format, struct span text)
+{
+	const char *hazard = format_text_check_nesting(text);
+
+	if (hazard)
+		return hazard;
+	if (!is_whole(text) || memchr(text.data, '\0', text.size))
+		return "its print format is missing or cut off";
+	find_symbol_arguments(format, text);
+	while (text.size && !hazard)
+		hazard = examine_arithmetic(format, take_argument(&text));
+	return hazard;
+}

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: MIT
+#include "trace/symbols.h"
+
+#include <stdlib.h>
+
+#include "base/limits.h"
+
+#define MOST_STRAYS 65536
+
+static uint32_t keep_text(struct symbols *symbols, struct span text)
+{
+	uint32_t offset = (uint32_t)symbols->text.size;
+
+	buffer_put(&symbols->text, text.data, text.size);
+	buffer_put_zeros(&symbols->text, 1);
+	return offset;
+}
+
+int symbols_add(struct context *ctx, struct symbols *symbols, struct symbol symbol,
+		struct span name, struct span module)
+{
+	if (symbols->all.count == LIMIT_SYMBOLS)
+		return fail_limit(ctx, "symbols", LIMIT_SYMBOLS);
+	if (symbols->text.size > LIMIT_SECTION_BYTES)
+		return fail_limit(ctx, "bytes of symbol names", LIMIT_SECTION_BYTES);
+	symbol.name = keep_text(symbols, name);
+	symbol.module = module.size ? keep_text(symbols, module) : NO_INDEX;
+	if (buffer_check(ctx, &symbols->text) < 0)
+		return -1;
+	return array_push(ctx, &symbols->all, symbol);
+}
+
+static int by_address(const void *left, const void *right)
+{
+	const struct symbol *a = left, *b = right;
+
+	return a->address != b->address ? COMPARE(a->address, b->address)
+					: COMPARE(a->name, b->name);
+}
+
+void symbols_seal(struct symbols *symbols)
+{
+	struct symbol *all = symbols->all.items;
+	size_t kept = 0;
+
+	array_sort(&symbols->all, by_address);
+	for (size_t i = 0; i < symbols->all.count; i++) {
+		if (all[i].end <= all[i].address)
+			continue;
+		if (kept && all[kept - 1].address == all[i].address)
+			kept--;
+		else if (kept)
+			all[kept - 1].end = MIN(all[kept - 1].end, all[i].address);
+		all[kept++] = all[i];
+	}
+	symbols->all.count = kept;
+}
+
+static struct symbol *find(const struct symbols *symbols, uint64_t address)
+{
+	struct symbol *first = symbols->all.items;
+	size_t count = symbols->all.count;
+
+	if (!count)
+		return NULL;
+	for (; count > 1; count -= count / 2)
+		first += first[count / 2].address <= address ? count / 2 : 0;
+	return first->address <= address && address < first->end ? first : NULL;
+}
+
+const struct symbol *symbols_find(const struct symbols *symbols, uint64_t address)
+{
+	return find(symbols, address);
+}
+
+bool symbols_describe(const struct symbols *symbols, uint64_t address, struct buffer *text)
+{
+	const struct symbol *symbol = find(symbols, address);
+
+	if (!symbol)
+		return false;
+	buffer_put_text(text, symbols_text(symbols, symbol->name));
+	if (address != symbol->address) {
+		buffer_put_text(text, "+0x");
+		buffer_put_hex(text, address - symbol->address);
+	}
+	return true;
+}
+
+int symbols_use(struct context *ctx, struct symbols *symbols, uint64_t address)
+{
+	struct symbol *symbol = find(symbols, address);
+
+	if (symbol) {
+		symbol->used = true;
+		return 0;
+	}
+	if (!symbols->all.count || address < symbols->all.items[0].address ||
+	    table_get(&symbols->stray_index, address) != NO_INDEX)
+		return 0;
+	if (symbols->strays.count == MOST_STRAYS) {
+		symbols->too_many_strays = true;
+		return 0;
+	}
+	if (table_set(ctx, &symbols->stray_index, address, symbols->strays.count) < 0)
+		return -1;
+	return array_push(ctx, &symbols->strays, address);
+}
+
+void symbols_free(struct symbols *symbols)
+{
+	free(symbols->all.items);
+	buffer_free(&symbols->text);
+	free(symbols->strays.items);
+	table_free(&symbols->stray_index);
+	memset(symbols, 0, sizeof(*symbols));
+}
