@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: MIT
+/* The events that were recorded, the layout of each one's samples, and the ids that tell them
+ * apart. */
+#ifndef PERF_ATTRS_H
+#define PERF_ATTRS_H
+
+#include "base/memory.h"
+#include "base/table.h"
+#include "perf/abi.h"
+#include "trace/format.h"
+
+#define ATTR_LEAST_SIZE 64U
+#define ATTR_NAME_SIZE 64
+
+/* What becomes of a sample: it is converted, or left out for a reason. */
+enum fate {
+	FATE_CONVERTED,
+	FATE_NOT_A_TRACEPOINT,
+	FATE_NO_PAYLOAD,
+	FATE_NO_TIME_OR_CPU,
+	FATE_GUEST,
+	FATE_COUNT
+};
+
+enum reach {
+	REACH_UNKNOWN,
+	REACH_WHOLE_CPUS,
+	REACH_TASKS
+};
+
+/* Offsets from the start of a sample record; 0 for a field that it lacks. */
+struct sample_layout {
+	uint8_t ip, tid, time, addr, id, cpu, period;
+	uint8_t fixed_size;
+};
+
+/* Distances from the end of any other record; 0 for a field that it lacks. */
+struct trailer_layout {
+	uint8_t time, id, cpu;
+	uint8_t size;
+};
+
+struct attr {
+	uint32_t type;
+	uint64_t config;
+	uint64_t period; /* or the frequency */
+	uint64_t sample_type;
+	uint64_t read_format;
+	bool by_frequency;
+	bool backward;
+	bool has_clock;
+	int32_t clock;
+	char name[ATTR_NAME_SIZE]; /* as typed; may be empty */
+	struct sample_layout sample;
+	struct trailer_layout trailer;
+
+	enum reach reach;
+	enum fate fate;
+	struct format *format; /* NULL if it is missing, or the attr is not converted */
+	bool format_is_borrowed;
+	uint64_t samples; /* that are converted */
+};
+
+/* One opening of an event, on a CPU or a task. */
+struct instance {
+	uint32_t attr;
+	uint32_t cpu; /* NO_INDEX if unknown, or any */
+	bool guest;
+};
+
+/* Zeroed, it is empty. */
+struct attrs {
+	ARRAY(struct attr) all;
+	ARRAY(struct instance) instances;
+	struct table by_id;
+	bool has_guests;
+};
+
+/* `bytes` holds at least ATTR_LEAST_SIZE. */
+MUST_CHECK int attrs_add(struct context *ctx, struct attrs *attrs, struct span bytes,
+			 bool big_endian);
+MUST_CHECK int attrs_add_id(struct context *ctx, struct attrs *attrs, uint64_t attr, uint64_t id);
+/* Gives the attr that was added last an array of ids. */
+MUST_CHECK int attrs_add_ids(struct context *ctx, struct attrs *attrs, struct span ids,
+			     bool big_endian);
+/* Takes in an ID_INDEX record. Doing so twice is harmless. */
+MUST_CHECK int attrs_read_id_index(struct context *ctx, struct attrs *attrs, struct cursor body);
+/* Checks that samples can be told apart, and sets each attr's fate. There is at least one. */
+MUST_CHECK int attrs_seal(struct context *ctx, struct attrs *attrs, bool other_samples);
+/* What follows "perf_" in the name of the event that its samples become. */
+const char *attr_sample_name(const struct attr *attr);
+void attrs_free(struct attrs *attrs);
+
+static inline struct instance *attrs_instance(const struct attrs *attrs, uint64_t id)
+{
+	uint32_t index = table_get(&attrs->by_id, id);
+
+	return index == NO_INDEX ? NULL : &attrs->instances.items[index];
+}
+
+#endif

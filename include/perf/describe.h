@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: MIT
+/* Opens a recording as far as its description: its files, events, features and tracing data. */
+#ifndef PERF_DESCRIBE_H
+#define PERF_DESCRIBE_H
+
+#include "perf/recording.h"
+
+/* `rec` has its context, trace and options. Afterwards it has at least one attr. */
+MUST_CHECK int describe_recording(struct recording *rec, const char *path);
+
+#endif

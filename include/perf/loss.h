@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Accounts for lost events. A LOST record marks a place, but is written only once there is room
+ * again. LOST_SAMPLES restates the same loss at exit, and alone tells of loss at the end.
+ */
+#ifndef PERF_LOSS_H
+#define PERF_LOSS_H
+
+#include "perf/sample.h"
+#include "trace/order.h"
+#include "trace/trace.h"
+
+struct cpu_loss {
+	uint64_t marked; /* by LOST records */
+	uint64_t restated;
+};
+
+/* Zeroed, it knows of no loss. */
+struct loss {
+	struct cpu_loss *cpus; /* LIMIT_CPUS of them, or NULL */
+	uint64_t marked;       /* on all CPUs, known or not */
+	uint64_t restated;
+	uint64_t unmarked; /* told by LOST records with no time or CPU; goes to the next sample */
+	uint64_t unplaced; /* at the end, on an unknown CPU; set by loss_settle() */
+	uint64_t filtered_by_bpf; /* on purpose, so not lost */
+};
+
+/* A marker goes into `order` under TIE_FIRST, as a count in the host's byte order. */
+MUST_CHECK int loss_mark(struct context *ctx, struct loss *loss, struct trace *trace,
+			 struct order *order, uint32_t cpu, uint64_t time);
+/* Takes in a LOST or LOST_SAMPLES record. */
+MUST_CHECK int loss_read(struct context *ctx, struct loss *loss, struct trace *trace,
+			 struct order *order, const struct attrs *attrs,
+			 const struct record *record);
+/* Works out `trace->lost` after the first pass. */
+void loss_settle(struct loss *loss, struct trace *trace);
+/* The loss after the last marker on that CPU. */
+uint64_t loss_at_end(const struct loss *loss, uint32_t cpu);
+void loss_free(struct loss *loss);
+
+#endif

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: MIT
+/* Streaming gzip and zstd decoders behind one face, within the limits on window and growth. */
+#ifndef PERF_UNPACK_H
+#define PERF_UNPACK_H
+
+#include "perf/identify.h"
+
+struct unpacker;
+
+/* The caller frees the result with unpacker_free(). */
+struct unpacker *unpacker_new(struct context *ctx, enum wrapper kind);
+/*
+ * Takes bytes off `packed`, and adds to the `*size` bytes at `plain`, up to `capacity`. If it
+ * leaves room, `packed` is used up. Fails with ERROR_DAMAGED on data that does not decode.
+ */
+MUST_CHECK int unpacker_run(struct unpacker *unpacker, struct span *packed, uint8_t *plain,
+			    size_t *size, size_t capacity);
+/* Whether the last frame has ended. */
+bool unpacker_is_finished(const struct unpacker *unpacker);
+/* For zstd: whether no part of a block is waiting for its rest. */
+bool unpacker_is_between_blocks(const struct unpacker *unpacker);
+uint64_t unpacker_packed_bytes(const struct unpacker *unpacker);
+void unpacker_free(struct unpacker *unpacker);
+
+#endif

@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: MIT
+#include "perf/attrs.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/limits.h"
+
+#define FLAGS_OFFSET 40
+#define CLOCK_OFFSET 92U
+
+enum flag {
+	FLAG_FREQUENCY = 10,
+	FLAG_SAMPLE_ID_ALL = 18,
+	FLAG_CLOCK = 25,
+	FLAG_BACKWARD = 27
+};
+
+/* The flags are C bit-fields, which a big-endian compiler fills from the top of each byte. */
+static bool has_flag(struct span attr, enum flag flag, bool big_endian)
+{
+	return attr.data[FLAGS_OFFSET + flag / 8] & (big_endian ? 0x80 >> flag % 8 : 1 << flag % 8);
+}
+
+/* The position of the next 8-byte field if it is present, else 0. */
+static uint8_t place(uint64_t sample_type, uint64_t field, uint8_t *next)
+{
+	if (!(sample_type & field))
+		return 0;
+	*next += 8;
+	return *next - 8;
+}
+
+static struct sample_layout lay_out_sample(uint64_t type)
+{
+	struct sample_layout layout;
+	uint8_t next = RECORD_HEADER_SIZE, identifier = place(type, SAMPLE_IDENTIFIER, &next);
+
+	layout.ip = place(type, SAMPLE_IP, &next);
+	layout.tid = place(type, SAMPLE_TID, &next);
+	layout.time = place(type, SAMPLE_TIME, &next);
+	layout.addr = place(type, SAMPLE_ADDR, &next);
+	layout.id = place(type, SAMPLE_ID, &next);
+	place(type, SAMPLE_STREAM_ID, &next);
+	layout.cpu = place(type, SAMPLE_CPU, &next);
+	layout.period = place(type, SAMPLE_PERIOD, &next);
+	layout.fixed_size = next;
+	if (identifier)
+		layout.id = identifier;
+	return layout;
+}
+
+static struct trailer_layout lay_out_trailer(uint64_t type)
+{
+	struct trailer_layout layout;
+	uint8_t next = 8, identifier = place(type, SAMPLE_IDENTIFIER, &next);
+
+	layout.cpu = place(type, SAMPLE_CPU, &next);
+	place(type, SAMPLE_STREAM_ID, &next);
+	layout.id = place(type, SAMPLE_ID, &next);
+	layout.time = place(type, SAMPLE_TIME, &next);
+	place(type, SAMPLE_TID, &next);
+	layout.size = next - 8;
+	if (identifier)
+		layout.id = identifier;
+	return layout;
+}
+
+int attrs_add(struct context *ctx, struct attrs *attrs, struct span bytes, bool big_endian)
+{
+	struct attr attr = {
+		.type = load32(bytes.data, big_endian),
+		.config = load64(bytes.data + 8, big_endian),
+		.period = load64(bytes.data + 16, big_endian),
+		.sample_type = load64(bytes.data + 24, big_endian),
+		.read_format = load64(bytes.data + 32, big_endian),
+		.by_frequency = has_flag(bytes, FLAG_FREQUENCY, big_endian),
+		.backward = has_flag(bytes, FLAG_BACKWARD, big_endian),
+		.has_clock =
+			has_flag(bytes, FLAG_CLOCK, big_endian) && bytes.size >= CLOCK_OFFSET + 4,
+	};
+
+	if (attrs->all.count == LIMIT_ATTRS)
+		return fail_limit(ctx, "recorded events (attrs)", LIMIT_ATTRS);
+	if (attr.has_clock)
+		attr.clock = (int32_t)load32(bytes.data + CLOCK_OFFSET, big_endian);
+	attr.sample = lay_out_sample(attr.sample_type);
+	if (has_flag(bytes, FLAG_SAMPLE_ID_ALL, big_endian))
+		attr.trailer = lay_out_trailer(attr.sample_type);
+	return array_push(ctx, &attrs->all, attr);
+}
+
+int attrs_add_id(struct context *ctx, struct attrs *attrs, uint64_t attr, uint64_t id)
+{
+	struct instance instance = { .attr = (uint32_t)attr, .cpu = NO_INDEX };
+	const struct instance *known = attrs_instance(attrs, id);
+
+	if (attr >= attrs->all.count)
+		return fail(ctx, ERROR_DAMAGED, "an id belongs to an event that was not recorded");
+	if (known && id && known->attr != attr)
+		return fail(ctx, ERROR_DAMAGED, "two events have the id %" PRIu64, id);
+	if (attrs->instances.count == LIMIT_IDS)
+		return fail_limit(ctx, "event ids", LIMIT_IDS);
+	/* A repeat takes a place too, so that the limit bounds the work as well as the memory. */
+	if (array_push(ctx, &attrs->instances, instance) < 0)
+		return -1;
+	return known ? 0 : table_set(ctx, &attrs->by_id, id, attrs->instances.count - 1);
+}
+
+int attrs_add_ids(struct context *ctx, struct attrs *attrs, struct span ids, bool big_endian)
+{
+	for (; ids.size >= 8; span_advance(&ids, 8))
+		if (attrs_add_id(ctx, attrs, attrs->all.count - 1, load64(ids.data, big_endian)) <
+		    0)
+			return -1;
+	return 0;
+}
+
+int attrs_read_id_index(struct context *ctx, struct attrs *attrs, struct cursor body)
+{
+	uint64_t count = cursor_u64(&body);
+	struct cursor entries = cursor_over(cursor_take_array(&body, count, 32), body.big_endian);
+
+	if (body.overrun)
+		return fail(ctx, ERROR_DAMAGED, "an id index is shorter than its count");
+	/* What is left of `body` is, if anything, each entry's virtual machine. */
+	for (uint64_t i = 0; i < count; i++) {
+		struct instance *instance = attrs_instance(attrs, cursor_u64(&entries));
+		uint64_t machine = cursor_u64(&body);
+		uint32_t cpu, tid;
+
+		cursor_u64(&body);
+		cursor_u64(&entries);
+		cpu = (uint32_t)cursor_u64(&entries);
+		tid = (uint32_t)cursor_u64(&entries);
+		if (!instance)
+			continue;
+		instance->cpu = cpu < LIMIT_CPUS ? cpu : NO_INDEX;
+		instance->guest = machine != 0;
+		attrs->has_guests |= instance->guest;
+		if (!instance->guest)
+			attrs->all.items[instance->attr].reach =
+				tid == UINT32_MAX ? REACH_WHOLE_CPUS : REACH_TASKS;
+	}
+	return 0;
+}
+
+static enum fate fate_of(const struct attr *attr, bool other_samples)
+{
+	bool opaque = attr->type == TYPE_SOFTWARE &&
+		      (attr->config == SOFTWARE_DUMMY || attr->config == SOFTWARE_BPF_OUTPUT);
+
+	if (attr->type != TYPE_TRACEPOINT && (!other_samples || opaque))
+		return FATE_NOT_A_TRACEPOINT;
+	if (attr->type == TYPE_TRACEPOINT && !(attr->sample_type & SAMPLE_RAW))
+		return FATE_NO_PAYLOAD;
+	return attr->sample.time ? FATE_CONVERTED : FATE_NO_TIME_OR_CPU;
+}
+
+int attrs_seal(struct context *ctx, struct attrs *attrs, bool other_samples)
+{
+	uint8_t id_offset = attrs->all.items[0].sample.id;
+
+	for (size_t i = 0; i < attrs->all.count; i++) {
+		struct attr *attr = &attrs->all.items[i];
+
+		if (i && (!id_offset || attr->sample.id != id_offset))
+			return fail(ctx, ERROR_UNSUPPORTED,
+				    "its samples do not say which event they are of; record with "
+				    "`perf record --sample-identifier`");
+		attr->fate = fate_of(attr, other_samples);
+	}
+	return 0;
+}
+
+const char *attr_sample_name(const struct attr *attr)
+{
+	static const char *const hardware[] = {
+		"cycles",
+		"instructions",
+		"cache_references",
+		"cache_misses",
+		"branches",
+		"branch_misses",
+		"bus_cycles",
+		"stalled_cycles_frontend",
+		"stalled_cycles_backend",
+		"ref_cycles",
+	};
+	static const char *const software[] = {
+		"cpu_clock",        "task_clock",       "page_faults",
+		"context_switches", "cpu_migrations",   "minor_faults",
+		"major_faults",     "alignment_faults", "emulation_faults",
+	};
+	/* The high half of a hardware event's config names the PMU of a hybrid processor. */
+	uint32_t event = (uint32_t)attr->config;
+
+	if (attr->type == TYPE_HARDWARE && event < ARRAY_SIZE(hardware))
+		return hardware[event];
+	if (attr->type == TYPE_SOFTWARE && event < ARRAY_SIZE(software))
+		return software[event];
+	return attr->name[0] ? attr->name : "sample";
+}
+
+void attrs_free(struct attrs *attrs)
+{
+	free(attrs->all.items);
+	free(attrs->instances.items);
+	table_free(&attrs->by_id);
+}

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: MIT
+/* The second pass: hands each CPU's events and losses to the flow, in time order. */
+#include "perf/recording.h"
+
+#include "perf/records.h"
+
+struct replay {
+	struct recording *rec;
+	struct flow *flow;
+	uint64_t digest;
+};
+
+/* The survey passed all that this pass reads, so any surprise has this one cause. */
+static int fail_changed(const struct recording *rec)
+{
+	return fail(rec->ctx, ERROR_INPUT,
+		    "the file changed while it was being read; convert it once perf has finished");
+}
+
+static uint64_t field_or(const struct sample *sample, size_t offset, uint64_t otherwise,
+			 bool big_endian)
+{
+	return offset ? load64(sample->used.data + offset, big_endian) : otherwise;
+}
+
+static int deliver_with_detail(struct replay *replay, struct sample sample, struct event event)
+{
+	struct recording *rec = replay->rec;
+	const struct attr *attr = sample.attr;
+	bool big_endian = rec->big_endian;
+	struct event_detail detail = { .space = NO_INDEX };
+
+	if (attr->sample.tid)
+		detail.space = maps_space_at(
+			&rec->trace->maps, load32(sample.used.data + attr->sample.tid, big_endian),
+			sample.time);
+	if (sample.callchain.size && rec->options.stacks &&
+	    callchains_resolve(rec->ctx, &rec->callchains, &sample, big_endian, &detail) < 0)
+		return -1;
+	if (detail.kernel.depth > rec->trace->deepest_kernel_stack ||
+	    detail.user.depth > rec->trace->deepest_user_stack)
+		return fail_changed(rec);
+	if (attr->type != TYPE_TRACEPOINT) {
+		event.tid =
+			tasks_kernel_tid(&rec->tasks, sample_tid(&sample, big_endian), sample.time);
+		detail.in_kernel =
+			(load16(sample.used.data + 4, big_endian) & MISC_MODE_MASK) != MISC_USER;
+		detail.ip = field_or(&sample, attr->sample.ip, 0, big_endian);
+		detail.address = field_or(&sample, attr->sample.addr, 0, big_endian);
+		detail.period = field_or(&sample, attr->sample.period,
+					 attr->by_frequency ? 0 : attr->period, big_endian);
+	}
+	return flow_event(replay->flow, &event, &detail);
+}
+
+static HOT_INLINE int deliver(struct replay *replay, const struct sample *sample, bool big_endian)
+{
+	struct event event = {
+		.time = sample->time,
+		.format = sample->attr->format,
+		.payload = sample->payload,
+		.cpu = sample->cpu,
+	};
+
+	if (!sample->payload.size)
+		return deliver_with_detail(replay, *sample, event);
+	event.tid = (int32_t)load32(sample->payload.data + COMMON_PID_OFFSET, big_endian);
+	if (sample->callchain.size && replay->rec->options.stacks)
+		return deliver_with_detail(replay, *sample, event);
+	return flow_event(replay->flow, &event, NULL);
+}
+
+static int release(void *user, uint32_t cpu, uint64_t time, enum tie_rule rule, struct span bytes)
+{
+	struct replay *replay = user;
+	struct recording *rec = replay->rec;
+	struct sample sample;
+
+	if (rule == TIE_FIRST) {
+		flow_loss(replay->flow, cpu, time, load64(bytes.data, HOST_BIG_ENDIAN));
+		return 0;
+	}
+	if (sample_decode(rec->ctx, &rec->attrs, bytes, rec->big_endian, &sample) !=
+		    FATE_CONVERTED ||
+	    sample.cpu != cpu)
+		return fail_changed(rec);
+	return deliver(replay, &sample, rec->big_endian);
+}
+
+static HOT_INLINE int visit(void *user, const struct record *record, bool big_endian)
+{
+	struct replay *replay = user;
+	struct recording *rec = replay->rec;
+	struct sample sample;
+	int fate;
+
+	if (record->type != RECORD_SAMPLE)
+		return 0;
+	fate = sample_decode(rec->ctx, &rec->attrs, record->bytes, big_endian, &sample);
+	if (fate != FATE_CONVERTED)
+		return fate < 0 ? fail_changed(rec) : 0;
+	if (unlikely(sample.cpu >= rec->trace->cpu_count || !sample.attr->format))
+		return fail_changed(rec);
+	replay->digest = sample_digest(replay->digest, &sample);
+	if (sample.attr->backward || !order_in_step(&rec->order, sample.cpu, sample.time))
+		return 0;
+	if (unlikely(order_has_due(&rec->order, sample.cpu, sample.time)) &&
+	    order_release_before(rec->ctx, &rec->order, sample.cpu, sample.time, release, replay) <
+		    0)
+		return -1;
+	return deliver(replay, &sample, big_endian);
+}
+
+int recording_replay(struct recording *rec, struct flow *flow)
+{
+	struct replay replay = { .rec = rec, .flow = flow };
+
+	if (walk_records(rec, "writing", visit, &replay) < 0) {
+		if (rec->ctx->error.code == ERROR_INPUT)
+			error_prepend(rec->ctx, "%s: ", rec->input.name);
+		return -1;
+	}
+	if (replay.digest != rec->digest)
+		return fail_changed(rec);
+	for (uint32_t cpu = 0; cpu < rec->trace->cpu_count; cpu++) {
+		if (order_release_rest(rec->ctx, &rec->order, cpu, release, &replay) < 0)
+			return -1;
+		flow_loss(flow, cpu, 0, loss_at_end(&rec->loss, cpu));
+	}
+	return flow_finish(flow, rec->loss.unplaced);
+}

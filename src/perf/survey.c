@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: MIT
+#include "perf/survey.h"
+
+#include <stdlib.h>
+
+#include "perf/mappings.h"
+#include "perf/records.h"
+#include "perf/threads.h"
+
+/* Fewer switches than this say nothing of how they were recorded. */
+#define ENOUGH_SWITCHES 32
+
+struct survey {
+	struct recording *rec;
+	int32_t *next_tids; /* by CPU: whom its last switch let run */
+	uint64_t switches;
+	uint64_t switches_unexplained; /* away from a thread that no switch let run */
+	uint64_t converted_at_last_round;
+	bool saw_round;
+};
+
+static int check_borrowed(struct recording *rec, const struct attr *attr, struct span payload)
+{
+	const struct format *format = attr->format;
+
+	if (format->fields_unknown || format_fits(format, payload, rec->big_endian))
+		return 0;
+	return fail(rec->ctx, ERROR_WRONG_FORMATS,
+		    "the formats from %s do not fit: there event %u is %s:%s, which cannot have a "
+		    "payload of %zu bytes; take them from the boot that made the recording",
+		    rec->options.formats_from, format->id, format->system, format->name,
+		    payload.size);
+}
+
+static HOT_INLINE void follow_switch(struct survey *survey, const struct sample *sample,
+				     bool big_endian)
+{
+	int32_t tid = (int32_t)load32(sample->payload.data + COMMON_PID_OFFSET, big_endian);
+	uint64_t next = 0;
+
+	field_number(sample->attr->format->subject_tid, sample->payload, big_endian, &next);
+	survey->switches++;
+	/* The stored id is inverted, so that zero means none yet. */
+	survey->switches_unexplained +=
+		survey->next_tids[sample->cpu] && survey->next_tids[sample->cpu] != ~tid;
+	survey->next_tids[sample->cpu] = ~(int32_t)next;
+}
+
+static HOT_INLINE int survey_tracepoint(struct survey *survey, const struct sample *sample,
+					bool in_step, bool big_endian)
+{
+	struct recording *rec = survey->rec;
+	struct format *format = sample->attr->format;
+
+	if (unlikely(sample->attr->format_is_borrowed) &&
+	    check_borrowed(rec, sample->attr, sample->payload) < 0)
+		return -1;
+	if (unlikely(format->has_divisors))
+		format_check_divisors(format, sample->payload, big_endian);
+	if (format->role == ROLE_SWITCH && in_step)
+		follow_switch(survey, sample, big_endian);
+	return sightings_note(rec->ctx, &rec->sightings, sample, big_endian);
+}
+
+static int survey_callchain(struct recording *rec, struct sample sample)
+{
+	if (rec->options.stacks)
+		return callchains_measure(rec->ctx, &rec->callchains, &sample, rec->big_endian);
+	rec->callchains_left_out++;
+	return 0;
+}
+
+static HOT_INLINE int survey_sample(struct survey *survey, struct span bytes, bool big_endian)
+{
+	struct recording *rec = survey->rec;
+	struct sample sample;
+	int fate = sample_decode(rec->ctx, &rec->attrs, bytes, big_endian, &sample);
+	bool in_step;
+
+	if (unlikely(fate < 0))
+		return -1;
+	rec->fates[fate]++;
+	if (fate != FATE_CONVERTED)
+		return 0;
+	sample.attr->samples++;
+	rec->digest = sample_digest(rec->digest, &sample);
+	rec->trace->cpu_count = MAX(rec->trace->cpu_count, sample.cpu + 1);
+	census_count(&rec->trace->census[sample.cpu], sample.time, sample.payload.size);
+	if (unlikely(rec->loss.unmarked) &&
+	    loss_mark(rec->ctx, &rec->loss, rec->trace, &rec->order, sample.cpu, sample.time) < 0)
+		return -1;
+	if (sample.callchain.size && survey_callchain(rec, sample) < 0)
+		return -1;
+	in_step = !sample.attr->backward && order_in_step(&rec->order, sample.cpu, sample.time);
+	if (unlikely(!in_step) &&
+	    order_put_aside(rec->ctx, &rec->order, sample.cpu, sample.time,
+			    sample.attr->backward ? TIE_REVERSED : TIE_AS_READ, sample.used) < 0)
+		return -1;
+	if (!sample.payload.size || !sample.attr->format)
+		return 0;
+	return survey_tracepoint(survey, &sample, in_step, big_endian);
+}
+
+static void read_thread_map(struct recording *rec, struct cursor body)
+{
+	uint64_t count = cursor_u64(&body);
+	uint32_t first = (uint32_t)cursor_u64(&body);
+
+	if (count && !body.overrun)
+		rec->reach = first == UINT32_MAX ? REACH_WHOLE_CPUS : REACH_TASKS;
+}
+
+static bool is_known(uint32_t type)
+{
+	return type <= RECORD_LAST_KNOWN_OF_KERNEL || is_simpleperf_record(type) ||
+	       (type >= RECORD_FIRST_OF_TOOL && type <= RECORD_LAST_KNOWN_OF_TOOL);
+}
+
+static int survey_other(struct survey *survey, struct record record)
+{
+	struct recording *rec = survey->rec;
+	struct context *ctx = rec->ctx;
+	struct cursor body = record_body(&record, rec->big_endian);
+
+	switch (record.type) {
+	case RECORD_FINISHED_ROUND:
+		survey->saw_round = true;
+		survey->converted_at_last_round = rec->fates[FATE_CONVERTED];
+		return 0;
+	case RECORD_COMM:
+	case RECORD_FORK:
+		return tasks_read(ctx, &rec->tasks, rec->trace, &rec->attrs, &record);
+	case RECORD_MMAP:
+	case RECORD_MMAP2:
+		return mappings_read_map(rec, &record);
+	case RECORD_KSYMBOL:
+		return mappings_read_ksymbol(rec, &record);
+	case RECORD_BUILD_ID:
+		body = cursor_over(record.bytes, rec->big_endian);
+		mappings_take_build_id(rec, &body);
+		return 0;
+	case RECORD_LOST:
+	case RECORD_LOST_SAMPLES:
+		return loss_read(ctx, &rec->loss, rec->trace, &rec->order, &rec->attrs, &record);
+	case RECORD_THROTTLE:
+		rec->throttles++;
+		return 0;
+	case RECORD_CALLCHAIN_DEFERRED:
+		return rec->options.stacks ? callchains_defer(ctx, &rec->callchains, body) : 0;
+	case RECORD_ID_INDEX:
+		return attrs_read_id_index(ctx, &rec->attrs, body);
+	case RECORD_THREAD_MAP:
+		read_thread_map(rec, body);
+		return 0;
+	default:
+		if (!is_known(record.type))
+			add_warning(ctx, WARNING_UNKNOWN_RECORDS,
+				    "records of unknown type, such as %" PRIu32
+				    ", were passed over",
+				    record.type);
+		return 0;
+	}
+}
+
+static HOT_INLINE int visit(void *user, const struct record *record, bool big_endian)
+{
+	if (record->type == RECORD_SAMPLE)
+		return survey_sample(user, record->bytes, big_endian);
+	return survey_other(user, *record);
+}
+
+/* A filter or a cgroup leaves the same holes between switches as recording by task does. */
+static void find_partial_formats(const struct survey *survey)
+{
+	const struct recording *rec = survey->rec;
+	bool has_holes = survey->switches >= ENOUGH_SWITCHES && !rec->trace->lost &&
+			 survey->switches_unexplained > survey->switches / 4;
+
+	for (size_t i = 0; i < rec->attrs.all.count; i++) {
+		const struct attr *attr = &rec->attrs.all.items[i];
+		struct format *format = attr->format;
+
+		if (format)
+			format->per_task |=
+				(attr->reach ? attr->reach : rec->reach) == REACH_TASKS ||
+				(format->role == ROLE_SWITCH && has_holes &&
+				 format->times_recorded == 1);
+	}
+}
+
+static int conclude(const struct survey *survey)
+{
+	struct recording *rec = survey->rec;
+	struct context *ctx = rec->ctx;
+	struct trace *trace = rec->trace;
+
+	/* `perf record` closes every round of reading its buffers, the last one too. */
+	if (rec->is_pipe && rec->has_command_line && survey->saw_round &&
+	    survey->converted_at_last_round != rec->fates[FATE_CONVERTED])
+		rec->is_unfinished = true;
+	loss_settle(&rec->loss, trace);
+	find_partial_formats(survey);
+	if (order_rewind(ctx, &rec->order, trace->cpu_count) < 0 ||
+	    callchains_finish(ctx, &rec->callchains) < 0 ||
+	    tasks_play(ctx, &rec->tasks, trace, rec->needs_maps) < 0 ||
+	    threads_build(ctx, trace, &rec->tasks, &rec->sightings) < 0)
+		return -1;
+	sightings_free(&rec->sightings);
+	trace->deepest_kernel_stack = rec->callchains.deepest_kernel;
+	trace->deepest_user_stack = rec->callchains.deepest_user;
+	return 0;
+}
+
+int survey_records(struct recording *rec)
+{
+	struct survey survey = { .rec = rec };
+	int status = order_init(rec->ctx, &rec->order);
+
+	if (status == 0 && !(survey.next_tids = allocate(rec->ctx, LIMIT_CPUS, sizeof(int32_t))))
+		status = -1;
+	if (status == 0)
+		status = walk_records(rec, "surveying", visit, &survey);
+	if (status == 0)
+		status = conclude(&survey);
+	free(survey.next_tids);
+	return status;
+}

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: MIT
+#include "perf/threads.h"
+
+#include "base/text.h"
+
+/* A reader cannot be given an empty name: it would drop all the names that follow. */
+#define BLANK_NAME "<blank>"
+
+static struct task *task_of(const struct tasks *tasks, const struct sighting *sighting)
+{
+	if (sighting->perf_tid)
+		return tasks_at(tasks, sighting->perf_tid, sighting->last_time);
+	return tasks->in_namespace ? NULL : tasks_at(tasks, sighting->tid, UINT64_MAX);
+}
+
+static int learn_kernel_ids(struct context *ctx, struct tasks *tasks, struct sightings *sightings)
+{
+	tasks->in_namespace = sightings_show_namespace(sightings);
+	for (size_t i = 0; tasks->in_namespace && i < sightings->all.count; i++) {
+		struct task *task = task_of(tasks, &sightings->all.items[i]);
+
+		if (task)
+			task->tid = sightings->all.items[i].tid;
+	}
+	/* Outside a namespace, a task is known even if no payload of its own was recorded. */
+	for (size_t i = 0; !tasks->in_namespace && i < tasks->all.count; i++) {
+		struct task *task = &tasks->all.items[i];
+
+		task->tid = (int32_t)task->perf_tid;
+		if (!sightings_get(ctx, sightings, task->tid))
+			return -1;
+	}
+	return 0;
+}
+
+static int32_t tid_of(const struct tasks *tasks, uint32_t index)
+{
+	return index == NO_INDEX ? 0 : tasks->all.items[index].tid;
+}
+
+static int add_thread(struct context *ctx, struct trace *trace, const struct tasks *tasks,
+		      const struct sighting *sighting)
+{
+	const struct task *task = task_of(tasks, sighting);
+	struct thread thread = { .tid = sighting->tid, .process = sighting->tid };
+	struct span name = { (const uint8_t *)sighting->name, strnlen(sighting->name, COMM_SIZE) };
+
+	if (task) {
+		thread.name = task->name;
+		if (task->born)
+			thread.alive_at = sighting->perf_tid && sighting->first_time > task->born
+						  ? sighting->first_time
+						  : MAX(sighting->name_time, task->born);
+		thread.parent = tid_of(tasks, task->parent);
+		if (tid_of(tasks, task->leader))
+			thread.process = tid_of(tasks, task->leader);
+	}
+	text_skip_blanks(&name);
+	if (!name.size && task && task->has_name)
+		name = span_of(BLANK_NAME);
+	if (thread.name == NO_NAME && names_add(ctx, &trace->names, name, &thread.name) < 0)
+		return -1;
+	if (task && task->born > sighting->first_time &&
+	    tasks_at(tasks, sighting->perf_tid, sighting->first_time)->name != task->name)
+		add_warning(ctx, WARNING_THREAD_ID_REUSED,
+			    "thread ids were used again during the recording, such as %d; each "
+			    "shows under the name of its last holder",
+			    thread.tid);
+	return array_push(ctx, &trace->threads, thread);
+}
+
+static int by_tid(const void *left, const void *right)
+{
+	const struct thread *a = left, *b = right;
+
+	return COMPARE(a->tid, b->tid);
+}
+
+int threads_build(struct context *ctx, struct trace *trace, struct tasks *tasks,
+		  struct sightings *sightings)
+{
+	if (learn_kernel_ids(ctx, tasks, sightings) < 0)
+		return -1;
+	for (size_t i = 0; i < sightings->all.count; i++)
+		if (sightings->all.items[i].tid > 0 &&
+		    add_thread(ctx, trace, tasks, &sightings->all.items[i]) < 0)
+			return -1;
+	array_sort(&trace->threads, by_tid);
+	return 0;
+}
