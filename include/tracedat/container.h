@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: MIT
+/* All of a trace.dat but the CPUs' pages: the head before them, and the tail after. */
+#ifndef TRACEDAT_CONTAINER_H
+#define TRACEDAT_CONTAINER_H
+
+#include "tracedat/extents.h"
+#include "tracedat/metadata.h"
+
+/* Zero it and set the first three members. */
+struct container {
+	struct trace *trace;
+	struct extents *extents;
+	int version;
+
+	struct buffer head;
+	struct buffer tail;
+	uint64_t tail_offset;
+	struct buffer strings;
+	struct compressor compressor;
+	uint64_t metadata_offsets[METADATA_END - METADATA_HEADERS];
+	size_t options_pointer; /* places in `head` that are filled in at the end */
+	size_t pages_section;
+};
+
+/* Sets `*pages_start` to where pages may begin, or to 0 if that depends on the events. */
+MUST_CHECK int container_begin(struct context *ctx, struct container *container,
+			       uint64_t *pages_start);
+/* Once the extents are finished: writes the head, staged pages and the tail, in that order. */
+MUST_CHECK int container_write(struct context *ctx, struct container *container);
+void container_free(struct container *container);
+
+#endif

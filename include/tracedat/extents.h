@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Each CPU's pages must be one extent of the file, yet the CPUs fill theirs side by side.
+ *
+ * Where the census bounds each extent closely, room is set aside and pages go straight to their
+ * place; the slack stays as zeros between the extents, which readers never look at. Otherwise,
+ * as with filters, stacks or compression, chunks are staged in a spool and gathered at the end.
+ */
+#ifndef TRACEDAT_EXTENTS_H
+#define TRACEDAT_EXTENTS_H
+
+#include "base/output.h"
+#include "base/spool.h"
+#include "base/workers.h"
+#include "trace/trace.h"
+#include "tracedat/compress.h"
+#include "tracedat/page.h"
+
+#define MOST_FLIGHTS 16
+
+struct staged_chunk {
+	uint64_t offset; /* in the spool */
+	size_t size;
+};
+
+struct extent {
+	uint64_t offset; /* in the file; if staged, not known before extents_finish() */
+	uint64_t size;
+	uint64_t room;  /* if not staged */
+	uint8_t *chunk; /* pages that are being filled */
+	size_t chunk_used;
+	ARRAY(struct staged_chunk) staged;
+};
+
+/* A chunk that a worker is writing or compressing. */
+struct flight {
+	struct job job;
+	struct extent *extent; /* NULL while there is nothing to land */
+	uint8_t *chunk;
+	size_t size;
+	int fd;
+	uint64_t offset;
+	int error;
+	struct compressor compressor;
+	struct buffer packed;
+};
+
+/* Zero it, set the first five members, and call extents_plan(). */
+struct extents {
+	struct context *ctx;
+	struct output *output;
+	const struct trace *trace;
+	struct page_layout layout;
+	struct compression compression;
+
+	struct extent *cpus;
+	size_t chunk_size;
+	bool is_staged;
+	struct spool spool;
+	struct flight flights[MOST_FLIGHTS];
+	unsigned int flight_count;
+	unsigned int turn;
+};
+
+/* `start` is where the first extent may begin; 0 if that is not known until the end. */
+MUST_CHECK int extents_plan(struct extents *extents, uint64_t start);
+/* Memory for the CPU's next page. Its last page must be closed. */
+uint8_t *extents_next_page(struct extents *extents, uint32_t cpu);
+/* Once all pages are closed. Afterwards each extent's size is final. */
+MUST_CHECK int extents_finish(struct extents *extents);
+/* Makes each extent's offset final, and returns the end of the last. */
+uint64_t extents_place(struct extents *extents, uint64_t start);
+/* Writes staged chunks to their places, front to back. */
+MUST_CHECK int extents_gather(struct extents *extents);
+void extents_free(struct extents *extents);
+
+#endif

@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: MIT
+/* The bodies of the six metadata sections, which versions 6 and 7 share. */
+#ifndef TRACEDAT_METADATA_H
+#define TRACEDAT_METADATA_H
+
+#include "trace/trace.h"
+#include "tracedat/page.h"
+
+/* Each is also the id of the option that points to the section. */
+enum metadata {
+	METADATA_HEADERS = 16,
+	METADATA_FTRACE_FORMATS,
+	METADATA_EVENT_FORMATS,
+	METADATA_KALLSYMS, /* is complete only once all events are written */
+	METADATA_PRINTK,
+	METADATA_CMDLINES,
+	METADATA_END
+};
+
+const char *metadata_name(enum metadata which);
+void metadata_put(struct buffer *out, enum metadata which, struct trace *trace,
+		  const struct page_layout *layout);
+
+#endif

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: MIT
+/*
+ * ftrace's ring-buffer page: a 64-bit time, a kernel long that counts the bytes in use, and
+ * records. A record starts with 32 bits that hold a 5-bit type and 27 bits of time since the last.
+ */
+#ifndef TRACEDAT_PAGE_H
+#define TRACEDAT_PAGE_H
+
+#include "trace/census.h"
+#include "trace/event.h"
+
+#define DELTA_BITS 27
+#define TYPE_BITS 5
+#define TYPE_LONG 0U /* a word with the length follows; types 1 to 28 are the length in words */
+#define TYPE_TIME_EXTEND 30U /* a word with the higher bits of the time follows */
+#define LONGEST_SHORT_RECORD ((size_t)28 * 4)
+
+struct page_layout {
+	size_t size;
+	unsigned int long_size;
+	bool big_endian;
+};
+
+/* Zeroed, it is closed and takes no event. */
+struct page {
+	uint8_t *start;
+	uint8_t *at;
+	size_t room;
+	uint64_t time; /* of the last record */
+	uint64_t lost;
+};
+
+/* The smallest page size that holds any payload up to that size. */
+size_t page_size_for(size_t largest_payload);
+/* A bound on the pages that a CPU's events take, if their loss at the end takes one more. */
+uint64_t page_count_bound(const struct page_layout *layout, const struct cpu_census *census);
+
+/* Loss can only be marked on a page's first event, so an event with `lost` needs a new page. */
+void page_open(struct page *page, const struct page_layout *layout, uint8_t *memory,
+	       const struct event *first);
+void page_close(struct page *page, const struct page_layout *layout);
+
+static inline uint8_t *put_record_head(uint8_t *at, uint32_t type, uint32_t delta, bool big_endian)
+{
+	store32(at, big_endian ? type << DELTA_BITS | delta : delta << TYPE_BITS | type,
+		big_endian);
+	return at + 4;
+}
+
+/* False if the event needs another page. */
+static HOT_INLINE bool page_add(struct page *page, const struct event *event, bool big_endian)
+{
+	size_t padded = ROUND_UP(event->payload.size, 4);
+	uint64_t delta = event->time - page->time, high = delta >> DELTA_BITS;
+	uint32_t low = (uint32_t)delta & ((1U << DELTA_BITS) - 1);
+	size_t size = padded + (padded > LONGEST_SHORT_RECORD ? 8 : 4) + (high ? 8 : 0);
+	uint8_t *at = page->at;
+
+	if (size > page->room || high > UINT32_MAX)
+		return false;
+	page->at += size;
+	page->room -= size;
+	page->time = event->time;
+	if (unlikely(high)) {
+		store32(put_record_head(at, TYPE_TIME_EXTEND, low, big_endian), (uint32_t)high,
+			big_endian);
+		at += 8;
+		low = 0;
+	}
+	if (padded > LONGEST_SHORT_RECORD) {
+		store32(put_record_head(at, TYPE_LONG, low, big_endian), (uint32_t)padded + 4,
+			big_endian);
+		at += 8;
+	} else {
+		at = put_record_head(at, (uint32_t)padded / 4, low, big_endian);
+	}
+	memset(at + padded - 4, 0, 4);
+	memcpy(at, event->payload.data, event->payload.size);
+	return true;
+}
+
+#endif

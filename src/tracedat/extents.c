@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: MIT
+#include "tracedat/extents.h"
+
+#include <stdlib.h>
+
+#define CHUNKS_BUDGET MIB(32)
+#define LARGEST_CHUNK KIB(256)
+#define GATHER_BYTES KIB(512)
+#define CHUNK_COUNT_SIZE 4
+/* Slack of up to one part in this many is worth the copy that it saves. */
+#define SLACK_SHARE 8
+
+static bool is_compressed(const struct extents *extents)
+{
+	return extents->compression.kind != COMPRESSION_NONE;
+}
+
+/* Compressed pages need no alignment; plain ones must lie at multiples of their size. */
+static uint64_t first_offset(const struct extents *extents, uint64_t start)
+{
+	return is_compressed(extents) ? start : ROUND_UP(start, extents->layout.size);
+}
+
+/* It depends on the recording alone, so compressed bytes never depend on the number of threads. */
+static size_t choose_chunk_size(const struct extents *extents)
+{
+	size_t size = LARGEST_CHUNK, busy_cpus = 0;
+
+	for (uint32_t cpu = 0; cpu < extents->trace->cpu_count; cpu++)
+		busy_cpus += extents->trace->census[cpu].events != 0;
+	while (size * busy_cpus > CHUNKS_BUDGET / 4 && size > KIB(32))
+		size /= 2;
+	while ((uint64_t)size * busy_cpus > CHUNKS_BUDGET)
+		size /= 2;
+	return MAX(size, extents->layout.size);
+}
+
+/* Returns the end of the room, or 0 if too much of it would be slack. */
+static uint64_t set_room_aside(struct extents *extents, uint64_t start)
+{
+	const struct trace *trace = extents->trace;
+	uint64_t offset = first_offset(extents, start), needed = 0;
+
+	for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++) {
+		const struct cpu_census *census = &trace->census[cpu];
+		struct extent *extent = &extents->cpus[cpu];
+
+		extent->offset = offset;
+		extent->room = (page_count_bound(&extents->layout, census) + (trace->lost != 0)) *
+			       extents->layout.size;
+		offset += extent->room;
+		needed += census->bytes + 4 * census->events;
+	}
+	return offset - start <= needed + needed / SLACK_SHARE ? offset : 0;
+}
+
+int extents_plan(struct extents *extents, uint64_t start)
+{
+	struct context *ctx = extents->ctx;
+	uint64_t end = 0;
+
+	extents->cpus = allocate(ctx, extents->trace->cpu_count, sizeof(*extents->cpus));
+	if (!extents->cpus)
+		return -1;
+	extents->chunk_size = choose_chunk_size(extents);
+	extents->flight_count = MIN(1 + 5 * workers_count(ctx->workers), MOST_FLIGHTS);
+	if (start && extents->trace->census_is_exact && !is_compressed(extents))
+		end = set_room_aside(extents, start);
+	extents->is_staged = !end;
+	return end ? output_reserve(ctx, extents->output, end) : 0;
+}
+
+static void write_chunk(struct job *job)
+{
+	struct flight *flight = container_of(job, struct flight, job);
+
+	flight->error = write_at(flight->fd, flight->chunk, flight->size, flight->offset);
+}
+
+static void compress_chunk(struct job *job)
+{
+	struct flight *flight = container_of(job, struct flight, job);
+
+	flight->packed.size = 0;
+	compress_block(&flight->compressor, (struct span){ flight->chunk, flight->size },
+		       &flight->packed);
+}
+
+static int stage(struct extents *extents, struct extent *extent, struct span bytes)
+{
+	struct staged_chunk chunk = { spool_size(&extents->spool), bytes.size };
+
+	if (is_compressed(extents) && !extent->size)
+		extent->size = CHUNK_COUNT_SIZE;
+	extent->size += bytes.size;
+	if (array_push(extents->ctx, &extent->staged, chunk) < 0)
+		return -1;
+	return spool_append(extents->ctx, &extents->spool, bytes.data, bytes.size);
+}
+
+/* Flights land in the order they left, which keeps each CPU's chunks in order. */
+static int land(struct extents *extents, struct flight *flight)
+{
+	struct extent *extent = flight->extent;
+
+	if (!extent)
+		return 0;
+	workers_wait(extents->ctx->workers, &flight->job);
+	flight->extent = NULL;
+	if (flight->error)
+		return fail_output(extents->ctx, extents->output, flight->error);
+	if (!extents->is_staged)
+		return 0;
+	if (buffer_check(extents->ctx, &flight->packed) < 0)
+		return -1;
+	return stage(extents, extent, buffer_span(&flight->packed));
+}
+
+static struct flight *next_flight(struct extents *extents)
+{
+	struct flight *flight = &extents->flights[extents->turn];
+
+	extents->turn = (extents->turn + 1) % extents->flight_count;
+	return land(extents, flight) < 0 ? NULL : flight;
+}
+
+static int send_chunk(struct extents *extents, struct extent *extent)
+{
+	struct span pages = { extent->chunk, extent->chunk_used };
+	struct flight *flight;
+	uint8_t *spare;
+
+	extent->chunk_used = 0;
+	if (extents->is_staged && !is_compressed(extents))
+		return stage(extents, extent, pages);
+	if (!extents->is_staged && pages.size > extent->room - extent->size)
+		return fail(extents->ctx, ERROR_INPUT,
+			    "it has more events than when it was surveyed");
+	flight = next_flight(extents);
+	if (!flight)
+		return -1;
+	spare = flight->chunk;
+	flight->chunk = extent->chunk;
+	extent->chunk = spare;
+	flight->extent = extent;
+	flight->size = pages.size;
+	if (extents->is_staged) {
+		flight->job.run = compress_chunk;
+		flight->compressor.compression = extents->compression;
+		flight->packed.big_endian = extents->layout.big_endian;
+	} else {
+		flight->job.run = write_chunk;
+		flight->fd = extents->output->file;
+		flight->offset = extent->offset + extent->size;
+		extent->size += pages.size;
+	}
+	workers_submit(extents->ctx->workers, &flight->job);
+	return 0;
+}
+
+uint8_t *extents_next_page(struct extents *extents, uint32_t cpu)
+{
+	struct extent *extent = &extents->cpus[cpu];
+
+	if (extent->chunk_used == extents->chunk_size && send_chunk(extents, extent) < 0)
+		return NULL;
+	if (!extent->chunk && !(extent->chunk = allocate_raw(extents->ctx, extents->chunk_size)))
+		return NULL;
+	extent->chunk_used += extents->layout.size;
+	return extent->chunk + extent->chunk_used - extents->layout.size;
+}
+
+int extents_finish(struct extents *extents)
+{
+	for (uint32_t cpu = 0; cpu < extents->trace->cpu_count; cpu++)
+		if (extents->cpus[cpu].chunk_used && send_chunk(extents, &extents->cpus[cpu]) < 0)
+			return -1;
+	for (unsigned int i = 0; i < extents->flight_count; i++)
+		if (!next_flight(extents))
+			return -1;
+	return 0;
+}
+
+uint64_t extents_place(struct extents *extents, uint64_t start)
+{
+	uint64_t end = first_offset(extents, start);
+
+	for (uint32_t cpu = 0; cpu < extents->trace->cpu_count; cpu++) {
+		struct extent *extent = &extents->cpus[cpu];
+
+		if (extents->is_staged || !extent->size)
+			extent->offset = end;
+		end = extent->offset + extent->size;
+	}
+	return end;
+}
+
+static int write_gathered(struct extents *extents, struct buffer *block, uint64_t *offset)
+{
+	if (buffer_check(extents->ctx, block) < 0 ||
+	    output_write(extents->ctx, extents->output, buffer_span(block), *offset) < 0 ||
+	    checkpoint(extents->ctx, block->size) < 0)
+		return -1;
+	*offset += block->size;
+	block->size = 0;
+	return 0;
+}
+
+static int gather_extent(struct extents *extents, const struct extent *extent, struct buffer *block,
+			 uint64_t *offset)
+{
+	if (is_compressed(extents) && extent->staged.count)
+		buffer_put_number(block, extent->staged.count, CHUNK_COUNT_SIZE);
+	for (size_t i = 0; i < extent->staged.count; i++) {
+		const struct staged_chunk *chunk = &extent->staged.items[i];
+		uint8_t *room = buffer_reserve(block, chunk->size);
+
+		if (!room)
+			return fail_no_memory(extents->ctx);
+		if (spool_read(extents->ctx, &extents->spool, room, chunk->size, chunk->offset) < 0)
+			return -1;
+		block->size += chunk->size;
+		if (block->size >= GATHER_BYTES / 2 && write_gathered(extents, block, offset) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int extents_gather(struct extents *extents)
+{
+	struct buffer block = { .big_endian = extents->layout.big_endian };
+	uint64_t offset = extents->cpus[0].offset;
+	int status = 0;
+
+	if (!extents->is_staged)
+		return 0;
+	begin_phase(extents->ctx, "gathering", spool_size(&extents->spool));
+	for (uint32_t cpu = 0; status == 0 && cpu < extents->trace->cpu_count; cpu++)
+		status = gather_extent(extents, &extents->cpus[cpu], &block, &offset);
+	if (status == 0)
+		status = write_gathered(extents, &block, &offset);
+	buffer_free(&block);
+	return status;
+}
+
+void extents_free(struct extents *extents)
+{
+	for (unsigned int i = 0; i < extents->flight_count; i++) {
+		struct flight *flight = &extents->flights[i];
+
+		workers_cancel(extents->ctx->workers, &flight->job);
+		free(flight->chunk);
+		compressor_free(&flight->compressor);
+		buffer_free(&flight->packed);
+	}
+	for (uint32_t cpu = 0; extents->cpus && cpu < extents->trace->cpu_count; cpu++) {
+		free(extents->cpus[cpu].chunk);
+		free(extents->cpus[cpu].staged.items);
+	}
+	free(extents->cpus);
+	spool_free(&extents->spool);
+}

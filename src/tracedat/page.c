@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: MIT
+#include "tracedat/page.h"
+
+#define SMALLEST_PAGE KIB(4)
+#define TIME_SIZE 8
+/* The page's header, a long record's, and a count of lost events, on a 64-bit kernel. */
+#define MOST_OVERHEAD (16 + 8 + 8)
+#define EVENTS_WERE_LOST (UINT64_C(1) << 31)
+#define COUNT_IS_STORED (UINT64_C(1) << 30)
+
+_Static_assert(SHORT_PAYLOAD == LONGEST_SHORT_RECORD,
+	       "the census tells the size of records' heads");
+
+size_t page_size_for(size_t largest_payload)
+{
+	size_t size = SMALLEST_PAGE;
+
+	while (size < ROUND_UP(largest_payload, 4) + MOST_OVERHEAD)
+		size *= 2;
+	return size;
+}
+
+/*
+ * A page is closed for a loss, for a pause of 2^59 ns, or because the next record does not fit.
+ * In that case it wastes less than that record's size: at most the largest, and also at most that
+ * of a short one, plus each long one once.
+ */
+uint64_t page_count_bound(const struct page_layout *layout, const struct cpu_census *census)
+{
+	uint64_t span = census->last_time - census->first_time;
+	uint64_t extends = MIN(span >> DELTA_BITS, census->events);
+	uint64_t bytes = census->bytes + 4 * (census->events + census->long_events) + 16 * extends;
+	uint64_t room = layout->size - TIME_SIZE - layout->long_size;
+	uint64_t largest = census->largest_payload + 8;
+	uint64_t full = (bytes + census->long_bytes + 8 * census->long_events) /
+			(room - (LONGEST_SHORT_RECORD + 4));
+
+	if (!census->events)
+		return 0;
+	if (largest < room)
+		full = MIN(full, bytes / (room - largest));
+	/* A loss closes one page early, and its count may push a record off the next. */
+	return full + 1 + 2 * census->losses + (span >> (DELTA_BITS + 32));
+}
+
+void page_open(struct page *page, const struct page_layout *layout, uint8_t *memory,
+	       const struct event *first)
+{
+	size_t header_size = TIME_SIZE + layout->long_size;
+
+	store_number(memory, first->time, TIME_SIZE, layout->big_endian);
+	*page = (struct page){
+		.start = memory,
+		.at = memory + header_size,
+		.room = layout->size - header_size - (first->lost ? layout->long_size : 0),
+		.time = first->time,
+		.lost = first->lost,
+	};
+}
+
+void page_close(struct page *page, const struct page_layout *layout)
+{
+	uint64_t commit;
+
+	if (!page->start)
+		return;
+	commit = (uint64_t)(page->at - page->start) - TIME_SIZE - layout->long_size;
+	memset(page->at, 0, (size_t)(page->start + layout->size - page->at));
+	if (page->lost) {
+		commit |= EVENTS_WERE_LOST | COUNT_IS_STORED;
+		/* Readers keep the count in an int. */
+		store_number(page->at, MIN(page->lost, INT32_MAX), layout->long_size,
+			     layout->big_endian);
+	}
+	store_number(page->start + TIME_SIZE, commit, layout->long_size, layout->big_endian);
+	*page = (struct page){ 0 };
+}
