@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: MIT
+#include "perfetto/typed.h"
+
+#include "perfetto/proto.h"
+
+#define PAYLOAD_SCHED_WAKING 20
+
+enum slot {
+	TEXT = 1,
+	NARROW,
+	WIDE,
+	OPTIONAL_NARROW,
+	WIDE_ARRAY
+};
+
+enum need {
+	NEED_NOTHING,
+	NEED_SWITCHES, /* without them, a thread that was woken would stay runnable for ever */
+	NEED_PARTNER,  /* it opens or closes a slice */
+};
+
+struct message {
+	const char *system;
+	const char *name;
+	uint32_t payload_number;
+	enum need need;
+	const char *partner;
+	struct {
+		const char *name;
+		enum slot slot;
+	} fields[MOST_TYPED_FIELDS];
+};
+
+// clang-format off
+#define WAKEUP_FIELDS \
+	{ { "comm", TEXT }, { "pid", NARROW }, { "prio", NARROW }, \
+	  { "success", OPTIONAL_NARROW }, { "target_cpu", OPTIONAL_NARROW } }
+
+static const struct message messages[] = {
+	{ "sched", "sched_switch", 4, NEED_SWITCHES, NULL,
+	  { { "prev_comm", TEXT }, { "prev_pid", NARROW }, { "prev_prio", NARROW },
+	    { "prev_state", WIDE }, { "next_comm", TEXT }, { "next_pid", NARROW },
+	    { "next_prio", NARROW } } },
+	{ "sched", "sched_waking", PAYLOAD_SCHED_WAKING, NEED_SWITCHES, NULL, WAKEUP_FIELDS },
+	{ "sched", "sched_wakeup", 17, NEED_SWITCHES, NULL, WAKEUP_FIELDS },
+	{ "sched", "sched_wakeup_new", 114, NEED_SWITCHES, NULL, WAKEUP_FIELDS },
+	{ "sched", "sched_process_free", 240, NEED_NOTHING, NULL,
+	  { { "comm", TEXT }, { "pid", NARROW }, { "prio", NARROW } } },
+	{ "task", "task_newtask", 235, NEED_SWITCHES, NULL,
+	  { { "pid", NARROW }, { "comm", TEXT }, { "clone_flags", WIDE },
+	    { "oom_score_adj", NARROW } } },
+	{ "task", "task_rename", 236, NEED_NOTHING, NULL,
+	  { { "pid", NARROW }, { "oldcomm", TEXT }, { "newcomm", TEXT },
+	    { "oom_score_adj", NARROW } } },
+	{ "power", "cpu_frequency", 11, NEED_NOTHING, NULL,
+	  { { "state", NARROW }, { "cpu_id", NARROW } } },
+	{ "power", "cpu_idle", 13, NEED_NOTHING, NULL,
+	  { { "state", NARROW }, { "cpu_id", NARROW } } },
+	{ "irq", "softirq_entry", 24, NEED_PARTNER, "softirq_exit", { { "vec", NARROW } } },
+	{ "irq", "softirq_exit", 25, NEED_PARTNER, "softirq_entry", { { "vec", NARROW } } },
+	{ "irq", "irq_handler_entry", 36, NEED_PARTNER, "irq_handler_exit",
+	  { { "irq", NARROW }, { "name", TEXT } } },
+	{ "irq", "irq_handler_exit", 37, NEED_PARTNER, "irq_handler_entry",
+	  { { "irq", NARROW }, { "ret", NARROW } } },
+	{ "raw_syscalls", "sys_enter", 329, NEED_PARTNER, "sys_exit",
+	  { { "id", WIDE }, { "args", WIDE_ARRAY } } },
+	{ "raw_syscalls", "sys_exit", 330, NEED_PARTNER, "sys_enter",
+	  { { "id", WIDE }, { "ret", WIDE } } },
+};
+// clang-format on
+
+static bool bind_fields(const struct message *message, const struct format *format,
+			struct typed_plan *plan)
+{
+	for (size_t i = 0; i < MOST_TYPED_FIELDS && message->fields[i].name; i++) {
+		enum slot slot = message->fields[i].slot;
+		enum field_kind kind = slot == WIDE_ARRAY ? FIELD_ARRAY : FIELD_NUMBER;
+		const struct field *field = format_field(format, message->fields[i].name,
+							 slot == TEXT ? FIELD_STRING : kind);
+
+		if (field ? (slot == NARROW || slot == OPTIONAL_NARROW) && field->size > 4
+			  : slot != OPTIONAL_NARROW)
+			return false;
+		plan->fields[i] = field;
+	}
+	plan->payload_number = message->payload_number;
+	return true;
+}
+
+/* NULL unless the event was recorded and its fields fit. */
+static const struct format *usable_format(const struct trace *trace, const char *name,
+					  struct typed_plan *plan)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(messages); i++) {
+		const struct format *format;
+
+		if (strcmp(messages[i].name, name) != 0)
+			continue;
+		format = formats_selected(&trace->formats, messages[i].system, name);
+		return format && bind_fields(&messages[i], format, plan) ? format : NULL;
+	}
+	return NULL;
+}
+
+static bool switches_are_whole(struct context *ctx, const struct trace *trace, bool by_thread)
+{
+	struct typed_plan plan;
+	const struct format *format = usable_format(trace, "sched_switch", &plan);
+	const char *flaw;
+
+	if (!format)
+		return false;
+	if (format->times_recorded > 1)
+		flaw = "was recorded twice; name it once to `perf record`";
+	else if (format->per_task)
+		flaw = "was recorded per task or filtered; record all of it with `perf record -a`";
+	else if (by_thread)
+		flaw = "is cut down by --tid; leave that out, and pick the threads in Perfetto";
+	else
+		return true;
+	add_warning(
+		ctx, WARNING_SWITCH_GENERIC,
+		"there are no CPU slices or thread states, which would mislead: sched_switch %s",
+		flaw);
+	return false;
+}
+
+static bool has_partner(const struct trace *trace, const struct message *message,
+			const struct format *format)
+{
+	struct typed_plan plan;
+	const struct format *partner = usable_format(trace, message->partner, &plan);
+
+	return partner && partner->times_recorded == 1 && format->times_recorded == 1;
+}
+
+/* Only sched_waking makes a sleeper runnable: without it, waiting for a CPU would count as sleep.
+ */
+static void stand_in_for_waking(struct context *ctx, const struct trace *trace,
+				struct typed_plan *plans)
+{
+	const struct format *wakeup = formats_selected(&trace->formats, "sched", "sched_wakeup");
+
+	if (!wakeup || !plans[wakeup->index].payload_number ||
+	    formats_selected(&trace->formats, "sched", "sched_waking"))
+		return;
+	plans[wakeup->index].payload_number = PAYLOAD_SCHED_WAKING;
+	add_warning(
+		ctx, WARNING_WAKEUP_AS_WAKING,
+		"sched_wakeup is written as sched_waking, which Perfetto needs for thread states, "
+		"so the waker shown may be wrong; record with `perf record -e sched:sched_waking`");
+}
+
+void typed_plan_all(struct context *ctx, const struct trace *trace, bool by_thread,
+		    struct typed_plan *plans)
+{
+	bool has_switches = switches_are_whole(ctx, trace, by_thread);
+
+	for (size_t i = 0; i < ARRAY_SIZE(messages); i++) {
+		const struct message *message = &messages[i];
+		struct typed_plan plan = { 0 };
+		const struct format *format = usable_format(trace, message->name, &plan);
+
+		if (format && (message->need != NEED_SWITCHES || has_switches) &&
+		    (message->need != NEED_PARTNER || has_partner(trace, message, format)))
+			plans[format->index] = plan;
+	}
+	stand_in_for_waking(ctx, trace, plans);
+}
+
+bool typed_put(struct buffer *out, const struct typed_plan *plan, const struct event *event,
+	       bool big_endian)
+{
+	size_t before = out->size, start = proto_begin(out, plan->payload_number);
+
+	for (uint32_t i = 0; i < MOST_TYPED_FIELDS; i++) {
+		const struct field *field = plan->fields[i];
+		struct span bytes;
+
+		if (!field)
+			continue;
+		if (!field_bytes(field, event->payload, big_endian, &bytes)) {
+			out->size = before;
+			return false;
+		}
+		if (field->kind == FIELD_STRING) {
+			proto_text(out, i + 1, bytes);
+			continue;
+		}
+		for (; bytes.size >= field->number_size; span_advance(&bytes, field->number_size))
+			proto_number(out, i + 1, field_number_at(field, bytes.data, big_endian));
+	}
+	proto_end(out, start);
+	return true;
+}
