@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: MIT
+/* The command line. One table drives the parser and --help, and a test holds the docs to it. */
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include <stdio.h>
+
+#include "convert/convert.h"
+
+#define PROGRAM_NAME "perf-data-to-tracedat"
+#define PROGRAM_VERSION "0.1.0"
+
+struct options {
+	struct conversion_options conversion;
+	const char *summary; /* or NULL */
+	bool quiet;
+	bool strict;
+	bool help;
+	bool version;
+	bool format_given;
+	const char *tracedat_only; /* the last such option given, or NULL */
+};
+
+struct option_entry {
+	const char *name;
+	char letter; /* or 0 */
+	bool tracedat_only;
+	const char *value_name; /* NULL for a flag */
+	const char *help;
+	/* Returns -1 with the error set, or says what is expected of a bad value. */
+	int (*take)(struct context *ctx, struct options *options, const char *value);
+	size_t flag_offset; /* with no `take`: of the bool in `struct options` that it sets */
+};
+
+/* Ends with an entry that has no name. */
+extern const struct option_entry option_table[];
+
+/* Fails with ERROR_USAGE on a mistake. Call options_free() whatever the result. */
+MUST_CHECK int options_parse(struct context *ctx, struct options *options, int argc, char **argv);
+void options_print_help(FILE *out);
+void options_free(struct options *options);
+
+#endif

@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: MIT
+/* The JSON of --summary. Scripts rely on its keys: add, but never change or remove. */
+#ifndef CLI_SUMMARY_H
+#define CLI_SUMMARY_H
+
+#include "convert/convert.h"
+
+/* `error` is NULL after a successful run. */
+void summary_put(struct buffer *out, const struct conversion *conversion,
+		 const struct error *error);
+
+#endif

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/interrupt.h"
+#include "cli/messages.h"
+#include "cli/meter.h"
+#include "cli/options.h"
+#include "cli/process.h"
+#include "cli/summary.h"
+
+enum exit_status {
+	EXIT_CONVERTED,
+	EXIT_NOT_CONVERTED,
+	EXIT_USAGE,
+	EXIT_INCOMPLETE
+};
+
+/* Closes `file`, so a second call on it starts afresh. */
+static int write_summary(const struct conversion *conversion, const struct error *error,
+			 const char *path, struct output *file)
+{
+	struct context *ctx = conversion->ctx;
+	struct buffer text = { 0 };
+	int status = file->name ? 0 : output_open(ctx, file, path, true);
+
+	summary_put(&text, conversion, error);
+	output_set_mode(file, 0666, getegid());
+	if (status < 0 || buffer_check(ctx, &text) < 0 ||
+	    output_write(ctx, file, buffer_span(&text), 0) < 0 || output_finish(ctx, file) < 0 ||
+	    output_commit(ctx, file) < 0)
+		status = -1;
+	output_close(file);
+	file->name = NULL;
+	buffer_free(&text);
+	return status;
+}
+
+/*
+ * Exit 1 promises that OUTPUT is as it was, so a summary file goes first: it can be put right if
+ * the trace then fails. A summary on a stream cannot, and goes last.
+ */
+static int publish(struct conversion *conversion, const char *path, struct output *summary)
+{
+	if (!path)
+		return conversion_commit(conversion);
+	if (!output_is_stream(summary))
+		return write_summary(conversion, NULL, path, summary) < 0
+			       ? -1
+			       : conversion_commit(conversion);
+	if (conversion_commit(conversion) < 0)
+		return -1;
+	if (write_summary(conversion, NULL, path, summary) == 0)
+		return 0;
+	error_append(conversion->ctx, "; the trace itself was written");
+	return -1;
+}
+
+static void report_failure(const struct conversion *conversion, const char *path,
+			   struct output *summary, bool summary_is_stream)
+{
+	struct error error = conversion->ctx->error;
+
+	if (interrupt_pending())
+		return;
+	print_error(&error);
+	if (!path || (summary_is_stream && !summary->name) ||
+	    write_summary(conversion, &error, path, summary) == 0)
+		return;
+	print_error(&conversion->ctx->error);
+	/* Better none than an earlier run's. */
+	if (!summary_is_stream)
+		unlink(summary->path);
+}
+
+static enum exit_status convert(struct context *ctx, const struct options *options,
+				struct output *summary)
+{
+	bool summary_is_stream = output_is_stream(summary);
+	enum exit_status status = EXIT_NOT_CONVERTED;
+	struct conversion conversion;
+	struct meter meter = { 0 };
+	int result;
+
+	if (!options->quiet)
+		meter_attach(&meter, &ctx->progress);
+	result = conversion_run(ctx, &conversion, &options->conversion);
+	meter_detach(&meter, &ctx->progress);
+	if (result < 0 || publish(&conversion, options->summary, summary) < 0) {
+		report_failure(&conversion, options->summary, summary, summary_is_stream);
+	} else {
+		status = options->strict && !conversion_is_complete(&conversion) ? EXIT_INCOMPLETE
+										 : EXIT_CONVERTED;
+		if (!options->quiet) {
+			print_warnings(ctx);
+			print_result(&conversion);
+		}
+	}
+	conversion_free(&conversion);
+	return status;
+}
+
+static enum exit_status print_about(struct context *ctx, const struct options *options)
+{
+	if (options->help)
+		options_print_help(stdout);
+	else
+		puts(PROGRAM_NAME " " PROGRAM_VERSION);
+	if (fflush(stdout) == 0 && !ferror(stdout))
+		return EXIT_CONVERTED;
+	set_error(ctx, ERROR_OUTPUT, "cannot write standard output: %s", strerror(errno));
+	print_error(&ctx->error);
+	return EXIT_NOT_CONVERTED;
+}
+
+static enum exit_status run(struct context *ctx, const struct options *options)
+{
+	struct output summary = { .file = -1, .stream = -1 };
+	enum exit_status status = EXIT_NOT_CONVERTED;
+
+	catch_signals();
+	if (options->summary && output_open(ctx, &summary, options->summary, true) < 0)
+		print_error(&ctx->error);
+	else
+		status = convert(ctx, options, &summary);
+	output_close(&summary);
+	return status;
+}
+
+int main(int argc, char **argv)
+{
+	struct context ctx = { 0 };
+	struct options options;
+	enum exit_status status;
+
+	occupy_standard_descriptors();
+	if (options_parse(&ctx, &options, argc, argv) < 0) {
+		print_error(&ctx.error);
+		status = ctx.error.code == ERROR_USAGE ? EXIT_USAGE : EXIT_NOT_CONVERTED;
+	} else {
+		status = options.help || options.version ? print_about(&ctx, &options)
+							 : run(&ctx, &options);
+	}
+	options_free(&options);
+	/* A signal that comes once the trace is in place is too late to matter. */
+	if (status == EXIT_NOT_CONVERTED)
+		die_if_signalled();
+	return (int)status;
+}

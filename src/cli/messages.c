@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: MIT
+#include "cli/messages.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "cli/options.h"
+
+#define NANOSECONDS 1000000000
+
+static void print_line(const char *label, const char *text)
+{
+	struct buffer escaped = { 0 };
+	const char *safe;
+
+	buffer_put_escaped(&escaped, text, ESCAPE_FOR_TERMINAL);
+	safe = buffer_text(&escaped);
+	fprintf(stderr, PROGRAM_NAME ": %s%s\n", label, *safe ? safe : "out of memory");
+	buffer_free(&escaped);
+}
+
+void print_error(const struct error *error)
+{
+	print_line("", error->message);
+	if (error->code == ERROR_USAGE)
+		print_line("", "see `" PROGRAM_NAME " --help`");
+}
+
+void print_warnings(const struct context *ctx)
+{
+	for (unsigned int i = 0; i < ctx->warning_count; i++)
+		print_line("warning: ", ctx->warnings[i].message);
+}
+
+static const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+void print_result(const struct conversion *conversion)
+{
+	const struct flow *flow = &conversion->flow;
+	uint64_t events = conversion_events(conversion, FORMAT_TRACEPOINT);
+	uint64_t samples = conversion_events(conversion, FORMAT_SAMPLE);
+	uint64_t span = flow->verdicts[KEPT] ? flow->last_time - flow->first_time : 0;
+	char line[MESSAGE_SIZE], others[64] = "";
+	uint32_t cpus = 0;
+
+	for (uint32_t cpu = 0; cpu < conversion->trace.cpu_count; cpu++)
+		cpus += flow->lanes[cpu].events || (samples && flow->lanes[cpu].has_written);
+	if (samples)
+		snprintf(others, sizeof(others), " and %" PRIu64 " other sample%s", samples,
+			 plural(samples));
+	snprintf(line, sizeof(line),
+		 "%" PRIu64 " event%s%s on %" PRIu32 " CPU%s over %" PRIu64 ".%06" PRIu64
+		 " s, %" PRIu64 " lost, written to %s",
+		 events, plural(events), others, cpus, plural(cpus), span / NANOSECONDS,
+		 span % NANOSECONDS / 1000, conversion->trace.lost, conversion->output.name);
+	print_line("", line);
+}

@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The parser is our own since getopt_long() accepts abbreviations: a script that used one would
+ * break on the day that a new option made it ambiguous.
+ */
+#include "cli/options.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+#define HELP_COLUMN 33
+
+struct parser {
+	struct context *ctx;
+	struct options *options;
+	char **next;
+	char **end;
+};
+
+static int apply(struct parser *parser, const struct option_entry *entry, const char *value)
+{
+	struct options *options = parser->options;
+
+	if (entry->value_name && !value && parser->next == parser->end)
+		return fail(parser->ctx, ERROR_USAGE, "--%s needs a value: %s", entry->name,
+			    entry->value_name);
+	if (entry->value_name && !value)
+		value = *parser->next++;
+	if (!entry->value_name && value)
+		return fail(parser->ctx, ERROR_USAGE, "--%s takes no value", entry->name);
+	if (entry->tracedat_only)
+		options->tracedat_only = entry->name;
+	if (!entry->take) {
+		*(bool *)((char *)options + entry->flag_offset) = true;
+		return 0;
+	}
+	if (entry->take(parser->ctx, options, value) == 0)
+		return 0;
+	error_prepend(parser->ctx, "--%s '%.200s': ", entry->name, value ? value : "");
+	return -1;
+}
+
+static int parse_long(struct parser *parser, const char *word)
+{
+	const char *equals = strchr(word, '=');
+	struct span name = { (const uint8_t *)word, strcspn(word, "=") };
+
+	for (const struct option_entry *entry = option_table; entry->name; entry++)
+		if (span_equals(name, entry->name))
+			return apply(parser, entry, equals ? equals + 1 : NULL);
+	return fail(parser->ctx, ERROR_USAGE, "unknown option --%.200s", word);
+}
+
+static int parse_letters(struct parser *parser, const char *letters)
+{
+	for (; *letters; letters++) {
+		const struct option_entry *entry = option_table;
+
+		while (entry->name && entry->letter != *letters)
+			entry++;
+		if (!entry->name)
+			return fail(parser->ctx, ERROR_USAGE, "unknown option -%c", *letters);
+		if (entry->value_name)
+			return apply(parser, entry, letters[1] ? letters + 1 : NULL);
+		if (apply(parser, entry, NULL) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int parse_words(struct parser *parser)
+{
+	struct conversion_options *conversion = &parser->options->conversion;
+	bool options_ended = false;
+	int status = 0, operands = 0;
+
+	while (status == 0 && parser->next < parser->end) {
+		const char *word = *parser->next++;
+
+		if (!options_ended && strcmp(word, "--") == 0)
+			options_ended = true;
+		else if (!options_ended && word[0] == '-' && word[1])
+			status = word[1] == '-' ? parse_long(parser, word + 2)
+						: parse_letters(parser, word + 1);
+		else if (!*word)
+			status = fail(parser->ctx, ERROR_USAGE, "a file's name is empty");
+		else if (operands < 2)
+			*(operands++ ? &conversion->output : &conversion->input) = word;
+		else
+			status =
+				fail(parser->ctx, ERROR_USAGE,
+				     "'%.200s' is one name too many; give one INPUT and one OUTPUT",
+				     word);
+	}
+	return status;
+}
+
+static int check_combination(struct context *ctx, const struct options *options)
+{
+	const struct conversion_options *conversion = &options->conversion;
+
+	if (conversion->format == OUTPUT_PERFETTO && options->tracedat_only)
+		return fail(ctx, ERROR_USAGE,
+			    "--%s is for trace.dat, and means nothing to Perfetto",
+			    options->tracedat_only);
+	if (conversion->format != OUTPUT_PERFETTO && conversion->perfetto.machine_id)
+		return fail(ctx, ERROR_USAGE, "--machine is for Perfetto; add --format perfetto");
+	if (conversion->tracedat.version == 6 && conversion->tracedat.compression.kind)
+		return fail(ctx, ERROR_USAGE,
+			    "--file-version 6 has no --compression; drop one of them");
+	if (options->summary && (conversion_reads(conversion, options->summary) ||
+				 output_paths_collide(options->summary, conversion->output) ||
+				 (strcmp(options->summary, "-") != 0 &&
+				  strcmp(options->summary, conversion->input) == 0)))
+		return fail(ctx, ERROR_USAGE,
+			    "--summary %.200s is also an input or the OUTPUT; name another file",
+			    options->summary);
+	return 0;
+}
+
+static unsigned int available_cpus(void)
+{
+	cpu_set_t cpus;
+
+	if (sched_getaffinity(0, sizeof(cpus), &cpus) == 0)
+		return (unsigned int)CPU_COUNT(&cpus);
+	return (unsigned int)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
+}
+
+int options_parse(struct context *ctx, struct options *options, int argc, char **argv)
+{
+	struct parser parser = { ctx, options, argv + (argc > 0), argv + argc };
+	struct conversion_options *conversion = &options->conversion;
+
+	*options = (struct options){ .conversion = {
+					     .input = "perf.data",
+					     .output = "trace.dat",
+					     .jobs = available_cpus(),
+					     .kallsyms = "auto",
+					     .recording.stacks = true,
+					     .tracedat.version = 7,
+				     } };
+	if (parse_words(&parser) < 0)
+		return -1;
+	if (!options->format_given && (text_ends_with(conversion->output, ".pftrace") ||
+				       text_ends_with(conversion->output, ".perfetto-trace")))
+		conversion->format = OUTPUT_PERFETTO;
+	return options->help || options->version ? 0 : check_combination(ctx, options);
+}
+
+void options_print_help(FILE *out)
+{
+	fputs("Usage: " PROGRAM_NAME " [OPTION...] [INPUT [OUTPUT]]\n"
+	      "Convert the tracepoints in a perf recording for trace-cmd, KernelShark or\n"
+	      "Perfetto. INPUT defaults to perf.data and OUTPUT to trace.dat; - is standard\n"
+	      "input or output.\n\n",
+	      out);
+	for (const struct option_entry *entry = option_table; entry->name; entry++) {
+		int width = entry->letter ? fprintf(out, "  -%c, ", entry->letter)
+					  : fprintf(out, "      ");
+
+		width += fprintf(out, "--%s", entry->name);
+		if (entry->value_name)
+			width += fprintf(out, " %s", entry->value_name);
+		if (width >= HELP_COLUMN) {
+			fputs("\n", out);
+			width = 0;
+		}
+		fprintf(out, "%*s%s\n", HELP_COLUMN - width, "", entry->help);
+	}
+	fputs("\nExit status: 0 converted, 1 not converted, 2 wrong usage, 3 converted but\n"
+	      "incomplete (with --strict). See " PROGRAM_NAME "(1).\n",
+	      out);
+}
+
+void options_free(struct options *options)
+{
+	filter_free(&options->conversion.filter);
+}

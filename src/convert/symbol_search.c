@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: MIT
+#include "convert/symbol_search.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "trace/kallsyms.h"
+
+#define NOTE_GNU_BUILD_ID 3
+
+bool names_symbol_file(const char *wanted)
+{
+	return strcmp(wanted, "auto") != 0 && strcmp(wanted, "none") != 0;
+}
+
+int symbol_search_begin(struct context *ctx, const char *wanted, struct trace *trace,
+			struct symbol_choice *choice)
+{
+	if (!names_symbol_file(wanted))
+		return 0;
+	if (make_path(ctx, choice->path, "%s", wanted) < 0 ||
+	    kallsyms_read(ctx, wanted, &trace->symbols) < 0)
+		return -1;
+	choice->source = SOURCE_FILE;
+	return 0;
+}
+
+static bool could_use_symbols(const struct trace *trace)
+{
+	for (size_t i = 0; i < trace->formats.all.count; i++) {
+		const struct format *format = trace->formats.all.items[i];
+
+		if (!format->selected)
+			continue;
+		if (format->symbol_need || format->origin == FORMAT_SAMPLE)
+			return true;
+		for (size_t k = 0; k < format->fields.count; k++)
+			if (format->fields.items[k].is_code_address)
+				return true;
+	}
+	return false;
+}
+
+static int fit_given_file(struct recording *rec, struct symbol_choice *choice)
+{
+	enum symbol_fit fit;
+
+	if (kernel_image_fit(rec->ctx, &rec->kernel, &rec->trace->symbols, false, &fit) < 0) {
+		error_prepend(rec->ctx, "cannot use the symbols in %s: ", choice->path);
+		return -1;
+	}
+	choice->verified = fit == FIT_VERIFIED;
+	if (!choice->verified)
+		add_warning(
+			rec->ctx, WARNING_SYMBOLS_UNVERIFIED,
+			"the symbols in %s are unverified: %s", choice->path,
+			fit == FIT_LENGTH_UNKNOWN
+				? "the kernel's length cannot be compared, so make sure that they "
+				  "are of the recorded build"
+				: "they cannot be lined up with the recorded kernel's address, so "
+				  "make sure that they are of the recorded boot");
+	return 0;
+}
+
+/* A source that is missing or unfit is simply not the one: 0. Any other error stands: -1. */
+static int pass_over(struct context *ctx)
+{
+	if (ctx->error.code != ERROR_SYMBOLS && ctx->error.code != ERROR_LIMIT)
+		return -1;
+	error_clear(ctx);
+	return 0;
+}
+
+/* Tries `choice->path`, or the recording's own text if that is "". Returns 1 if it is taken. */
+static int try_source(struct recording *rec, struct symbol_choice *choice,
+		      enum symbol_source source)
+{
+	struct symbols *symbols = &rec->trace->symbols;
+	bool same_boot = source == SOURCE_RECORDING;
+	enum symbol_fit fit = FIT_ANCHOR_UNKNOWN;
+	int status = choice->path[0]
+			     ? kallsyms_read(rec->ctx, choice->path, symbols)
+			     : kallsyms_parse(rec->ctx, buffer_span(&rec->kallsyms), symbols);
+
+	if (status == 0)
+		status = kernel_image_fit(rec->ctx, &rec->kernel, symbols, same_boot, &fit);
+	/* A build id proves the build, but only the anchor tells where that boot had put it. */
+	if (status == 0 && (same_boot || fit != FIT_ANCHOR_UNKNOWN)) {
+		choice->source = source;
+		choice->verified = true;
+		return 1;
+	}
+	symbols_free(symbols);
+	choice->path[0] = '\0';
+	return status < 0 ? pass_over(rec->ctx) : 0;
+}
+
+static int try_path(struct recording *rec, struct symbol_choice *choice, enum symbol_source source,
+		    const char *folder, const char *name)
+{
+	if (snprintf(choice->path, PATH_MAX, "%s/%s", folder, name) < PATH_MAX)
+		return try_source(rec, choice, source);
+	choice->path[0] = '\0';
+	return 0;
+}
+
+static int try_build_id_cache(struct recording *rec, struct symbol_choice *choice)
+{
+	const char *folder = getenv("PERF_BUILDID_DIR"),
+		   *below = folder && *folder ? "" : ".debug/";
+	char id[2 * BUILD_ID_MOST + 1], name[128];
+	int found = 0;
+
+	if (*below)
+		folder = getenv("HOME");
+	for (size_t i = 0; i < rec->kernel.build_id_size; i++)
+		snprintf(id + 2 * i, 3, "%02x", rec->kernel.build_id[i]);
+	/* The file itself had the id's name in old perf; .build-id holds links to either form. */
+	for (int form = 0; folder && !found && form < 4; form++) {
+		const char *file = form & 1 ? "" : "/kallsyms";
+
+		if (form & 2)
+			snprintf(name, sizeof(name), "%s.build-id/%.2s/%s%s", below, id, id + 2,
+				 file);
+		else
+			snprintf(name, sizeof(name), "%s[kernel.kallsyms]/%s%s", below, id, file);
+		found = try_path(rec, choice, SOURCE_BUILD_ID_CACHE, folder, name);
+	}
+	return found;
+}
+
+static bool notes_hold_build_id(struct span notes, const uint8_t build_id[BUILD_ID_MOST])
+{
+	struct cursor cursor = cursor_over(notes, HOST_BIG_ENDIAN);
+
+	while (cursor.rest.size && !cursor.overrun) {
+		uint64_t name_size = cursor_u32(&cursor), size = cursor_u32(&cursor);
+		uint32_t type = cursor_u32(&cursor);
+		struct span name = cursor_take(&cursor, ROUND_UP(name_size, 4));
+		struct span content = cursor_take(&cursor, ROUND_UP(size, 4));
+		uint8_t padded[BUILD_ID_MOST] = { 0 };
+
+		if (type != NOTE_GNU_BUILD_ID || !span_starts_with(name, "GNU", 4) || !content.size)
+			continue;
+		memcpy(padded, content.data, (size_t)MIN(size, BUILD_ID_MOST));
+		return memcmp(padded, build_id, BUILD_ID_MOST) == 0;
+	}
+	return false;
+}
+
+static int try_running_kernel(struct recording *rec, struct symbol_choice *choice)
+{
+	struct buffer notes = { 0 };
+	int found = read_file(rec->ctx, "/sys/kernel/notes", KIB(64), &notes);
+
+	if (found < 0 && rec->ctx->error.code == ERROR_INPUT)
+		rec->ctx->error.code = ERROR_SYMBOLS;
+	if (found < 0)
+		found = pass_over(rec->ctx);
+	else if (notes_hold_build_id(buffer_span(&notes), rec->kernel.build_id))
+		found = try_path(rec, choice, SOURCE_RUNNING_KERNEL, "/proc", "kallsyms");
+	buffer_free(&notes);
+	return found;
+}
+
+static int search(struct recording *rec, struct symbol_choice *choice)
+{
+	int found = rec->kallsyms.size ? try_source(rec, choice, SOURCE_RECORDING) : 0;
+
+	if (!found && rec->input.folder[0])
+		found = try_path(rec, choice, SOURCE_RECORDING, rec->input.folder,
+				 "kcore_dir/kallsyms");
+	if (!found && rec->kernel.build_id_size)
+		found = try_build_id_cache(rec, choice);
+	if (!found && rec->kernel.build_id_size)
+		found = try_running_kernel(rec, choice);
+	return MIN(found, 0);
+}
+
+int symbol_search_finish(struct recording *rec, const char *wanted, struct symbol_choice *choice)
+{
+	bool is_given = choice->source == SOURCE_FILE;
+
+	if (!is_given && (strcmp(wanted, "none") == 0 || !could_use_symbols(rec->trace)))
+		return 0;
+	if ((is_given ? fit_given_file(rec, choice) : search(rec, choice)) < 0 ||
+	    kernel_image_name_programs(rec->ctx, &rec->kernel, &rec->trace->symbols) < 0)
+		return -1;
+	symbols_seal(&rec->trace->symbols);
+	return 0;
+}
