@@ -1,32 +1,159 @@
 # SPDX-License-Identifier: MIT
+#
+#   all (default)       build $(BUILD)/perf-data-to-tracedat
+#   setup               install the packages that the other goals on the command line need
+#   demo                convert a real recording and show its first events
+#   test                the unit, command-line, fault, limit and packaging tests
+#   test-cross          compare big-endian and 32-bit builds with this one, under qemu-user
+#   lint                formatting, static analysis, strict warnings, the direction of includes
+#   coverage            the lines of src/ that `make test` runs
+#   install, uninstall  under $(DESTDIR)$(PREFIX)
+#   dist                a tarball of the last commit
+#   clean               remove $(BUILD)
+#
+# Each folder of tests brings its own goals in a .mk file. V=1 shows the commands.
+
 PROGRAM := perf-data-to-tracedat
 
 # These are the user's or the packager's; what the code needs is added below.
 BUILD ?= build
 PREFIX ?= /usr/local
-CFLAGS ?= -O2 -g -fstack-protector-strong -fstack-clash-protection -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
-LDFLAGS ?= -Wl,-z,relro,-z,now
+BINDIR ?= $(PREFIX)/bin
+MANDIR ?= $(PREFIX)/share/man
+BASH_COMPLETION_DIR ?= $(PREFIX)/share/bash-completion/completions
+ZSH_COMPLETION_DIR ?= $(PREFIX)/share/zsh/site-functions
+CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
+INSTALL ?= install
+
+MAKEFLAGS += --no-print-directory
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+
+AFTER_SETUP := $(filter-out setup,$(MAKECMDGOALS))
+
+.PHONY: setup
+setup:
+	@scripts/setup $(or $(AFTER_SETUP),test)
+
+# Reading the rest of this file asks pkg-config and the compiler, which setup may have yet to
+# install. So the goals that come with `setup` go to a second make, which starts after it.
+ifneq ($(and $(filter setup,$(MAKECMDGOALS)),$(AFTER_SETUP)),)
+
+.PHONY: after-setup $(AFTER_SETUP)
+$(AFTER_SETUP): after-setup
+	@:
+after-setup: setup
+	@$(MAKE) $(AFTER_SETUP)
+
+else
+
+VERSION := $(shell sed -n 's/^.define PROGRAM_VERSION "\(.*\)"/\1/p' include/cli/options.h)
+
+ifeq ($(V),1)
+Q :=
+say = @:
+else
+Q := @
+say = @printf '  %-7s %s\n' '$1' '$2'
+endif
+
+# Libraries
 
 LIBRARIES := libtraceevent libtracefs zlib libzstd
-WARNINGS := -Wall -Wextra
-LIBRARY_CFLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)))
+OLDEST_libtraceevent := 1.1
+OLDEST_libtracefs := 1.0
+OLDEST_zlib := 1.2.3
+OLDEST_libzstd := 1.4.0
+
+pkg_config = $(shell $(PKG_CONFIG) $1 2>/dev/null)
+is_recent = $(shell $(PKG_CONFIG) --atleast-version=$(OLDEST_$1) $1 2>/dev/null && echo yes)
+shortfall = $(if $(call is_recent,$1),,$1 $(OLDEST_$1) or later \
+	(found $(or $(call pkg_config,--modversion $1),none));)
+SHORTFALLS = $(strip $(if $(call pkg_config,--version), \
+	$(foreach library,$(LIBRARIES),$(call shortfall,$(library))),$(PKG_CONFIG);))
+
+# Flags
+
+if_supported = $(shell $(CC) -Werror $1 -S -o /dev/null -x c /dev/null 2>/dev/null && echo $1)
+
+# Fortification needs the optimizer, hides calls from the sanitizers, and may be set only once.
+IS_OPTIMIZED := $(filter-out -O0,$(lastword $(filter -O%,$(CFLAGS))))
+FORTIFY_CONFLICTS := $(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CFLAGS))$(filter -fsanitize=%,$(CFLAGS))
+FORTIFY := $(if $(FORTIFY_CONFLICTS),,$(if $(IS_OPTIMIZED),-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2))
+HARDENING := $(FORTIFY) -fstack-protector-strong $(call if_supported,-fstack-clash-protection) \
+	$(call if_supported,-fcf-protection)
+WARNINGS := -Wall -Wextra -Wformat-security
+
+# The user's flags come last, so that they win. -isystem keeps the libraries' warnings out.
+LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(call pkg_config,--cflags $(LIBRARIES)))
 ALL_CPPFLAGS := -Iinclude -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(LIBRARY_CFLAGS) $(CPPFLAGS)
-ALL_CFLAGS := -std=c11 -pthread $(WARNINGS) $(CFLAGS)
-ALL_LDLIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) $(LDLIBS)
+ALL_CFLAGS := -std=c11 -pthread $(WARNINGS) $(HARDENING) $(CFLAGS)
+ALL_LDFLAGS := -Wl,-z,relro,-z,now $(LDFLAGS)
+ALL_LDLIBS := $(call pkg_config,--libs $(LIBRARIES)) $(LDLIBS)
+
+# The program
 
 SOURCES := $(sort $(wildcard src/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 LIBRARY_OBJECTS := $(filter-out $(BUILD)/src/cli/main.o,$(OBJECTS))
 
+.PHONY: all libraries demo test coverage install uninstall dist clean
 all: $(BUILD)/$(PROGRAM)
 
-$(BUILD)/$(PROGRAM): $(OBJECTS)
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
+libraries:
+	@$(if $(SHORTFALLS),$(error The build needs $(SHORTFALLS) try `make setup`),:)
 
-$(BUILD)/%.o: %.c
+$(BUILD)/$(PROGRAM): $(OBJECTS)
+	$(call say,LINK,$@)
+	$(Q)$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
+
+$(BUILD)/%.o: %.c | libraries
+	$(call say,CC,$<)
 	@mkdir -p $(@D)
-	@$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+	$(Q)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+demo: $(BUILD)/$(PROGRAM)
+	$< --force fixtures/x86_64-6.1/basic.data $(BUILD)/demo.dat
+	trace-cmd report -i $(BUILD)/demo.dat >$(BUILD)/demo.txt
+	@head -n 12 $(BUILD)/demo.txt
+	@echo 'For the picture: kernelshark $(BUILD)/demo.dat'
+
+# Tests
+
+test: test-unit test-cli test-faults test-limits test-packaging
+
+# Counters left by an earlier run would be added to this one's.
+coverage:
+	$(Q)rm -rf $(BUILD)/coverage
+	$(Q)$(MAKE) test BUILD=$(BUILD)/coverage CFLAGS='-O0 -g --coverage -fprofile-update=atomic'
+	$(Q)gcovr --root . --filter src/ --print-summary $(BUILD)/coverage
+
+# Installing
+
+INSTALLED_PROGRAM = $(DESTDIR)$(BINDIR)/$(PROGRAM)
+INSTALLED_MANUAL = $(DESTDIR)$(MANDIR)/man1/$(PROGRAM).1
+INSTALLED_BASH = $(DESTDIR)$(BASH_COMPLETION_DIR)/$(PROGRAM)
+INSTALLED_ZSH = $(DESTDIR)$(ZSH_COMPLETION_DIR)/_$(PROGRAM)
+
+install: $(BUILD)/$(PROGRAM)
+	$(INSTALL) -D -m 755 $< '$(INSTALLED_PROGRAM)'
+	$(INSTALL) -D -m 644 man/$(PROGRAM).1 '$(INSTALLED_MANUAL)'
+	$(INSTALL) -D -m 644 scripts/completions/$(PROGRAM).bash '$(INSTALLED_BASH)'
+	$(INSTALL) -D -m 644 scripts/completions/$(PROGRAM).zsh '$(INSTALLED_ZSH)'
+
+uninstall:
+	rm -f '$(INSTALLED_PROGRAM)' '$(INSTALLED_MANUAL)' '$(INSTALLED_BASH)' '$(INSTALLED_ZSH)'
+
+dist:
+	@mkdir -p $(BUILD)
+	git archive --prefix=$(PROGRAM)-$(VERSION)/ -o $(BUILD)/$(PROGRAM)-$(VERSION).tar.gz HEAD
+
+clean:
+	rm -rf $(BUILD)
 
 -include $(OBJECTS:.o=.d)
--include $(sort $(wildcard tests/*.mk tests/*/*.mk))
+include $(sort $(wildcard tests/*.mk tests/*/*.mk))
+include scripts/lint.mk
+
+endif
