@@ -9,6 +9,8 @@
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
 /* For code that runs once an event, where a call costs as much as the work. */
 #define HOT_INLINE inline __attribute__((always_inline))
+/* For the rare cases of such code, which would otherwise take its registers. */
+#define NO_INLINE __attribute__((noinline))
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))

@@ -63,9 +63,22 @@ struct attr {
 
 /* One opening of an event, on a CPU or a task. */
 struct instance {
+	uint64_t id;
 	uint32_t attr;
 	uint32_t cpu; /* NO_INDEX if unknown, or any */
 	bool guest;
+};
+
+/*
+ * Nearly all samples are of a tracepoint with a time, a CPU and nothing of variable size but the
+ * payload. Such "plain" attrs are found by id without hashing: the kernel counts ids up.
+ */
+struct plain_attrs {
+	struct attr **by_id; /* from `first_id` on; NULL for an attr that is not plain */
+	uint64_t first_id;
+	size_t count;
+	size_t id_offset;
+	uint64_t id_mask; /* 0 where there is one attr, and so no need of ids */
 };
 
 /* Zeroed, it is empty. */
@@ -74,6 +87,7 @@ struct attrs {
 	ARRAY(struct instance) instances;
 	struct table by_id;
 	bool has_guests;
+	struct plain_attrs plain;
 };
 
 /* `bytes` holds at least ATTR_LEAST_SIZE. */

@@ -23,7 +23,8 @@ struct sighting {
 struct sightings {
 	ARRAY(struct sighting) all;
 	struct table by_tid;
-	bool saw_outsider; /* a thread that perf had no id for */
+	struct sighting *recent; /* a thread's events come in runs; may be NULL */
+	bool saw_outsider;       /* a thread that perf had no id for */
 };
 
 struct sighting *sightings_add(struct context *ctx, struct sightings *sightings, int32_t tid);
@@ -59,13 +60,17 @@ static HOT_INLINE int sightings_note(struct context *ctx, struct sightings *sigh
 	const struct format *format = sample->attr->format;
 	int32_t tid = (int32_t)load32(sample->payload.data + COMMON_PID_OFFSET, big_endian);
 	int32_t perf_tid = sample_tid(sample, big_endian);
-	struct sighting *sighting = sightings_get(ctx, sightings, tid);
+	struct sighting *sighting = sightings->recent;
 	uint64_t subject;
 
-	if (!sighting)
-		return -1;
+	if (!sighting || sighting->tid != tid) {
+		sighting = sightings->recent = sightings_get(ctx, sightings, tid);
+		if (!sighting)
+			return -1;
+	}
 	if (perf_tid > 0) {
-		sighting->first_time = MIN(sighting->first_time, sample->time);
+		if (unlikely(sample->time < sighting->first_time))
+			sighting->first_time = sample->time;
 		if (sample->time >= sighting->last_time) {
 			sighting->last_time = sample->time;
 			sighting->perf_tid = perf_tid;
@@ -80,6 +85,8 @@ static HOT_INLINE int sightings_note(struct context *ctx, struct sightings *sigh
 	sighting = sightings_get(ctx, sightings, (int32_t)subject);
 	if (!sighting)
 		return -1;
+	if (format->role == ROLE_SWITCH)
+		sightings->recent = sighting;
 	sighting_take_name(sighting, format->subject_name, sample, big_endian);
 	return 0;
 }

@@ -23,9 +23,11 @@ static inline void census_count(struct cpu_census *census, uint64_t time, size_t
 {
 	size_t size = ROUND_UP(payload_size, 4);
 
-	census->first_time = census->events++ ? MIN(census->first_time, time) : time;
+	if (unlikely(!census->events++ || time < census->first_time))
+		census->first_time = time;
+	if (unlikely(size > census->largest_payload))
+		census->largest_payload = size;
 	census->last_time = MAX(census->last_time, time);
-	census->largest_payload = MAX(census->largest_payload, size);
 	census->bytes += size;
 	if (size > SHORT_PAYLOAD) {
 		census->long_events++;

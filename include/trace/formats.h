@@ -18,6 +18,7 @@ struct format *formats_by_id(const struct formats *formats, uint64_t id);
 /* NULL unless that event was recorded and is selected. */
 struct format *formats_selected(const struct formats *formats, const char *system,
 				const char *name);
+uint64_t formats_written(const struct formats *formats, enum format_origin origin);
 /* An id for a format of our own. Call it once all recorded formats are in. */
 MUST_CHECK int formats_pick_id(struct context *ctx, struct formats *formats, uint16_t *id);
 void formats_free(struct formats *formats);

@@ -48,34 +48,22 @@ static inline uint8_t *put_record_head(uint8_t *at, uint32_t type, uint32_t delt
 }
 
 /* False if the event needs another page. */
-static HOT_INLINE bool page_add(struct page *page, const struct event *event, bool big_endian)
+bool page_add(struct page *page, const struct event *event, bool big_endian);
+
+/* The short way for a short payload soon after the last. False says only that it is not one. */
+static HOT_INLINE bool page_add_short(struct page *page, const struct event *event, bool big_endian)
 {
-	size_t padded = ROUND_UP(event->payload.size, 4);
-	uint64_t delta = event->time - page->time, high = delta >> DELTA_BITS;
-	uint32_t low = (uint32_t)delta & ((1U << DELTA_BITS) - 1);
-	size_t size = padded + (padded > LONGEST_SHORT_RECORD ? 8 : 4) + (high ? 8 : 0);
+	uint64_t delta = event->time - page->time;
+	size_t size = event->payload.size;
 	uint8_t *at = page->at;
 
-	if (size > page->room || high > UINT32_MAX)
+	if (size > LONGEST_SHORT_RECORD || size % 4 || size + 4 > page->room || delta >> DELTA_BITS)
 		return false;
-	page->at += size;
-	page->room -= size;
+	page->at += size + 4;
+	page->room -= size + 4;
 	page->time = event->time;
-	if (unlikely(high)) {
-		store32(put_record_head(at, TYPE_TIME_EXTEND, low, big_endian), (uint32_t)high,
-			big_endian);
-		at += 8;
-		low = 0;
-	}
-	if (padded > LONGEST_SHORT_RECORD) {
-		store32(put_record_head(at, TYPE_LONG, low, big_endian), (uint32_t)padded + 4,
-			big_endian);
-		at += 8;
-	} else {
-		at = put_record_head(at, (uint32_t)padded / 4, low, big_endian);
-	}
-	memset(at + padded - 4, 0, 4);
-	memcpy(at, event->payload.data, event->payload.size);
+	at = put_record_head(at, (uint32_t)size / 4, (uint32_t)delta, big_endian);
+	memcpy(at, event->payload.data, size);
 	return true;
 }
 

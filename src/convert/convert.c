@@ -205,13 +205,7 @@ int conversion_commit(struct conversion *conversion)
 
 uint64_t conversion_events(const struct conversion *conversion, enum format_origin origin)
 {
-	const struct formats *formats = &conversion->trace.formats;
-	uint64_t count = 0;
-
-	for (size_t i = 0; i < formats->all.count; i++)
-		if (formats->all.items[i]->origin == origin)
-			count += formats->all.items[i]->written;
-	return count;
+	return formats_written(&conversion->trace.formats, origin);
 }
 
 bool conversion_is_complete(const struct conversion *conversion)

@@ -8,6 +8,7 @@
 
 #define FLAGS_OFFSET 40
 #define CLOCK_OFFSET 92U
+#define WIDEST_ID_RANGE (1U << 18)
 
 enum flag {
 	FLAG_FREQUENCY = 10,
@@ -92,7 +93,7 @@ int attrs_add(struct context *ctx, struct attrs *attrs, struct span bytes, bool 
 
 int attrs_add_id(struct context *ctx, struct attrs *attrs, uint64_t attr, uint64_t id)
 {
-	struct instance instance = { .attr = (uint32_t)attr, .cpu = NO_INDEX };
+	struct instance instance = { .id = id, .attr = (uint32_t)attr, .cpu = NO_INDEX };
 	const struct instance *known = attrs_instance(attrs, id);
 
 	if (attr >= attrs->all.count)
@@ -138,7 +139,9 @@ int attrs_read_id_index(struct context *ctx, struct attrs *attrs, struct cursor 
 		instance->cpu = cpu < LIMIT_CPUS ? cpu : NO_INDEX;
 		instance->guest = machine != 0;
 		attrs->has_guests |= instance->guest;
-		if (!instance->guest)
+		if (instance->guest)
+			attrs->plain.count = 0;
+		else
 			attrs->all.items[instance->attr].reach =
 				tid == UINT32_MAX ? REACH_WHOLE_CPUS : REACH_TASKS;
 	}
@@ -157,6 +160,42 @@ static enum fate fate_of(const struct attr *attr, bool other_samples)
 	return attr->sample.time ? FATE_CONVERTED : FATE_NO_TIME_OR_CPU;
 }
 
+static bool is_plain(const struct attr *attr)
+{
+	return attr->type == TYPE_TRACEPOINT && attr->fate == FATE_CONVERTED && attr->sample.cpu &&
+	       !(attr->sample_type & (SAMPLE_READ | SAMPLE_CALLCHAIN | SAMPLE_AFTER_RAW));
+}
+
+static int index_plain_attrs(struct context *ctx, struct attrs *attrs)
+{
+	struct plain_attrs *plain = &attrs->plain;
+	uint64_t first = UINT64_MAX, last = 0;
+
+	if (attrs->all.count > 1) {
+		plain->id_offset = attrs->all.items[0].sample.id;
+		plain->id_mask = UINT64_MAX;
+	}
+	for (size_t i = 0; i < attrs->instances.count; i++) {
+		first = MIN(first, attrs->instances.items[i].id & plain->id_mask);
+		last = MAX(last, attrs->instances.items[i].id & plain->id_mask);
+	}
+	plain->first_id = MIN(first, last);
+	if (attrs->has_guests || last - plain->first_id >= WIDEST_ID_RANGE)
+		return 0;
+	plain->by_id = allocate(ctx, (size_t)(last - plain->first_id) + 1, sizeof(struct attr *));
+	if (!plain->by_id)
+		return -1;
+	plain->count = (size_t)(last - plain->first_id) + 1;
+	for (size_t slot = 0; slot < plain->count; slot++) {
+		const struct instance *instance = attrs_instance(attrs, plain->first_id + slot);
+		struct attr *attr = &attrs->all.items[instance ? instance->attr : 0];
+
+		if ((instance || !plain->id_mask) && is_plain(attr))
+			plain->by_id[slot] = attr;
+	}
+	return 0;
+}
+
 int attrs_seal(struct context *ctx, struct attrs *attrs, bool other_samples)
 {
 	uint8_t id_offset = attrs->all.items[0].sample.id;
@@ -170,7 +209,7 @@ int attrs_seal(struct context *ctx, struct attrs *attrs, bool other_samples)
 				    "`perf record --sample-identifier`");
 		attr->fate = fate_of(attr, other_samples);
 	}
-	return 0;
+	return index_plain_attrs(ctx, attrs);
 }
 
 const char *attr_sample_name(const struct attr *attr)
@@ -206,5 +245,6 @@ void attrs_free(struct attrs *attrs)
 {
 	free(attrs->all.items);
 	free(attrs->instances.items);
+	free(attrs->plain.by_id);
 	table_free(&attrs->by_id);
 }

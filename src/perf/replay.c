@@ -7,6 +7,7 @@
 struct replay {
 	struct recording *rec;
 	struct flow *flow;
+	uint32_t cpu_count;
 	uint64_t digest;
 };
 
@@ -23,7 +24,8 @@ static uint64_t field_or(const struct sample *sample, size_t offset, uint64_t ot
 	return offset ? load64(sample->used.data + offset, big_endian) : otherwise;
 }
 
-static int deliver_with_detail(struct replay *replay, struct sample sample, struct event event)
+static NO_INLINE int deliver_with_detail(struct replay *replay, struct sample sample,
+					 struct event event)
 {
 	struct recording *rec = replay->rec;
 	const struct attr *attr = sample.attr;
@@ -50,7 +52,7 @@ static int deliver_with_detail(struct replay *replay, struct sample sample, stru
 		detail.period = field_or(&sample, attr->sample.period,
 					 attr->by_frequency ? 0 : attr->period, big_endian);
 	}
-	return flow_event(replay->flow, &event, &detail);
+	return flow_any_event(replay->flow, &event, &detail);
 }
 
 static HOT_INLINE int deliver(struct replay *replay, const struct sample *sample, bool big_endian)
@@ -67,7 +69,7 @@ static HOT_INLINE int deliver(struct replay *replay, const struct sample *sample
 	event.tid = (int32_t)load32(sample->payload.data + COMMON_PID_OFFSET, big_endian);
 	if (sample->callchain.size && replay->rec->options.stacks)
 		return deliver_with_detail(replay, *sample, event);
-	return flow_event(replay->flow, &event, NULL);
+	return flow_bare_event(replay->flow, &event, big_endian);
 }
 
 static int release(void *user, uint32_t cpu, uint64_t time, enum tie_rule rule, struct span bytes)
@@ -87,33 +89,50 @@ static int release(void *user, uint32_t cpu, uint64_t time, enum tie_rule rule, 
 	return deliver(replay, &sample, rec->big_endian);
 }
 
+static HOT_INLINE int replay_converted(struct replay *replay, const struct sample *sample,
+				       bool big_endian)
+{
+	struct recording *rec = replay->rec;
+
+	if (unlikely(sample->cpu >= replay->cpu_count || !sample->attr->format))
+		return fail_changed(rec);
+	replay->digest = sample_digest(replay->digest, sample);
+	if (unlikely(sample->attr->backward ||
+		     !order_in_step(&rec->order, sample->cpu, sample->time)))
+		return 0;
+	if (unlikely(order_has_due(&rec->order, sample->cpu, sample->time)) &&
+	    order_release_before(rec->ctx, &rec->order, sample->cpu, sample->time, release,
+				 replay) < 0)
+		return -1;
+	return deliver(replay, sample, big_endian);
+}
+
+static NO_INLINE int replay_any_sample(struct replay *replay, struct span bytes)
+{
+	struct recording *rec = replay->rec;
+	struct sample sample;
+	int fate = sample_decode(rec->ctx, &rec->attrs, bytes, rec->big_endian, &sample);
+
+	if (fate != FATE_CONVERTED)
+		return fate < 0 ? fail_changed(rec) : 0;
+	return replay_converted(replay, &sample, rec->big_endian);
+}
+
 static HOT_INLINE int visit(void *user, const struct record *record, bool big_endian)
 {
 	struct replay *replay = user;
-	struct recording *rec = replay->rec;
 	struct sample sample;
-	int fate;
 
-	if (record->type != RECORD_SAMPLE)
+	if (unlikely(record->type != RECORD_SAMPLE))
 		return 0;
-	fate = sample_decode(rec->ctx, &rec->attrs, record->bytes, big_endian, &sample);
-	if (fate != FATE_CONVERTED)
-		return fate < 0 ? fail_changed(rec) : 0;
-	if (unlikely(sample.cpu >= rec->trace->cpu_count || !sample.attr->format))
-		return fail_changed(rec);
-	replay->digest = sample_digest(replay->digest, &sample);
-	if (sample.attr->backward || !order_in_step(&rec->order, sample.cpu, sample.time))
-		return 0;
-	if (unlikely(order_has_due(&rec->order, sample.cpu, sample.time)) &&
-	    order_release_before(rec->ctx, &rec->order, sample.cpu, sample.time, release, replay) <
-		    0)
-		return -1;
-	return deliver(replay, &sample, big_endian);
+	if (!sample_decode_plain(&replay->rec->attrs.plain, record->bytes, big_endian, &sample))
+		return replay_any_sample(replay, record->bytes);
+	return replay_converted(replay, &sample, big_endian);
 }
 
 int recording_replay(struct recording *rec, struct flow *flow)
 {
-	struct replay replay = { .rec = rec, .flow = flow };
+	struct replay replay = { .rec = rec, .flow = flow, .cpu_count = rec->trace->cpu_count };
 
 	if (walk_records(rec, "writing", visit, &replay) < 0) {
 		if (rec->ctx->error.code == ERROR_INPUT)

@@ -14,12 +14,80 @@ static void skip_counter_values(struct cursor *cursor, uint64_t read_format)
 	cursor_take_array(cursor, counters, 8 + bytes_for(read_format, READ_ID | READ_LOST));
 }
 
-void sample_take_variable_fields(struct sample *sample, struct cursor *cursor)
+static int fail_short(struct context *ctx)
 {
-	if (sample->attr->sample_type & SAMPLE_READ)
-		skip_counter_values(cursor, sample->attr->read_format);
-	if (sample->attr->sample_type & SAMPLE_CALLCHAIN)
-		sample->callchain = cursor_take_array(cursor, cursor_u64(cursor), 8);
+	return fail(ctx, ERROR_DAMAGED, "a sample is shorter than its fields");
+}
+
+static int take_payload(struct context *ctx, struct sample *sample, struct cursor *cursor)
+{
+	const struct attr *attr = sample->attr;
+	uint16_t type;
+
+	sample->payload = cursor_take(cursor, cursor_u32(cursor));
+	if (sample->payload.size < COMMON_SIZE)
+		return fail(ctx, ERROR_DAMAGED, "a sample's payload does not fit its record");
+	/* A size that has grown would swallow the records that follow. */
+	if (cursor->rest.size >= 8 && !(attr->sample_type & SAMPLE_AFTER_RAW))
+		return fail(ctx, ERROR_DAMAGED, "a sample is longer than its fields");
+	type = load16(sample->payload.data + COMMON_TYPE_OFFSET, cursor->big_endian);
+	if (type != attr->config)
+		return fail(ctx, ERROR_DAMAGED,
+			    "a sample of tracepoint %" PRIu64 " has the payload of tracepoint %u",
+			    attr->config, type);
+	return 0;
+}
+
+static int take_variable_fields(struct context *ctx, struct span bytes, bool big_endian,
+				struct sample *sample)
+{
+	struct cursor cursor = cursor_over(bytes, big_endian);
+	const struct attr *attr = sample->attr;
+
+	cursor_take(&cursor, attr->sample.fixed_size);
+	if (attr->sample_type & SAMPLE_READ)
+		skip_counter_values(&cursor, attr->read_format);
+	if (attr->sample_type & SAMPLE_CALLCHAIN)
+		sample->callchain = cursor_take_array(&cursor, cursor_u64(&cursor), 8);
+	if (cursor.overrun)
+		return fail_short(ctx);
+	if (attr->type == TYPE_TRACEPOINT && take_payload(ctx, sample, &cursor) < 0)
+		return -1;
+	sample->used = (struct span){ bytes.data, bytes.size - cursor.rest.size };
+	return FATE_CONVERTED;
+}
+
+int sample_decode(struct context *ctx, const struct attrs *attrs, struct span bytes,
+		  bool big_endian, struct sample *sample)
+{
+	size_t offset = attrs->all.items[0].sample.id;
+	uint64_t id =
+		offset && offset + 8 <= bytes.size ? load64(bytes.data + offset, big_endian) : 0;
+	const struct instance *instance = attrs_instance(attrs, id);
+	struct attr *attr = &attrs->all.items[instance ? instance->attr : 0];
+
+	/* Id 0 marks what perf made up itself, and means the first attr. */
+	if (!instance && id && attrs->all.count > 1)
+		return fail(ctx, ERROR_DAMAGED,
+			    "a sample has the id %" PRIu64 ", which no event has", id);
+	if (bytes.size < attr->sample.fixed_size)
+		return fail_short(ctx);
+	*sample = (struct sample){ .attr = attr };
+	if (attr->fate != FATE_CONVERTED)
+		return (int)attr->fate;
+	/* A tracepoint that fires while a guest runs is still the host's. */
+	if ((instance && instance->guest) ||
+	    (attr->type != TYPE_TRACEPOINT && misc_is_guest(load16(bytes.data + 4, big_endian))))
+		return FATE_GUEST;
+	if (!attr->sample.cpu && (!instance || instance->cpu == NO_INDEX))
+		return FATE_NO_TIME_OR_CPU;
+	sample->time = load64(bytes.data + attr->sample.time, big_endian);
+	sample->cpu = attr->sample.cpu ? load32(bytes.data + attr->sample.cpu, big_endian)
+				       : instance->cpu;
+	if (sample->cpu >= LIMIT_CPUS)
+		return fail(ctx, ERROR_DAMAGED, "a sample is on CPU %u, and the limit is %u CPUs",
+			    sample->cpu, LIMIT_CPUS);
+	return take_variable_fields(ctx, bytes, big_endian, sample);
 }
 
 struct trailer trailer_decode(const struct attrs *attrs, struct cursor body)

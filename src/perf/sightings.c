@@ -8,6 +8,7 @@ struct sighting *sightings_add(struct context *ctx, struct sightings *sightings,
 	struct sighting sighting = { .tid = tid, .first_time = UINT64_MAX };
 	size_t index = sightings->all.count;
 
+	sightings->recent = NULL; /* it is about to move */
 	if (index == LIMIT_THREADS) {
 		(void)fail_limit(ctx, "threads", LIMIT_THREADS);
 		return NULL;

@@ -12,10 +12,12 @@
 
 struct survey {
 	struct recording *rec;
+	struct cpu_census *census;
+	uint64_t digest;
 	int32_t *next_tids; /* by CPU: whom its last switch let run */
 	uint64_t switches;
 	uint64_t switches_unexplained; /* away from a thread that no switch let run */
-	uint64_t converted_at_last_round;
+	uint64_t digest_at_last_round;
 	bool saw_round;
 };
 
@@ -62,43 +64,50 @@ static HOT_INLINE int survey_tracepoint(struct survey *survey, const struct samp
 	return sightings_note(rec->ctx, &rec->sightings, sample, big_endian);
 }
 
-static int survey_callchain(struct recording *rec, struct sample sample)
+static HOT_INLINE int survey_converted(struct survey *survey, const struct sample *sample,
+				       bool big_endian)
 {
-	if (rec->options.stacks)
-		return callchains_measure(rec->ctx, &rec->callchains, &sample, rec->big_endian);
-	rec->callchains_left_out++;
-	return 0;
+	struct recording *rec = survey->rec;
+	struct cpu_census *census = &survey->census[sample->cpu];
+	struct attr *attr = sample->attr;
+	bool in_step;
+
+	attr->samples++;
+	survey->digest = sample_digest(survey->digest, sample);
+	if (unlikely(!census->events))
+		rec->trace->cpu_count = MAX(rec->trace->cpu_count, sample->cpu + 1);
+	census_count(census, sample->time, sample->payload.size);
+	if (unlikely(rec->loss.unmarked) &&
+	    loss_mark(rec->ctx, &rec->loss, rec->trace, &rec->order, sample->cpu, sample->time) < 0)
+		return -1;
+	in_step = !attr->backward && order_in_step(&rec->order, sample->cpu, sample->time);
+	if (unlikely(!in_step) &&
+	    order_put_aside(rec->ctx, &rec->order, sample->cpu, sample->time,
+			    attr->backward ? TIE_REVERSED : TIE_AS_READ, sample->used) < 0)
+		return -1;
+	if (!sample->payload.size || !attr->format)
+		return 0;
+	return survey_tracepoint(survey, sample, in_step, big_endian);
 }
 
-static HOT_INLINE int survey_sample(struct survey *survey, struct span bytes, bool big_endian)
+static NO_INLINE int survey_any_sample(struct survey *survey, struct span bytes)
 {
 	struct recording *rec = survey->rec;
 	struct sample sample;
-	int fate = sample_decode(rec->ctx, &rec->attrs, bytes, big_endian, &sample);
-	bool in_step;
+	int fate = sample_decode(rec->ctx, &rec->attrs, bytes, rec->big_endian, &sample);
 
-	if (unlikely(fate < 0))
+	if (fate < 0)
 		return -1;
-	rec->fates[fate]++;
-	if (fate != FATE_CONVERTED)
+	if (fate != FATE_CONVERTED) {
+		rec->fates[fate]++;
 		return 0;
-	sample.attr->samples++;
-	rec->digest = sample_digest(rec->digest, &sample);
-	rec->trace->cpu_count = MAX(rec->trace->cpu_count, sample.cpu + 1);
-	census_count(&rec->trace->census[sample.cpu], sample.time, sample.payload.size);
-	if (unlikely(rec->loss.unmarked) &&
-	    loss_mark(rec->ctx, &rec->loss, rec->trace, &rec->order, sample.cpu, sample.time) < 0)
+	}
+	if (sample.callchain.size && !rec->options.stacks)
+		rec->callchains_left_out++;
+	else if (sample.callchain.size &&
+		 callchains_measure(rec->ctx, &rec->callchains, &sample, rec->big_endian) < 0)
 		return -1;
-	if (sample.callchain.size && survey_callchain(rec, sample) < 0)
-		return -1;
-	in_step = !sample.attr->backward && order_in_step(&rec->order, sample.cpu, sample.time);
-	if (unlikely(!in_step) &&
-	    order_put_aside(rec->ctx, &rec->order, sample.cpu, sample.time,
-			    sample.attr->backward ? TIE_REVERSED : TIE_AS_READ, sample.used) < 0)
-		return -1;
-	if (!sample.payload.size || !sample.attr->format)
-		return 0;
-	return survey_tracepoint(survey, &sample, in_step, big_endian);
+	return survey_converted(survey, &sample, rec->big_endian);
 }
 
 static void read_thread_map(struct recording *rec, struct cursor body)
@@ -116,7 +125,7 @@ static bool is_known(uint32_t type)
 	       (type >= RECORD_FIRST_OF_TOOL && type <= RECORD_LAST_KNOWN_OF_TOOL);
 }
 
-static int survey_other(struct survey *survey, struct record record)
+static NO_INLINE int survey_other(struct survey *survey, struct record record)
 {
 	struct recording *rec = survey->rec;
 	struct context *ctx = rec->ctx;
@@ -125,7 +134,7 @@ static int survey_other(struct survey *survey, struct record record)
 	switch (record.type) {
 	case RECORD_FINISHED_ROUND:
 		survey->saw_round = true;
-		survey->converted_at_last_round = rec->fates[FATE_CONVERTED];
+		survey->digest_at_last_round = survey->digest;
 		return 0;
 	case RECORD_COMM:
 	case RECORD_FORK:
@@ -164,9 +173,14 @@ static int survey_other(struct survey *survey, struct record record)
 
 static HOT_INLINE int visit(void *user, const struct record *record, bool big_endian)
 {
-	if (record->type == RECORD_SAMPLE)
-		return survey_sample(user, record->bytes, big_endian);
-	return survey_other(user, *record);
+	struct survey *survey = user;
+	struct sample sample;
+
+	if (unlikely(record->type != RECORD_SAMPLE))
+		return survey_other(survey, *record);
+	if (!sample_decode_plain(&survey->rec->attrs.plain, record->bytes, big_endian, &sample))
+		return survey_any_sample(survey, record->bytes);
+	return survey_converted(survey, &sample, big_endian);
 }
 
 /* A filter or a cgroup leaves the same holes between switches as recording by task does. */
@@ -196,8 +210,11 @@ static int conclude(const struct survey *survey)
 
 	/* `perf record` closes every round of reading its buffers, the last one too. */
 	if (rec->is_pipe && rec->has_command_line && survey->saw_round &&
-	    survey->converted_at_last_round != rec->fates[FATE_CONVERTED])
+	    survey->digest_at_last_round != survey->digest)
 		rec->is_unfinished = true;
+	rec->digest = survey->digest;
+	for (size_t i = 0; i < rec->attrs.all.count; i++)
+		rec->fates[FATE_CONVERTED] += rec->attrs.all.items[i].samples;
 	loss_settle(&rec->loss, trace);
 	find_partial_formats(survey);
 	if (order_rewind(ctx, &rec->order, trace->cpu_count) < 0 ||
@@ -213,7 +230,7 @@ static int conclude(const struct survey *survey)
 
 int survey_records(struct recording *rec)
 {
-	struct survey survey = { .rec = rec };
+	struct survey survey = { .rec = rec, .census = rec->trace->census };
 	int status = order_init(rec->ctx, &rec->order);
 
 	if (status == 0 && !(survey.next_tids = allocate(rec->ctx, LIMIT_CPUS, sizeof(int32_t))))

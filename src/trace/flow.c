@@ -60,6 +60,7 @@ static inline int write_event(struct flow *flow, struct event *event)
 	lane->pending_loss = 0;
 	lane->last_time = event->time;
 	lane->has_written = true;
+	lane->is_clear = !flow->filtering && !flow->time_shift;
 	return flow->time_shift ? write_shifted(flow, event) : flow->sink->write(flow->sink, event);
 }
 
@@ -143,23 +144,10 @@ static int write_with_detail(struct flow *flow, struct event *event,
 	return write_event(flow, event) < 0 ? -1 : write_stacks(flow, event, detail);
 }
 
-static inline void count_kept(struct flow *flow, const struct event *event)
+int flow_any_event(struct flow *flow, struct event *event, const struct event_detail *detail)
 {
 	struct flow_lane *lane = &flow->lanes[event->cpu];
-	const struct format *format = event->format;
-	uint64_t next;
 
-	flow->verdicts[KEPT]++;
-	lane->events += format->origin == FORMAT_TRACEPOINT;
-	lane->running = event->tid;
-	if (format->role == ROLE_SWITCH &&
-	    field_number(format->subject_tid, event->payload, flow->trace->big_endian, &next))
-		lane->running = (int32_t)next;
-	flow->first_time = MIN(flow->first_time, event->time);
-}
-
-int flow_event(struct flow *flow, struct event *event, const struct event_detail *detail)
-{
 	if (flow->filtering) {
 		enum verdict verdict = filter_judge(flow->filter, event, flow->trace->big_endian);
 
@@ -168,7 +156,9 @@ int flow_event(struct flow *flow, struct event *event, const struct event_detail
 			return 0;
 		}
 	}
-	count_kept(flow, event);
+	lane->events += event->format->origin == FORMAT_TRACEPOINT;
+	lane->running = thread_running_after(event, flow->trace->big_endian);
+	flow->first_time = MIN(flow->first_time, event->time);
 	if (event->format->symbol_need && use_symbols_of_fields(flow, event) < 0)
 		return -1;
 	return detail ? write_with_detail(flow, event, detail) : write_event(flow, event);
@@ -181,6 +171,7 @@ void flow_loss(struct flow *flow, uint32_t cpu, uint64_t time, uint64_t count)
 	if (!id_list_has(&flow->filter->cpus, cpu))
 		return;
 	lane->pending_loss = add_saturating(lane->pending_loss, count);
+	lane->is_clear = false;
 	if (!lane->has_written)
 		lane->last_time = MAX(lane->last_time, time);
 }
@@ -212,6 +203,10 @@ static void find_last_event(struct flow *flow)
 
 int flow_finish(struct flow *flow, uint64_t unplaced_loss)
 {
+	const struct formats *formats = &flow->trace->formats;
+
+	flow->verdicts[KEPT] = formats_written(formats, FORMAT_TRACEPOINT) +
+			       formats_written(formats, FORMAT_SAMPLE);
 	find_last_event(flow);
 	flow_loss(flow, flow->last_cpu, 0, unplaced_loss);
 	for (uint32_t cpu = 0; cpu < flow->trace->cpu_count; cpu++) {

@@ -41,6 +41,16 @@ struct format *formats_selected(const struct formats *formats, const char *syste
 	return NULL;
 }
 
+uint64_t formats_written(const struct formats *formats, enum format_origin origin)
+{
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < formats->all.count; i++)
+		if (formats->all.items[i]->origin == origin)
+			count += formats->all.items[i]->written;
+	return count;
+}
+
 int formats_pick_id(struct context *ctx, struct formats *formats, uint16_t *id)
 {
 	for (uint32_t tries = 0; tries < HIGHEST_VISIBLE_ID; tries++) {

@@ -58,6 +58,37 @@ void page_open(struct page *page, const struct page_layout *layout, uint8_t *mem
 	};
 }
 
+bool page_add(struct page *page, const struct event *event, bool big_endian)
+{
+	size_t padded = ROUND_UP(event->payload.size, 4);
+	uint64_t delta = event->time - page->time, high = delta >> DELTA_BITS;
+	uint32_t low = (uint32_t)delta & ((1U << DELTA_BITS) - 1);
+	size_t size = padded + (padded > LONGEST_SHORT_RECORD ? 8 : 4) + (high ? 8 : 0);
+	uint8_t *at = page->at;
+
+	if (size > page->room || high > UINT32_MAX)
+		return false;
+	page->at += size;
+	page->room -= size;
+	page->time = event->time;
+	if (high) {
+		store32(put_record_head(at, TYPE_TIME_EXTEND, low, big_endian), (uint32_t)high,
+			big_endian);
+		at += 8;
+		low = 0;
+	}
+	if (padded > LONGEST_SHORT_RECORD) {
+		store32(put_record_head(at, TYPE_LONG, low, big_endian), (uint32_t)padded + 4,
+			big_endian);
+		at += 8;
+	} else {
+		at = put_record_head(at, (uint32_t)padded / 4, low, big_endian);
+	}
+	memset(at + padded - 4, 0, 4);
+	memcpy(at, event->payload.data, event->payload.size);
+	return true;
+}
+
 void page_close(struct page *page, const struct page_layout *layout)
 {
 	uint64_t commit;

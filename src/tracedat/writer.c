@@ -12,12 +12,14 @@ struct writer {
 	struct container container;
 };
 
-static int write_on_new_page(struct writer *writer, const struct event *event)
+static NO_INLINE int write_any_event(struct writer *writer, const struct event *event)
 {
 	const struct page_layout *layout = &writer->extents.layout;
 	struct page *page = &writer->pages[event->cpu];
 	uint8_t *memory;
 
+	if (!event->lost && page_add(page, event, layout->big_endian))
+		return 0;
 	page_close(page, layout);
 	memory = extents_next_page(&writer->extents, event->cpu);
 	if (!memory)
@@ -34,9 +36,9 @@ static int write_event(struct sink *sink, const struct event *event)
 	struct writer *writer = container_of(sink, struct writer, sink);
 
 	if (!event->lost &&
-	    page_add(&writer->pages[event->cpu], event, writer->extents.layout.big_endian))
+	    page_add_short(&writer->pages[event->cpu], event, writer->extents.layout.big_endian))
 		return 0;
-	return write_on_new_page(writer, event);
+	return write_any_event(writer, event);
 }
 
 static int finish(struct sink *sink)
