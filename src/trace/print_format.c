@@ -90,26 +90,32 @@ static struct span take_operand(struct span *text)
 	return token;
 }
 
-/* Whether `before` tests the field, as in `REC->count ? REC->sum / REC->count : 0`. */
+/*
+ * Whether `before` ends inside the first branch of `REC->count ? REC->sum / REC->count : 0`. In
+ * the second branch no test helps: libtraceevent divides the whole conditional.
+ */
 static bool is_guarded(struct format *format, struct span before, const struct field *divisor)
 {
-	bool mentioned = false;
+	bool guarded = false, negated = false;
 
 	while (before.size) {
 		struct span token = format_text_token(&before);
 
-		if (mentioned && is_char(token, "?"))
-			return true;
-		mentioned |= take_field(format, token, &before) == divisor;
+		if (take_field(format, token, &before) == divisor &&
+		    is_char(peek_token(before), "?"))
+			guarded = !negated;
+		else if (is_char(token, ":"))
+			guarded = false;
+		negated = is_char(token, "!=<>~");
 	}
-	return false;
+	return guarded;
 }
 
-/* libtraceevent loses parentheses, so it is the divisor's first operand that it divides by. */
-static const char *examine_divisor(struct format *format, struct span before, struct span text)
+/* Takes one factor of a divisor off `text`. */
+static const char *examine_factor(struct format *format, struct span before, struct span *text)
 {
-	struct span token = take_operand(&text);
-	struct field *field = take_field(format, token, &text);
+	struct span token = take_operand(text);
+	struct field *field = take_field(format, token, text);
 
 	if (field && field->kind == FIELD_NUMBER) {
 		field->is_divisor |= !is_guarded(format, before, field);
@@ -119,9 +125,21 @@ static const char *examine_divisor(struct format *format, struct span before, st
 	if (is_digit(token))
 		return literal_value(token) ? NULL : "it divides by zero";
 	/* A call or a sizeof is either understood or given up on; a bare name counts as zero. */
-	if (token.size && is_word_char(token.data[0]) && is_char(peek_token(text), "("))
+	if (token.size && is_word_char(token.data[0]) && is_char(peek_token(*text), "("))
 		return NULL;
 	return "it divides by something that readers take for zero";
+}
+
+/* libtraceevent loses the parentheses of a sum, so it divides by the first term alone. */
+static const char *examine_divisor(struct format *format, struct span before, struct span text)
+{
+	bool is_group = is_char(peek_token(text), "(");
+	const char *hazard;
+
+	do
+		hazard = examine_factor(format, before, &text);
+	while (!hazard && is_group && is_char(format_text_token(&text), "*"));
+	return hazard;
 }
 
 static const char *examine_arithmetic(struct format *format, struct span argument)
@@ -194,10 +212,25 @@ static bool is_whole(struct span text)
 	       (is_word_char(last.data[0]) || strchr("\"')]}", last.data[0]));
 }
 
+/* Some kernel formats have stray quotes. Readers give those up at once, and show the raw fields. */
+static bool is_given_up(struct span text)
+{
+	struct span token = format_text_token(&text);
+
+	if (token.size < 2 || token.data[0] != '"')
+		return false;
+	while (token.size > 1 && token.data[0] == '"')
+		token = format_text_token(&text);
+	return token.size && !is_char(token, ",");
+}
+
 const char *print_format_examine(struct format *format, struct span text)
 {
-	const char *hazard = format_text_check_nesting(text);
+	const char *hazard;
 
+	if (is_given_up(text))
+		return NULL;
+	hazard = format_text_check_nesting(text);
 	if (hazard)
 		return hazard;
 	if (!is_whole(text) || memchr(text.data, '\0', text.size))
