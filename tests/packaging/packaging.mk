@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: MIT
+# `make test-packaging`: the help, the manual and the completions against the source; installing.
+
+.PHONY: test-packaging
+test-packaging: $(BUILD)/$(PROGRAM)
+	$(Q)CONVERTER=$(abspath $<) bats tests/packaging
