@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: MIT
+/* Fuzz target: a whole conversion. inputs.h describes its input. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/options.h"
+#include "cli/summary.h"
+#include "harness.h"
+#include "inputs.h"
+#include "oracle.h"
+
+static const char *const writers[CHOOSE_WRITER + 1] = {
+	"--file-version=7",  "--file-version=6",  "--compression=zstd:1", "--compression=zlib:1",
+	"--format=perfetto", "--format=perfetto", "--format=tracedat",    "--compression=none",
+};
+
+static const struct {
+	enum choice choice;
+	const char *option;
+} flags[] = {
+	{ CHOOSE_SALVAGE, "--salvage" },
+	{ CHOOSE_SAMPLES, "--samples" },
+	{ CHOOSE_ALLOW_EMPTY, "--allow-empty" },
+	{ CHOOSE_CPUS, "--cpu=0,2-5" },
+	{ CHOOSE_EVENTS, "--event=*s*" },
+	{ CHOOSE_EVENTS, "--event=!*wak*" },
+	{ CHOOSE_THREADS, "--tid=0,100-200" },
+	{ CHOOSE_TIMES, "--time=1,100.5" },
+	{ CHOOSE_SHIFT, "--time-offset=-1000000000" },
+	{ CHOOSE_WALL_CLOCK, "--wall-clock" },
+	{ CHOOSE_NO_STACKS, "--no-stacks" },
+	{ CHOOSE_JOBS, "--jobs=3" },
+};
+
+struct run {
+	unsigned int choices;
+	struct span files[FILE_COUNT];
+	char paths[FILE_COUNT][PATH_MAX];
+	char folder[PATH_MAX];
+	char output[PATH_MAX];
+	const char *words[ARRAY_SIZE(flags) + 12];
+	int word_count;
+};
+
+static void save_files(struct run *run, struct span rest)
+{
+	static const char *const names[FILE_COUNT] = { "data", "kallsyms", "lender", "data.0",
+						       "data.1" };
+
+	for (size_t i = 0; i < FILE_COUNT; i++) {
+		const uint8_t *end =
+			memmem(rest.data, rest.size, FILE_SEPARATOR, strlen(FILE_SEPARATOR));
+		size_t size = end ? (size_t)(end - rest.data) : rest.size;
+
+		run->files[i] = (struct span){ rest.data, size };
+		span_advance(&rest, size + (end ? strlen(FILE_SEPARATOR) : 0));
+		work_path(run->paths[i], names[i]);
+		if (size || i == FILE_RECORDING)
+			save_file(run->paths[i], run->files[i]);
+	}
+	work_path(run->folder, ".");
+	work_path(run->output, "trace.dat");
+}
+
+static void add_word(struct run *run, const char *word)
+{
+	run->words[run->word_count++] = word;
+}
+
+static const char *prepare_input(const struct run *run)
+{
+	struct span recording = run->files[FILE_RECORDING];
+
+	if (run->files[FILE_DATA_0].size || run->files[FILE_DATA_1].size)
+		return run->folder;
+	if (!(run->choices & CHOOSE_PIPE) || recording.size > PIPE_MOST)
+		return run->paths[FILE_RECORDING];
+	pipe_to_standard_input(recording);
+	return "-";
+}
+
+static const char *prepare_output(const struct run *run)
+{
+	if (!(run->choices & CHOOSE_STREAM))
+		return run->output;
+	move_descriptor(open(run->output, O_WRONLY | O_CREAT | O_CLOEXEC, 0600), STDOUT_FILENO);
+	return "-";
+}
+
+static void prepare_command(struct run *run)
+{
+	add_word(run, PROGRAM_NAME);
+	add_word(run, "--jobs=1");
+	add_word(run, writers[run->choices & CHOOSE_WRITER]);
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
+		if (run->choices & flags[i].choice)
+			add_word(run, flags[i].option);
+	if (run->files[FILE_KALLSYMS].size) {
+		add_word(run, "--kallsyms");
+		add_word(run, run->paths[FILE_KALLSYMS]);
+	}
+	if (run->files[FILE_LENDER].size) {
+		add_word(run, "--formats-from");
+		add_word(run, run->paths[FILE_LENDER]);
+	}
+	add_word(run, prepare_input(run));
+	add_word(run, prepare_output(run));
+}
+
+static void check_tracedat(const struct conversion *conversion, struct span file)
+{
+	static uint64_t counts[EVENT_IDS];
+	const struct formats *formats = &conversion->trace.formats;
+
+	REQUIRE(oracle_read_tracedat(file, counts) ==
+		conversion_events(conversion, FORMAT_TRACEPOINT) +
+			conversion_events(conversion, FORMAT_SAMPLE) +
+			conversion_events(conversion, FORMAT_ADDED));
+	for (size_t i = 0; i < formats->all.count; i++)
+		REQUIRE(counts[formats->all.items[i]->id] == formats->all.items[i]->written);
+}
+
+static void check_trace(const struct conversion *conversion, const char *path)
+{
+	struct buffer file = load_file(path);
+
+	if (conversion->options->format == OUTPUT_PERFETTO)
+		REQUIRE(oracle_read_perfetto(buffer_span(&file)) ==
+			conversion_events(conversion, FORMAT_TRACEPOINT));
+	else
+		check_tracedat(conversion, buffer_span(&file));
+	buffer_free(&file);
+}
+
+/* No text of the recording may end a JSON string early or reach it as a control character. */
+static void check_summary(const struct conversion *conversion, const struct error *error)
+{
+	struct buffer text = { 0 };
+	bool in_string = false;
+	int depth = 0;
+
+	summary_put(&text, conversion, error);
+	for (size_t i = 0; i < text.size; i++) {
+		uint8_t c = text.data[i];
+
+		if (c == '"') {
+			in_string = !in_string;
+		} else if (in_string) {
+			REQUIRE(c >= ' ');
+			i += c == '\\';
+		} else {
+			REQUIRE(c && strchr("{}[],: \t\n-.0123456789aeflnrstu", c));
+			depth += (c == '{' || c == '[') - (c == '}' || c == ']');
+		}
+	}
+	REQUIRE(text.size && !in_string && !depth);
+	buffer_free(&text);
+}
+
+static void convert(const struct run *run, struct context *ctx, const struct options *options)
+{
+	struct conversion conversion;
+
+	if (conversion_run(ctx, &conversion, &options->conversion) == 0) {
+		REQUIRE(conversion_commit(&conversion) == 0);
+		check_trace(&conversion, run->output);
+		check_summary(&conversion, NULL);
+	} else {
+		enum error_code code = ctx->error.code;
+
+		REQUIRE(code != ERROR_NONE && ctx->error.message[0]);
+		/* Nothing is wrong with the machine, so the blame must go to the input. */
+		REQUIRE(code != ERROR_MEMORY && code != ERROR_OUTPUT && code != ERROR_SCRATCH &&
+			code != ERROR_INPUT);
+		REQUIRE((run->choices & CHOOSE_STREAM) || access(run->output, F_OK) < 0);
+		check_summary(&conversion, &ctx->error);
+	}
+	conversion_free(&conversion);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct context ctx = { 0 };
+	struct options options;
+	struct run run = { 0 };
+
+	if (size < 2)
+		return 0;
+	run.choices = load16(data, false);
+	save_files(&run, (struct span){ data + 2, size - 2 });
+	prepare_command(&run);
+	if (options_parse(&ctx, &options, run.word_count, (char **)run.words) == 0)
+		convert(&run, &ctx, &options);
+	options_free(&options);
+	for (size_t i = 0; i < FILE_COUNT; i++)
+		unlink(run.paths[i]);
+	unlink(run.output);
+	return 0;
+}

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: MIT
+/* How the fuzz targets read their input, and so how seeds are written. */
+#ifndef FUZZ_INPUTS_H
+#define FUZZ_INPUTS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/*
+ * An input of the conversion target is 16 bits of choices, little-endian, and then these files
+ * with FILE_SEPARATOR between them. One that is empty or missing is not used.
+ */
+enum input_file {
+	FILE_RECORDING,
+	FILE_KALLSYMS,
+	FILE_LENDER, /* for --formats-from */
+	FILE_DATA_0, /* with either of these the recording is a folder */
+	FILE_DATA_1,
+	FILE_COUNT
+};
+
+#define FILE_SEPARATOR "<NEXT FILE>"
+
+enum choice {
+	CHOOSE_WRITER = 7, /* a number: see `writers` in conversion.c */
+	CHOOSE_PERFETTO = 4,
+	CHOOSE_SALVAGE = 1 << 3,
+	CHOOSE_SAMPLES = 1 << 4,
+	CHOOSE_PIPE = 1 << 5,
+	CHOOSE_STREAM = 1 << 6,
+	CHOOSE_ALLOW_EMPTY = 1 << 7,
+	CHOOSE_CPUS = 1 << 8,
+	CHOOSE_EVENTS = 1 << 9,
+	CHOOSE_THREADS = 1 << 10,
+	CHOOSE_TIMES = 1 << 11,
+	CHOOSE_SHIFT = 1 << 12,
+	CHOOSE_WALL_CLOCK = 1 << 13,
+	CHOOSE_NO_STACKS = 1 << 14,
+	CHOOSE_JOBS = 1 << 15,
+};
+
+/* An input of the kallsyms target is this, in the host's byte order, and then the symbol file. */
+struct kernel_choices {
+	uint64_t anchor_address;
+	uint64_t length;
+	uint64_t regions[4][2]; /* start and length of two modules and two programs */
+	uint64_t flags;
+};
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+#endif

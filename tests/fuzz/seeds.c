@@ -1,0 +1,329 @@
+// SPDX-License-Identifier: MIT
+/*
+ * seeds FOLDER RECORDING...
+ *
+ * Writes seeds for each target into FOLDER/TARGET. Recordings are cut down to a few records of
+ * each kind, since a mutation of a large input is slow and seldom hits what matters.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "base/text.h"
+#include "harness.h"
+#include "inputs.h"
+#include "perf/abi.h"
+
+#define PIPE_HEADER_SIZE 16
+#define HEADER_SIZE 104
+#define DATA_SECTION_AT 40
+#define BITMAP_AT 72
+#define KERNEL UINT64_C(0xffffffff81000000)
+#define MODULES UINT64_C(0xffffffffc0000000)
+
+static const char symbols[] = "0000000000000000 A fixed_percpu_data\n"
+			      "ffffffff81000000 T _text\n"
+			      "ffffffff81000000 T _stext\n"
+			      "ffffffff81100000 t schedule\n"
+			      "ffffffff81800000 W weak\n"
+			      "                 U undefined\n"
+			      "ffffffff82000000 D _end\n"
+			      "ffffffffc0000010 t start_xmit\t[virtio_net]\n"
+			      "ffffffffc0001000 d table\t[virtio_net]\n"
+			      "ffffffffc0100000 T ext4_sync\t[ext4]\n";
+
+struct seeder {
+	const char *folder;
+	unsigned int count;
+	bool big_endian;
+	uint32_t packing; /* the type of record to put the kernel's records in, or 0 */
+};
+
+static void save_seed(struct seeder *seeder, const char *target, struct span bytes)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/%s/%04u", seeder->folder, target, seeder->count++);
+	save_file(path, bytes);
+}
+
+static void put_span(struct buffer *out, struct span bytes)
+{
+	buffer_put(out, bytes.data, bytes.size);
+}
+
+/* Both wrappers store the bytes as they are, so that a mutation reaches what is inside. */
+static void put_zstd(struct buffer *out, struct span bytes, bool ends)
+{
+	uint8_t header[] = { 0x28, 0xb5, 0x2f, 0xfd, 0, 0x38, 0, 0, 0 };
+
+	store_number(header + 6, bytes.size << 3 | ends, 3, false);
+	buffer_put(out, header, sizeof(header));
+	put_span(out, bytes);
+}
+
+static void put_gzip(struct buffer *out, struct span bytes)
+{
+	z_stream stream = { .next_in = bytes.data, .avail_in = (unsigned int)bytes.size };
+
+	REQUIRE(deflateInit2(&stream, 0, Z_DEFLATED, MAX_WBITS + 16, 8, 0) == Z_OK);
+	stream.avail_out = (unsigned int)deflateBound(&stream, bytes.size);
+	stream.next_out = buffer_reserve(out, stream.avail_out);
+	REQUIRE(deflate(&stream, Z_FINISH) == Z_STREAM_END);
+	out->size += stream.total_out;
+	deflateEnd(&stream);
+}
+
+static void put_packed(const struct seeder *seeder, struct buffer *out, struct span records)
+{
+	size_t start = out->size;
+
+	buffer_put_number(out, seeder->packing, 4);
+	buffer_put_zeros(out, seeder->packing == RECORD_COMPRESSED2 ? 12 : 4);
+	put_zstd(out, records, false);
+	if (seeder->packing == RECORD_COMPRESSED2) {
+		buffer_patch_number(out, start + 8, out->size - start - 16, 8);
+		buffer_put_zeros(out, (start - out->size) % 8);
+	}
+	buffer_patch_number(out, start + 6, out->size - start, 2);
+}
+
+static void save_formats(struct seeder *seeder, struct cursor *cursor)
+{
+	for (uint32_t count = cursor_u32(cursor); count; count--)
+		save_seed(seeder, "formats", cursor_take(cursor, cursor_u64(cursor)));
+}
+
+/* Keeps all but most of the printk formats. */
+static void cut_tracing_data(struct seeder *seeder, struct buffer *out, struct span data)
+{
+	struct cursor cursor = cursor_over(data, seeder->big_endian);
+	size_t start = out->size;
+	struct span printk;
+
+	cursor_string(&cursor);
+	cursor_take(&cursor, 6);
+	for (int header = 0; header < 2; header++) {
+		cursor_string(&cursor);
+		cursor_take(&cursor, cursor_u64(&cursor));
+	}
+	save_formats(seeder, &cursor);
+	for (uint32_t systems = cursor_u32(&cursor); systems; systems--) {
+		cursor_string(&cursor);
+		save_formats(seeder, &cursor);
+	}
+	cursor_take(&cursor, cursor_u32(&cursor));
+	buffer_put(out, data.data, data.size - cursor.rest.size);
+	printk = cursor_take(&cursor, cursor_u32(&cursor));
+	REQUIRE(!cursor.overrun);
+	printk.size = MIN(printk.size, 64);
+	buffer_put_number(out, printk.size, 4);
+	put_span(out, printk);
+	buffer_put_zeros(out, 8 + (start - out->size - 8) % 8);
+	save_seed(seeder, "formats", (struct span){ out->data + start, out->size - start });
+}
+
+static bool is_worth_keeping(uint32_t type, size_t size, unsigned int seen, size_t samples_size)
+{
+	if (type == RECORD_SAMPLE)
+		return seen < 3 || (seen % 16 < 2 && samples_size < KIB(3));
+	if (type == RECORD_FEATURE)
+		return size < 128;
+	if (type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2)
+		return !seen && size < KIB(16);
+	return type == RECORD_ATTR || type == RECORD_ID_INDEX || (seen < 4 && size < 512);
+}
+
+static void cut_records(struct seeder *seeder, struct buffer *out, struct span records)
+{
+	struct cursor cursor = cursor_over(records, seeder->big_endian);
+	unsigned int seen[RECORD_LAST_KNOWN_OF_TOOL + 1] = { 0 };
+	struct buffer packed = { 0 };
+	size_t samples_size = 0;
+
+	while (cursor.rest.size >= RECORD_HEADER_SIZE) {
+		uint32_t type = load32(cursor.rest.data, cursor.big_endian);
+		struct span record =
+			cursor_take(&cursor, load16(cursor.rest.data + 6, cursor.big_endian));
+
+		REQUIRE(record.size && type < ARRAY_SIZE(seen));
+		if (type == RECORD_TRACING_DATA) {
+			uint32_t size = load32(record.data + 8, cursor.big_endian);
+			size_t start = out->size + record.size;
+
+			put_span(out, record);
+			cut_tracing_data(seeder, out, cursor_take(&cursor, size));
+			buffer_patch_number(out, start - record.size + 8, out->size - start, 4);
+		} else if (is_worth_keeping(type, record.size, seen[type]++, samples_size)) {
+			put_span(seeder->packing && type < RECORD_FIRST_OF_TOOL ? &packed : out,
+				 record);
+			samples_size += type == RECORD_SAMPLE ? record.size : 0;
+		}
+	}
+	if (packed.size)
+		put_packed(seeder, out, buffer_span(&packed));
+	buffer_free(&packed);
+}
+
+static struct span take_section(struct cursor *cursor, struct span file)
+{
+	uint64_t offset = cursor_u64(cursor), size = cursor_u64(cursor);
+
+	REQUIRE(offset + size <= file.size);
+	return (struct span){ file.data + offset, (size_t)size };
+}
+
+static void cut_file(struct seeder *seeder, struct buffer *out, struct span file)
+{
+	struct cursor cursor = cursor_over(file, seeder->big_endian);
+	size_t start, table, features = 0;
+	struct span data;
+
+	cursor_take(&cursor, DATA_SECTION_AT);
+	data = take_section(&cursor, file);
+	start = (size_t)(data.data - file.data);
+	buffer_put(out, file.data, start);
+	cut_records(seeder, out, data);
+	buffer_patch_number(out, DATA_SECTION_AT + 8, out->size - start, 8);
+	for (size_t i = BITMAP_AT; i < HEADER_SIZE; i++)
+		features += (size_t)__builtin_popcount(file.data[i]);
+	table = out->size;
+	buffer_put_zeros(out, 16 * features);
+	cursor.rest = (struct span){ data.data + data.size, 16 * features };
+	for (; cursor.rest.size; table += 16) {
+		struct span feature = take_section(&cursor, file);
+
+		start = out->size;
+		if (span_starts_with(feature, "\x17\x08\x44tracing", 10))
+			cut_tracing_data(seeder, out, feature);
+		else if (feature.size < KIB(2))
+			put_span(out, feature);
+		buffer_patch_number(out, table, start, 8);
+		buffer_patch_number(out, table + 8, out->size - start, 8);
+	}
+}
+
+static struct buffer cut_recording(struct seeder *seeder, struct span file, uint32_t packing)
+{
+	struct buffer out = { .big_endian = file.data[0] != 'P' };
+
+	seeder->big_endian = out.big_endian;
+	seeder->packing = packing;
+	if (load64(file.data + 8, out.big_endian) != PIPE_HEADER_SIZE) {
+		cut_file(seeder, &out, file);
+		return out;
+	}
+	buffer_put(&out, file.data, PIPE_HEADER_SIZE);
+	span_advance(&file, PIPE_HEADER_SIZE);
+	cut_records(seeder, &out, file);
+	return out;
+}
+
+static void save_conversion(struct seeder *seeder, unsigned int choices,
+			    const struct buffer files[FILE_COUNT])
+{
+	struct buffer seed = { 0 };
+
+	buffer_put_number(&seed, choices, 2);
+	for (size_t i = 0; i < FILE_COUNT; i++) {
+		buffer_put_text(&seed, i ? FILE_SEPARATOR : "");
+		put_span(&seed, buffer_span(&files[i]));
+	}
+	save_seed(seeder, "conversion", buffer_span(&seed));
+	buffer_free(&seed);
+}
+
+static void add_data_files(struct seeder *seeder, const char *path, struct buffer *files)
+{
+	for (int i = 0; i < 2 && strcmp(base_name(path), "data") == 0; i++) {
+		char name[PATH_MAX];
+		struct buffer records;
+
+		snprintf(name, sizeof(name), "%s.%d", path, i);
+		records = load_file(name);
+		cut_records(seeder, &files[FILE_DATA_0 + i], buffer_span(&records));
+		buffer_free(&records);
+	}
+}
+
+/* Makes the recording into one of a few other forms, which take turns. */
+static void vary(struct seeder *seeder, struct span file, unsigned int turn, struct buffer *files)
+{
+	struct buffer *recording = &files[FILE_RECORDING], plain = *recording;
+
+	*recording = (struct buffer){ 0 };
+	if (turn % 5 == 0) {
+		put_gzip(recording, buffer_span(&plain));
+	} else if (turn % 5 == 1) {
+		put_zstd(recording, buffer_span(&plain), true);
+	} else if (turn % 5 < 4) {
+		*recording = cut_recording(seeder, file,
+					   turn % 2 ? RECORD_COMPRESSED : RECORD_COMPRESSED2);
+	} else {
+		/* As a killed perf leaves it, with the whole one to lend its formats. */
+		*recording = cut_recording(seeder, file, 0);
+		put_span(&files[FILE_LENDER], buffer_span(&plain));
+		if (load64(plain.data + 8, plain.big_endian) != PIPE_HEADER_SIZE) {
+			recording->size =
+				load64(plain.data + DATA_SECTION_AT, plain.big_endian) +
+				load64(plain.data + DATA_SECTION_AT + 8, plain.big_endian);
+			buffer_patch_number(recording, DATA_SECTION_AT + 8, 0, 8);
+		}
+	}
+	buffer_free(&plain);
+}
+
+static void seed_from(struct seeder *seeder, const char *path, unsigned int turn)
+{
+	struct buffer file = load_file(path), files[FILE_COUNT] = { 0 };
+
+	files[FILE_RECORDING] = cut_recording(seeder, buffer_span(&file), 0);
+	add_data_files(seeder, path, files);
+	save_conversion(seeder, CHOOSE_PERFETTO | CHOOSE_SALVAGE, files);
+	buffer_put_text(&files[FILE_KALLSYMS], symbols);
+	save_conversion(seeder, turn % 4 | CHOOSE_SAMPLES | CHOOSE_SALVAGE, files);
+	files[FILE_KALLSYMS].size = 0;
+	vary(seeder, buffer_span(&file), turn, files);
+	save_conversion(seeder, (unsigned int)CHOOSE_PIPE << turn % 11, files);
+	for (size_t i = 0; i < FILE_COUNT; i++)
+		buffer_free(&files[i]);
+	buffer_free(&file);
+}
+
+static void seed_kallsyms(struct seeder *seeder, uint64_t flags, bool gzip)
+{
+	struct kernel_choices choices = {
+		.anchor_address = KERNEL + MIB(2),
+		.length = MIB(12),
+		.regions = { { MODULES + MIB(4), KIB(8) },
+			     { MODULES + MIB(1), KIB(8) },
+			     { MODULES + MIB(8), 64 },
+			     { MODULES + MIB(8) + 64, 64 } },
+		.flags = flags,
+	};
+	struct buffer seed = { 0 };
+
+	buffer_put(&seed, &choices, sizeof(choices));
+	if (gzip) {
+		put_gzip(&seed, span_of(symbols));
+	} else {
+		buffer_put_text(&seed, symbols);
+		buffer_put_text(&seed, "ffffffff81c00000 T _etext\n");
+	}
+	save_seed(seeder, "kallsyms", buffer_span(&seed));
+	buffer_free(&seed);
+}
+
+int main(int argc, char **argv)
+{
+	struct seeder seeder = { 0 };
+
+	REQUIRE(argc > 2);
+	seeder.folder = argv[1];
+	for (int i = 2; i < argc; i++)
+		seed_from(&seeder, argv[i], (unsigned int)i);
+	for (unsigned int i = 0; i < 8; i++)
+		seed_kallsyms(&seeder, i % 4, i >= 4);
+	return 0;
+}
