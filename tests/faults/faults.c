@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: MIT
+/*
+ * faults [SCENARIO]
+ *
+ * Runs each kind of conversion again and again, with a fault in its first call, its second, and so
+ * on. faults.mk prepares the current folder.
+ */
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include "../fuzz/harness.h"
+#include "run.h"
+
+#define CALL_SYSTEM (CALL_ANY & ~CALL_ALLOCATE)
+#define MOST_REPORTS_A_SWEEP 3
+
+static const struct scenario scenarios[] = {
+	{ "file", "fixtures/x86_64-6.1/per-thread.data", "",
+	  REPLACES | SUMMARIZES | EVERY_SIGNAL | SHRINKS },
+	{ "nfs-replace", "fixtures/x86_64-6.1/function.data", "--file-version 6",
+	  LIKE_NFS | REPLACES | SUMMARIZES },
+	{ "nfs-create", "fixtures/x86_64-6.1-third/lost-at-end.data", "--compression zlib",
+	  LIKE_NFS },
+	{ "pipe", "fixtures/x86_64-6.1/pipe.data", "-j3", FROM_PIPE | REPLACES | EVERY_SIGNAL },
+	{ "gzip", "recording.gz", "-j3 --compression zstd", FROM_PIPE | TO_STREAM },
+	{ "zstd", "fixtures/s390x-6.1/zstd.data", "", REPLACES | SHRINKS },
+	{ "stacks", "fixtures/x86_64-6.1/mixed-callchain.data", "--samples --kallsyms kallsyms.gz",
+	  REPLACES | SUMMARIZES },
+	{ "deferred-stacks", "fixtures/x86_64-7.2/deferred-callchain.data", "--kallsyms none", 0 },
+	{ "disorder", "fixtures/x86_64-6.1/overwrite.data", "--salvage -e sched:* -C 0-2",
+	  REPLACES },
+	{ "folder", "fixtures/x86_64-6.1/threads.data", "", REPLACES },
+	{ "borrowed-formats", "killed.data", "--formats-from fixtures/x86_64-6.1/function.data",
+	  REPLACES },
+	{ "perfetto", "fixtures/x86_64-6.1/probes.data", "--format perfetto",
+	  REPLACES | SUMMARIZES | SHRINKS },
+	{ "perfetto-stream", "fixtures/x86_64-6.1/per-thread.data", "--format perfetto",
+	  TO_STREAM },
+};
+
+static const int fatal_signals[] = { SIGKILL, SIGTERM, SIGINT,  SIGHUP,  SIGQUIT,
+				     SIGPIPE, SIGXCPU, SIGALRM, SIGUSR1, SIGUSR2 };
+
+static const char *const effect_names[] = {
+	[EFFECT_NONE] = "no fault",
+	[EFFECT_FAIL] = "failure",
+	[EFFECT_KEEP_FAILING] = "lasting failure",
+	[EFFECT_INTERRUPT] = "EINTR",
+	[EFFECT_SHORTEN] = "short transfer",
+	[EFFECT_SHRINK_INPUT] = "shrinking input",
+	[EFFECT_SIGNAL] = "signal",
+};
+
+struct campaign {
+	const struct scenario *scenario;
+	struct injection *injection;
+	struct buffer right;
+	unsigned int faults[ARRAY_SIZE(effect_names)];
+	unsigned int calls_struck;
+	unsigned int broken;
+};
+
+static void report(const struct campaign *campaign, const char *complaint, int status)
+{
+	const struct injection *injection = campaign->injection;
+	struct buffer messages = last_messages();
+
+	printf("not ok: %s: %s", campaign->scenario->name, effect_names[injection->effect]);
+	if (injection->signal_number)
+		printf(" %d", injection->signal_number);
+	if (injection->struck)
+		printf(" in call %u, %s()", injection->turn, injection->function);
+	printf(": %s (wait status %#x)\n%s", complaint, (unsigned int)status,
+	       buffer_text(&messages));
+	buffer_free(&messages);
+}
+
+static void sweep_calls(struct campaign *campaign, enum effect effect, unsigned int calls,
+			int signal_number)
+{
+	const struct scenario *scenario = campaign->scenario;
+	struct injection *injection = campaign->injection;
+	unsigned int turn = 0, broken = 0;
+
+	do {
+		const char *complaint;
+		int status;
+
+		*injection = (struct injection){
+			.effect = effect,
+			.calls = calls,
+			.turn = turn++,
+			.signal_number = signal_number,
+			.input = effect == EFFECT_SHRINK_INPUT ? INPUT : NULL,
+			.like_nfs = scenario->traits & LIKE_NFS,
+		};
+		status = run_program(scenario, injection);
+		complaint = judge(scenario, injection, status, buffer_span(&campaign->right));
+		if (complaint && broken++ < MOST_REPORTS_A_SWEEP)
+			report(campaign, complaint, status);
+		campaign->faults[effect] += injection->struck != 0;
+		campaign->calls_struck |= injection->struck;
+	} while (injection->struck);
+	campaign->broken += broken;
+}
+
+static void run_scenario(struct campaign *campaign)
+{
+	const struct scenario *scenario = campaign->scenario;
+	int status;
+
+	*campaign->injection = (struct injection){ 0 };
+	status = run_program(scenario, campaign->injection);
+	if (status != 0) {
+		report(campaign, "it does not convert", status);
+		campaign->broken++;
+		return;
+	}
+	campaign->right = load_file(TRACE);
+	sweep_calls(campaign, EFFECT_FAIL, CALL_ANY, 0);
+	sweep_calls(campaign, EFFECT_KEEP_FAILING,
+		    scenario->traits & SUMMARIZES ? CALL_ANY : CALL_SYSTEM, 0);
+	sweep_calls(campaign, EFFECT_INTERRUPT, CALL_READ | CALL_WRITE, 0);
+	sweep_calls(campaign, EFFECT_SHORTEN, CALL_READ | CALL_WRITE, 0);
+	if (scenario->traits & SHRINKS)
+		sweep_calls(campaign, EFFECT_SHRINK_INPUT, CALL_SYSTEM, 0);
+	for (size_t i = 0; i < (scenario->traits & EVERY_SIGNAL ? ARRAY_SIZE(fatal_signals) : 2);
+	     i++)
+		sweep_calls(campaign, EFFECT_SIGNAL, CALL_SYSTEM, fatal_signals[i]);
+	buffer_free(&campaign->right);
+}
+
+static void print_totals(const struct campaign *campaign)
+{
+	unsigned int total = 0;
+
+	for (size_t effect = EFFECT_FAIL; effect < ARRAY_SIZE(effect_names); effect++) {
+		printf("%7u %s\n", campaign->faults[effect], effect_names[effect]);
+		total += campaign->faults[effect];
+	}
+	printf("%7u faults injected, %u handled wrongly\n", total, campaign->broken);
+}
+
+int __wrap_main(int argc, char **argv);
+int __wrap_main(int argc, char **argv)
+{
+	const struct rlimit no_core = { 0 };
+	struct campaign campaign = { 0 };
+
+	campaign.injection = mmap(NULL, sizeof(*campaign.injection), PROT_READ | PROT_WRITE,
+				  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	REQUIRE(campaign.injection != MAP_FAILED && setrlimit(RLIMIT_CORE, &no_core) == 0);
+	for (size_t i = 0; i < ARRAY_SIZE(scenarios); i++) {
+		campaign.scenario = &scenarios[i];
+		if (argc < 2 || strcmp(argv[1], scenarios[i].name) == 0)
+			run_scenario(&campaign);
+	}
+	print_totals(&campaign);
+	/* A libc that has other names for these calls would slip past the wrappers. */
+	REQUIRE(argc < 2 ? campaign.calls_struck == CALL_ANY : campaign.calls_struck);
+	return campaign.broken != 0;
+}

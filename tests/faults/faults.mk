@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: MIT
+#   make test-faults [SCENARIO=name]   the scenarios are listed in faults.c
+FAULTS_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/faults/*.c) tests/fuzz/harness.c)
+FAULTS_WRAPPED = main $(shell sed -n 's/^WRAP.[^,]*, \([a-z_0-9]*\),.*/\1/p' tests/faults/inject.c)
+
+$(BUILD)/tests/faults/driver: $(FAULTS_OBJECTS) $(OBJECTS)
+	$(call say,LINK,$@)
+	$(Q)$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) $(FAULTS_WRAPPED:%=-Wl,--wrap=%) -o $@ $^ $(ALL_LDLIBS)
+
+.PHONY: test-faults
+test-faults: $(BUILD)/tests/faults/driver
+	$(Q)tests/faults/run-faults $< $(SCENARIO)
+
+-include $(FAULTS_OBJECTS:.o=.d)

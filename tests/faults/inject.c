@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: MIT
+/* The linker's --wrap sends the program's calls here; faults.mk takes the names from this file. */
+#include "inject.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static struct injection *current;
+
+void inject(struct injection *injection)
+{
+	current = injection;
+}
+
+/* The heap asks before a sanitizer is ready to check anything. */
+__attribute__((no_sanitize("address", "thread"))) bool is_injecting(void)
+{
+	return current != NULL;
+}
+
+static void shrink(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) < 0 || truncate(path, status.st_size / 2) < 0)
+		abort();
+}
+
+enum effect effect_on(enum call call, const char *function)
+{
+	if (!current || !(current->calls & call))
+		return EFFECT_NONE;
+	if (current->effect == EFFECT_KEEP_FAILING && current->struck == call)
+		return EFFECT_FAIL;
+	if (current->counted++ != current->turn)
+		return EFFECT_NONE;
+	current->function = function;
+	current->struck = call;
+	if (current->effect == EFFECT_SIGNAL)
+		kill(getpid(), current->signal_number);
+	if (current->effect == EFFECT_SHRINK_INPUT)
+		shrink(current->input);
+	return current->effect == EFFECT_KEEP_FAILING ? EFFECT_FAIL : current->effect;
+}
+
+static bool refuses(bool condition, int error)
+{
+	if (condition)
+		errno = error;
+	return condition;
+}
+
+static bool fails(enum call call, const char *function, int error)
+{
+	return refuses(effect_on(call, function) == EFFECT_FAIL, error);
+}
+
+static bool transfer_fails(enum call call, const char *function, size_t *size)
+{
+	enum effect effect = effect_on(call, function);
+
+	if (effect == EFFECT_SHORTEN)
+		*size -= *size / 2;
+	return refuses(effect == EFFECT_FAIL, call == CALL_READ ? EIO : ENOSPC) ||
+	       refuses(effect == EFFECT_INTERRUPT, EINTR);
+}
+
+static bool nfs_refuses(bool condition, int error)
+{
+	return refuses(current && current->like_nfs && condition, error);
+}
+
+#define WRAP(type, name, ...)            \
+	type __real_##name(__VA_ARGS__); \
+	type __wrap_##name(__VA_ARGS__); \
+	type __wrap_##name(__VA_ARGS__)
+
+WRAP(int, open64, const char *path, int flags, ...)
+{
+	bool unnamed = (flags & O_TMPFILE) == O_TMPFILE;
+	va_list arguments;
+	mode_t mode;
+
+	va_start(arguments, flags);
+	mode = unnamed || (flags & O_CREAT) ? va_arg(arguments, mode_t) : 0;
+	va_end(arguments);
+	if (nfs_refuses(unnamed, EOPNOTSUPP) || fails(CALL_OPEN, "open", EMFILE))
+		return -1;
+	return __real_open64(path, flags, mode);
+}
+
+/* What _FORTIFY_SOURCE makes of an open() whose flags are not constant. */
+WRAP(int, __open64_2, const char *path, int flags)
+{
+	return __wrap_open64(path, flags, 0);
+}
+
+WRAP(int, mkostemp64, char *name, int flags)
+{
+	return fails(CALL_OPEN, "mkostemp", EMFILE) ? -1 : __real_mkostemp64(name, flags);
+}
+
+WRAP(DIR *, opendir, const char *path)
+{
+	return fails(CALL_OPEN, "opendir", EMFILE) ? NULL : __real_opendir(path);
+}
+
+WRAP(ssize_t, read, int fd, void *data, size_t size)
+{
+	return transfer_fails(CALL_READ, "read", &size) ? -1 : __real_read(fd, data, size);
+}
+
+WRAP(ssize_t, pread64, int fd, void *data, size_t size, off_t at)
+{
+	return transfer_fails(CALL_READ, "pread", &size) ? -1 : __real_pread64(fd, data, size, at);
+}
+
+WRAP(ssize_t, write, int fd, const void *data, size_t size)
+{
+	return transfer_fails(CALL_WRITE, "write", &size) ? -1 : __real_write(fd, data, size);
+}
+
+WRAP(ssize_t, pwrite64, int fd, const void *data, size_t size, off_t at)
+{
+	return transfer_fails(CALL_WRITE, "pwrite", &size) ? -1
+							   : __real_pwrite64(fd, data, size, at);
+}
+
+WRAP(int, link, const char *from, const char *to)
+{
+	return fails(CALL_LINK, "link", ENOSPC) ? -1 : __real_link(from, to);
+}
+
+WRAP(int, linkat, int from_folder, const char *from, int to_folder, const char *to, int flags)
+{
+	if (fails(CALL_LINK, "linkat", ENOSPC))
+		return -1;
+	return __real_linkat(from_folder, from, to_folder, to, flags);
+}
+
+WRAP(int, rename, const char *from, const char *to)
+{
+	return fails(CALL_RENAME, "rename", EIO) ? -1 : __real_rename(from, to);
+}
+
+WRAP(int, renameat2, int from_folder, const char *from, int to_folder, const char *to,
+     unsigned int flags)
+{
+	if (fails(CALL_RENAME, "renameat2", EIO) || nfs_refuses(flags, EINVAL))
+		return -1;
+	return __real_renameat2(from_folder, from, to_folder, to, flags);
+}
+
+WRAP(int, pthread_create, pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
+     void *argument)
+{
+	int error;
+
+	if (fails(CALL_THREAD, "pthread_create", EAGAIN))
+		return EAGAIN;
+	heap_look_away(true);
+	error = __real_pthread_create(thread, attributes, run, argument);
+	heap_look_away(false);
+	return error;
+}
+
+WRAP(struct dirent *, readdir64, DIR *folder)
+{
+	return fails(CALL_OTHER, "readdir", EIO) ? NULL : __real_readdir64(folder);
+}
+
+WRAP(int, fstat64, int fd, struct stat *status)
+{
+	return fails(CALL_OTHER, "fstat", EIO) ? -1 : __real_fstat64(fd, status);
+}
+
+WRAP(int, poll, struct pollfd *wanted, nfds_t count, int timeout)
+{
+	return fails(CALL_OTHER, "poll", ENOMEM) ? -1 : __real_poll(wanted, count, timeout);
+}
+
+WRAP(int, ftruncate64, int fd, off_t size)
+{
+	return fails(CALL_OTHER, "ftruncate", EIO) ? -1 : __real_ftruncate64(fd, size);
+}
+
+WRAP(int, fallocate64, int fd, int mode, off_t at, off_t size)
+{
+	return fails(CALL_OTHER, "fallocate", ENOSPC) ? -1 : __real_fallocate64(fd, mode, at, size);
+}
+
+/* Linux releases the descriptor even when it reports an error. */
+WRAP(int, close, int fd)
+{
+	int status = __real_close(fd);
+
+	return fails(CALL_OTHER, "close", EIO) ? -1 : status;
+}
