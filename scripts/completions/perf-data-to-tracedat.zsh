@@ -1,11 +1,12 @@
 #compdef perf-data-to-tracedat
 # SPDX-License-Identifier: MIT
 
+# The space before _alternative keeps _arguments from adding options that it does not take.
 _arguments -s -S \
 	'(-f --force)'{-f,--force}'[replace an existing output]' \
 	'(-q --quiet)'{-q,--quiet}'[print errors only]' \
 	'(-j --jobs)'{-j+,--jobs=}'[limit the number of threads]:threads: ' \
-	'--kallsyms=[take kernel symbols from here]:symbols:_alternative "words\:choice\:(auto none)" "files\:file\:_files"' \
+	'--kallsyms=[take kernel symbols from here]:symbols: _alternative "words\:choice\:(auto none)" "files\:file\:_files"' \
 	'--no-stacks[leave callchains out]' \
 	'--samples[also convert samples such as cycles]' \
 	'--time=[keep this span of time]:START,STOP in seconds: ' \
@@ -15,7 +16,7 @@ _arguments -s -S \
 	'--wall-clock[show wall time (needs perf record -k)]' \
 	'--time-offset=[shift all times]:nanoseconds: ' \
 	'--salvage[convert what precedes the damage]' \
-	'--formats-from=[take event formats for a recording that has none]:source:_alternative "words\:choice\:(live)" "files\:file\:_files"' \
+	'--formats-from=[take event formats for a recording that has none]:source: _alternative "words\:choice\:(live)" "files\:file\:_files"' \
 	'--allow-empty[accept a recording with no events]' \
 	'--summary=[write a JSON summary]:summary file:_files' \
 	'--strict[exit 3 if the trace is incomplete]' \

@@ -27,7 +27,7 @@ compare() {
 }
 
 compare_all() {
-	local recordings=("$fixtures"/*/*.data) recording
+	local recordings=("$fixtures"/*/*.data{,.zst}) recording
 
 	for recording in "${recordings[@]}"; do
 		compare "$@" "$recording"
@@ -55,12 +55,12 @@ compare_all() {
 	compare_all --format perfetto
 }
 
-@test "kernel symbols, moved to where the recorded kernel was" {
-	printf 'ffffffff81000000 T %s\n' _text _stext >kallsyms
-	seq 4096 4096 16000000 | awk '{ printf "ffffffff81%06x t function_%d\n", $1, NR }' >>kallsyms
-	for recording in "$fixtures"/*/callchain.data; do
+@test "kernel symbols" {
+	for recording in "$fixtures"/*/{callchain,symbols}.data; do
+		gzip -dc "$(dirname "$recording")/kallsyms.gz" >kallsyms
 		compare --kallsyms "$PWD/kallsyms" "$recording"
-		grep -q function_ foreign/trace
+		grep -q '"source": "file"' foreign/summary.json
+		[ -s foreign/trace ]
 	done
 }
 
