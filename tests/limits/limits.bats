@@ -1,0 +1,161 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# Each limit of include/base/limits.h. Run these with `make test-limits`.
+
+setup() {
+	FIXTURES=$BATS_TEST_DIRNAME/../../fixtures
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+# Some inputs are hundreds of megabytes, and bats would keep them all until its end.
+teardown() {
+	rm -rf perf.data kallsyms trace.dat
+}
+
+convert() (
+	if [ -n "$ADDRESS_SPACE_KIB" ]; then
+		ulimit -v "$ADDRESS_SPACE_KIB"
+	fi
+	exec "$CONVERTER" "$@"
+)
+
+# refused PATTERN [OPTION...]
+refused() {
+	local pattern=$1 status=0 message
+	shift
+
+	message=$(convert "$@" 2>&1) || status=$?
+	echo "exit $status: $message"
+	[ "$status" -eq 1 ]
+	[[ $message =~ $pattern ]]
+	[ ! -e trace.dat ]
+}
+
+# one_too_many KIND WHAT
+one_too_many() {
+	local limit
+
+	limit=$("$GENERATOR" "$1")
+	"$GENERATOR" "$1" $((limit + 1)) >perf.data
+	refused "more than $limit $2.*limit"
+}
+
+# The same, where it is cheap to show as well that the limit itself is accepted.
+exactly_limited() {
+	one_too_many "$@"
+	"$GENERATOR" "$1" "$("$GENERATOR" "$1")" >perf.data
+	convert
+}
+
+@test "CPUs in the header" {
+	exactly_limited cpus CPUs
+}
+
+@test "a sample's CPU" {
+	limit=$("$GENERATOR" sampled-cpus)
+	"$GENERATOR" sampled-cpus $((limit + 1)) >perf.data
+	refused "CPU $limit.*limit"
+	"$GENERATOR" sampled-cpus "$limit" >perf.data
+	convert
+}
+
+@test "attrs" {
+	exactly_limited attrs 'recorded events'
+}
+
+@test "ids" {
+	one_too_many ids 'event ids'
+}
+
+@test "threads that are named" {
+	one_too_many threads threads
+}
+
+@test "threads that are only sampled" {
+	one_too_many sampled-threads threads
+}
+
+@test "processes" {
+	one_too_many processes '(threads|processes)'
+}
+
+@test "maps" {
+	one_too_many maps 'memory maps'
+}
+
+@test "kernel modules" {
+	one_too_many modules 'kernel modules'
+}
+
+@test "symbols in the recording" {
+	one_too_many programs symbols
+}
+
+@test "symbols in a file" {
+	limit=$("$GENERATOR" symbols)
+	"$GENERATOR" symbols $((limit + 1)) >kallsyms
+	refused "more than $limit symbols.*limit" --kallsyms kallsyms "$FIXTURES/x86_64-6.1/basic.data"
+}
+
+@test "a symbol file that never ends" {
+	refused 'more than [0-9]+ bytes.*limit' --kallsyms /dev/zero "$FIXTURES/x86_64-6.1/basic.data"
+}
+
+@test "a symbol file that unpacks to too much" {
+	head -c 1M /dev/zero | gzip >member
+	for _ in $(seq 0 $(($("$GENERATOR" section-bytes) >> 20))); do
+		cat member
+	done >kallsyms
+	refused 'more than [0-9]+ bytes.*limit' --kallsyms kallsyms "$FIXTURES/x86_64-6.1/basic.data"
+}
+
+@test "formats" {
+	exactly_limited formats 'event formats'
+}
+
+@test "bytes in a format" {
+	exactly_limited format-bytes 'bytes in one event format'
+}
+
+@test "fields in a format" {
+	"$GENERATOR" fields $(($("$GENERATOR" fields) + 1)) >perf.data
+	refused 'too many fields'
+}
+
+@test "bytes of names" {
+	one_too_many name-bytes 'bytes of names'
+}
+
+@test "bytes in a record" {
+	one_too_many section-bytes 'bytes in one record'
+}
+
+@test "bytes in a section of the header" {
+	cp "$FIXTURES/x86_64-6.1/basic.data" perf.data
+	chmod u+w perf.data
+	word() { od --endian=little -An -tu8 -j "$1" -N 8 perf.data; }
+	# The tracing data is the first feature. Make its size 2 GiB, in a sparse file that has them.
+	printf '\0\0\0\200' |
+		dd of=perf.data bs=1 seek=$(($(word 40) + $(word 48) + 8)) conv=notrunc status=none
+	truncate -s 3G perf.data
+	refused 'more than [0-9]+ bytes in one section.*limit'
+}
+
+@test "data files in a folder" {
+	mkdir perf.data
+	cp "$FIXTURES/x86_64-6.1/threads.data/data" perf.data
+	seq -f 'perf.data/data.%.0f' 0 65536 | xargs touch
+	refused 'more than 65536 data files.*limit'
+}
+
+@test "the zstd window" {
+	"$GENERATOR" cpus 1 | zstd --long=28 >perf.data
+	refused 'zstd window.*limit'
+	"$GENERATOR" cpus 1 | zstd --long=27 >perf.data
+	convert
+}
+
+@test "the growth of compressed input" {
+	"$GENERATOR" filler-bytes $(($("$GENERATOR" filler-bytes) * 2)) | zstd >perf.data
+	refused 'times its size.*limit'
+}
