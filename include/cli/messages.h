@@ -5,9 +5,9 @@
 
 #include "convert/convert.h"
 
-void print_error(const struct error *error);
-void print_warnings(const struct context *ctx);
+void show_error(const struct error *error);
+void show_warnings(const struct context *ctx);
 /* The one line that follows a conversion. */
-void print_result(const struct conversion *conversion);
+void show_result(const struct conversion *conversion);
 
 #endif

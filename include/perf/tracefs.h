@@ -6,7 +6,7 @@
 #include "perf/tracing_data.h"
 
 /* `path` is the top folder or its `events`. */
-MUST_CHECK int tracefs_take_folder(struct format_taker *taker, const char *path);
-MUST_CHECK int tracefs_take_live(struct format_taker *taker);
+MUST_CHECK int take_tracefs_folder(struct format_taker *taker, const char *path);
+MUST_CHECK int take_live_tracefs(struct format_taker *taker);
 
 #endif

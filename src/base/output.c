@@ -82,8 +82,10 @@ static int open_file(struct context *ctx, struct output *output, const char *pat
 {
 	int error = follow_links(path, output->path);
 
-	if (error)
+	if (error) {
+		output->path[0] = '\0';
 		return fail_write(ctx, output, error);
+	}
 	folder_of(output->path, output->folder);
 	output->file = create_temporary(output->folder, output->temporary);
 	return output->file < 0 ? fail_write(ctx, output, errno) : 0;

@@ -56,6 +56,14 @@ static int publish(struct conversion *conversion, const char *path, struct outpu
 	return -1;
 }
 
+/* Better no summary than an earlier run's. A stream has no `path`. */
+static void give_up_summary(const struct context *ctx, const struct output *summary)
+{
+	show_error(&ctx->error);
+	if (summary->path[0])
+		unlink(summary->path);
+}
+
 static void report_failure(const struct conversion *conversion, const char *path,
 			   struct output *summary, bool summary_is_stream)
 {
@@ -63,14 +71,10 @@ static void report_failure(const struct conversion *conversion, const char *path
 
 	if (interrupt_pending())
 		return;
-	print_error(&error);
-	if (!path || (summary_is_stream && !summary->name) ||
-	    write_summary(conversion, &error, path, summary) == 0)
-		return;
-	print_error(&conversion->ctx->error);
-	/* Better none than an earlier run's. */
-	if (!summary_is_stream)
-		unlink(summary->path);
+	show_error(&error);
+	if (path && (summary->name || !summary_is_stream) &&
+	    write_summary(conversion, &error, path, summary) < 0)
+		give_up_summary(conversion->ctx, summary);
 }
 
 static enum exit_status convert(struct context *ctx, const struct options *options,
@@ -92,8 +96,8 @@ static enum exit_status convert(struct context *ctx, const struct options *optio
 		status = options->strict && !conversion_is_complete(&conversion) ? EXIT_INCOMPLETE
 										 : EXIT_CONVERTED;
 		if (!options->quiet) {
-			print_warnings(ctx);
-			print_result(&conversion);
+			show_warnings(ctx);
+			show_result(&conversion);
 		}
 	}
 	conversion_free(&conversion);
@@ -109,7 +113,7 @@ static enum exit_status print_about(struct context *ctx, const struct options *o
 	if (fflush(stdout) == 0 && !ferror(stdout))
 		return EXIT_CONVERTED;
 	set_error(ctx, ERROR_OUTPUT, "cannot write standard output: %s", strerror(errno));
-	print_error(&ctx->error);
+	show_error(&ctx->error);
 	return EXIT_NOT_CONVERTED;
 }
 
@@ -120,7 +124,7 @@ static enum exit_status run(struct context *ctx, const struct options *options)
 
 	catch_signals();
 	if (options->summary && output_open(ctx, &summary, options->summary, true) < 0)
-		print_error(&ctx->error);
+		give_up_summary(ctx, &summary);
 	else
 		status = convert(ctx, options, &summary);
 	output_close(&summary);
@@ -135,7 +139,7 @@ int main(int argc, char **argv)
 
 	occupy_standard_descriptors();
 	if (options_parse(&ctx, &options, argc, argv) < 0) {
-		print_error(&ctx.error);
+		show_error(&ctx.error);
 		status = ctx.error.code == ERROR_USAGE ? EXIT_USAGE : EXIT_NOT_CONVERTED;
 	} else {
 		status = options.help || options.version ? print_about(&ctx, &options)

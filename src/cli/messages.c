@@ -19,14 +19,14 @@ static void print_line(const char *label, const char *text)
 	buffer_free(&escaped);
 }
 
-void print_error(const struct error *error)
+void show_error(const struct error *error)
 {
 	print_line("", error->message);
 	if (error->code == ERROR_USAGE)
 		print_line("", "see `" PROGRAM_NAME " --help`");
 }
 
-void print_warnings(const struct context *ctx)
+void show_warnings(const struct context *ctx)
 {
 	for (unsigned int i = 0; i < ctx->warning_count; i++)
 		print_line("warning: ", ctx->warnings[i].message);
@@ -37,7 +37,7 @@ static const char *plural(uint64_t count)
 	return count == 1 ? "" : "s";
 }
 
-void print_result(const struct conversion *conversion)
+void show_result(const struct conversion *conversion)
 {
 	const struct flow *flow = &conversion->flow;
 	uint64_t events = conversion_events(conversion, FORMAT_TRACEPOINT);

@@ -94,18 +94,19 @@ int attrs_add(struct context *ctx, struct attrs *attrs, struct span bytes, bool 
 int attrs_add_id(struct context *ctx, struct attrs *attrs, uint64_t attr, uint64_t id)
 {
 	struct instance instance = { .id = id, .attr = (uint32_t)attr, .cpu = NO_INDEX };
-	const struct instance *known = attrs_instance(attrs, id);
+	uint32_t known = table_get(&attrs->by_id, id);
 
 	if (attr >= attrs->all.count)
 		return fail(ctx, ERROR_DAMAGED, "an id belongs to an event that was not recorded");
-	if (known && id && known->attr != attr)
+	if (known != NO_INDEX && id && attrs->instances.items[known].attr != attr)
 		return fail(ctx, ERROR_DAMAGED, "two events have the id %" PRIu64, id);
 	if (attrs->instances.count == LIMIT_IDS)
 		return fail_limit(ctx, "event ids", LIMIT_IDS);
 	/* A repeat takes a place too, so that the limit bounds the work as well as the memory. */
 	if (array_push(ctx, &attrs->instances, instance) < 0)
 		return -1;
-	return known ? 0 : table_set(ctx, &attrs->by_id, id, attrs->instances.count - 1);
+	return known != NO_INDEX ? 0
+				 : table_set(ctx, &attrs->by_id, id, attrs->instances.count - 1);
 }
 
 int attrs_add_ids(struct context *ctx, struct attrs *attrs, struct span ids, bool big_endian)

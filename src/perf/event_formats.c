@@ -65,6 +65,7 @@ static HOT_INLINE int find_kernel_map(void *user, const struct record *record, b
 static int take_from_lender(struct recording *rec, struct format_taker *taker,
 			    struct recording *lender)
 {
+	struct machine *own = &rec->trace->machine;
 	struct span kallsyms;
 	uint64_t offset = 0;
 
@@ -78,6 +79,12 @@ static int take_from_lender(struct recording *rec, struct format_taker *taker,
 	if (tracing_data_read(taker, buffer_span(&lender->tracing_data), &kallsyms, &offset) < 0 ||
 	    walk_records(lender, "scanning", find_kernel_map, lender) < 0)
 		return -1;
+	/* Who trusts the formats trusts that it is the same kernel, and Perfetto must know which.
+	 */
+	if (!own->release[0] && !own->architecture[0]) {
+		memcpy(own->release, lender->trace->machine.release, MACHINE_TEXT_SIZE);
+		memcpy(own->architecture, lender->trace->machine.architecture, MACHINE_TEXT_SIZE);
+	}
 	if (kernel_image_length_is_plausible(&lender->kernel))
 		rec->lender_kernel_length = lender->kernel.length;
 	return 0;
@@ -112,11 +119,11 @@ static int borrow(struct recording *rec, struct format_taker *taker)
 
 	if (strcmp(source, "live") == 0)
 		status = rec->big_endian == HOST_BIG_ENDIAN
-				 ? tracefs_take_live(taker)
+				 ? take_live_tracefs(taker)
 				 : fail(rec->ctx, ERROR_WRONG_FORMATS,
 					"this machine's byte order is not the recording's");
 	else if (is_tracefs_folder(rec->ctx, source))
-		status = tracefs_take_folder(taker, source);
+		status = take_tracefs_folder(taker, source);
 	else
 		status = borrow_from_recording(rec, taker);
 	if (status < 0)

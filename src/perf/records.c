@@ -121,7 +121,7 @@ static bool is_trailing_text(const struct records *records)
 	if (!records->rec->is_pipe || left != rest->size || left < 4)
 		return false;
 	for (size_t i = 0; i < rest->size; i++)
-		if (rest->data[i] < ' ' && !memchr("\t\n\r\033", rest->data[i], 4))
+		if (rest->data[i] < ' ' && (!rest->data[i] || !strchr("\t\n\r\033", rest->data[i])))
 			return false;
 	return true;
 }

@@ -109,7 +109,7 @@ static int take_events(struct walk *walk, const char *top, const char *events)
 	return buffer_check(walk->taker->ctx, &trace->printk_formats);
 }
 
-int tracefs_take_folder(struct format_taker *taker, const char *path)
+int take_tracefs_folder(struct format_taker *taker, const char *path)
 {
 	struct walk walk = { .taker = taker };
 	char events[PATH_MAX];
@@ -122,7 +122,7 @@ int tracefs_take_folder(struct format_taker *taker, const char *path)
 	return status;
 }
 
-int tracefs_take_live(struct format_taker *taker)
+int take_live_tracefs(struct format_taker *taker)
 {
 	const char *path = tracefs_tracing_dir();
 
@@ -130,5 +130,5 @@ int tracefs_take_live(struct format_taker *taker)
 		return fail(taker->ctx, ERROR_NO_FORMATS,
 			    "tracefs is not mounted and cannot be; run this with sudo, or name a "
 			    "recording of the same events");
-	return tracefs_take_folder(taker, path);
+	return take_tracefs_folder(taker, path);
 }

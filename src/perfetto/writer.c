@@ -53,10 +53,10 @@ enum {
 	BUNDLE_EVENT = 2,
 	BUNDLE_LOST = 3
 };
+/* There is a field for common_flags too, but the trace processor makes a second row of it. */
 enum {
 	EVENT_TIME = 1,
-	EVENT_TID = 2,
-	EVENT_FLAGS = 5
+	EVENT_TID = 2
 };
 
 struct writer {
@@ -95,6 +95,16 @@ static int end_packet(struct writer *writer, size_t start)
 	return writer->packets.size >= WRITE_BYTES ? write_packets(writer) : 0;
 }
 
+/* Where the recording names none, the switch's own format tells whether it has today's states. */
+static const char *release_of(const struct trace *trace)
+{
+	const struct format *switches = formats_selected(&trace->formats, "sched", "sched_switch");
+
+	if (trace->machine.release[0] || !switches)
+		return trace->machine.release;
+	return memmem(switches->text.data, switches->text.size, "\"I\"", 3) ? "4.14 or later" : "";
+}
+
 /* The release decides how a switch's prev_state is read, and the machine the system calls' names.
  */
 static int write_system_info(struct writer *writer)
@@ -105,7 +115,7 @@ static int write_system_info(struct writer *writer)
 	size_t utsname = proto_begin(out, SYSTEM_UTSNAME);
 
 	proto_bytes(out, UTSNAME_SYSTEM, span_of("Linux"));
-	proto_bytes(out, UTSNAME_RELEASE, span_of(machine->release));
+	proto_bytes(out, UTSNAME_RELEASE, span_of(release_of(writer->trace)));
 	proto_bytes(out, UTSNAME_MACHINE, span_of(machine->architecture));
 	proto_end(out, utsname);
 	proto_number(out, SYSTEM_CPUS, MIN(writer->trace->cpu_count, MOST_CPUS));
@@ -186,7 +196,6 @@ static int write_event(struct sink *sink, const struct event *event)
 	struct writer *writer = container_of(sink, struct writer, sink);
 	const struct typed_plan *plan = &writer->plans[event->format->index];
 	struct buffer *bundle = &writer->bundles[event->cpu];
-	uint8_t flags = event->payload.data[COMMON_FLAGS_OFFSET];
 	size_t start;
 
 	if (event->cpu >= MOST_CPUS)
@@ -210,8 +219,6 @@ static int write_event(struct sink *sink, const struct event *event)
 	start = proto_begin(bundle, BUNDLE_EVENT);
 	proto_number(bundle, EVENT_TIME, event->time);
 	proto_number(bundle, EVENT_TID, (uint32_t)event->tid);
-	if (flags)
-		proto_number(bundle, EVENT_FLAGS, flags);
 	if (!plan->payload_number || !typed_put(bundle, plan, event, writer->trace->big_endian))
 		generic_put(bundle, writer->trace, event);
 	proto_end(bundle, start);

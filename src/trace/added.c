@@ -18,7 +18,7 @@
 
 static size_t first_caller_offset(const struct trace *trace)
 {
-	return ROUND_UP(COMMON_SIZE + 4, trace->long_size);
+	return ROUND_UP(COMMON_SIZE + 4, (size_t)trace->long_size);
 }
 
 typedef void (*describe_fn)(struct buffer *text, const struct trace *trace);

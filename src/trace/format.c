@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "trace/format.h"
 
+#include <errno.h>
 #include <event-parse.h>
 #include <stdlib.h>
 
@@ -131,11 +132,14 @@ static int parse_fields(struct context *ctx, struct format *format, struct span 
 	status = tep ? buffer_check(ctx, &text) : fail_no_memory(ctx);
 	if (status == 0) {
 		tep_set_long_size(tep, (int)long_size);
-		if (tep_parse_format(tep, &event, (const char *)text.data, text.size, "checked") ==
-		    0)
-			status = take_fields(ctx, format, event, long_size);
-		else
+		errno = 0;
+		if (tep_parse_format(tep, &event, (const char *)text.data, text.size, "checked"))
 			format->hazard = "libtraceevent cannot parse its fields";
+		/* Its result does not tell bad text from want of memory. */
+		if (errno == ENOMEM)
+			status = fail_no_memory(ctx);
+		else if (!format->hazard)
+			status = take_fields(ctx, format, event, long_size);
 	}
 	buffer_free(&text);
 	tep_free(tep);

@@ -83,15 +83,52 @@ static bool take_property(struct span *line, const char *label, uint64_t *value)
 	       text_take_prefix(line, ";");
 }
 
-/* A type, then a name, then perhaps brackets. */
+static bool is_name(struct span token)
+{
+	return token.size && is_word_char(token.data[0]) && token.data[0] > '9';
+}
+
+/* Takes what follows an opening bracket, to its match. False if it holds square brackets. */
+static bool take_bracketed(struct span *text)
+{
+	for (int depth = 1; depth;) {
+		struct span token = format_text_token(text);
+
+		if (!token.size || token.data[0] == '[')
+			return false;
+		depth += (token.data[0] == '(') - (token.data[0] == ')' || token.data[0] == ']');
+	}
+	return true;
+}
+
+/* TYPE NAME, TYPE NAME[SIZE] or __data_loc TYPE[] NAME; a TYPE is words, stars and attributes. */
 static bool is_declaration(struct span text)
 {
-	struct span rest = text;
+	struct span token = format_text_token(&text), last = token;
+	bool is_dynamic = span_equals(token, "__data_loc") || span_equals(token, "__rel_loc");
+	size_t words = !is_dynamic;
 
-	return text.size <= MOST_DECLARATION && text_take_word(&rest).size && rest.size > 1 &&
-	       is_word_char(text.data[0]) &&
-	       (is_word_char(text.data[text.size - 1]) || text.data[text.size - 1] == ']') &&
-	       !format_text_check_nesting(text);
+	if (!is_name(token) || span_equals(token, "__attribute__") ||
+	    text.size > MOST_DECLARATION || format_text_check_nesting(text))
+		return false;
+	for (; (token = format_text_token(&text)).size && token.data[0] != '['; last = token) {
+		if (span_equals(token, "__attribute__")) {
+			token = format_text_token(&text);
+			if (!words || !span_equals(token, "(") || !take_bracketed(&text))
+				return false;
+		} else if (is_name(token)) {
+			words++;
+		} else if (!words || !span_equals(token, "*")) {
+			return false;
+		}
+	}
+	if (token.size && !take_bracketed(&text))
+		return false;
+	if (token.size && is_dynamic) {
+		last = format_text_token(&text);
+		words++;
+	}
+	return words >= 2 && is_name(last) && !format_text_token(&text).size;
 }
 
 static const char *check_field_line(struct span line)

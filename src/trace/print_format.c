@@ -5,6 +5,7 @@
 #include "trace/format_text.h"
 
 #define MOST_INDEX 65536
+#define MOST_WIDTH_DIGITS 4
 
 static bool is_char(struct span token, const char *choices)
 {
@@ -77,7 +78,7 @@ static bool take_cast(struct span *text)
 	return true;
 }
 
-/* Takes and returns the first token that is neither a parenthesis, a cast nor a sign. */
+/* Takes and returns the first token that is neither a parenthesis nor a cast. */
 static struct span take_operand(struct span *text)
 {
 	struct span token;
@@ -86,7 +87,7 @@ static struct span take_operand(struct span *text)
 		token = format_text_token(text);
 		if (is_char(token, "("))
 			take_cast(text);
-	} while (is_char(token, "(+-"));
+	} while (is_char(token, "("));
 	return token;
 }
 
@@ -142,7 +143,30 @@ static const char *examine_divisor(struct format *format, struct span before, st
 	return hazard;
 }
 
-static const char *examine_arithmetic(struct format *format, struct span argument)
+/*
+ * libtraceevent marks the first field after a __print_flags or __print_symbolic, and crashes if
+ * there is no such field. Anywhere else that is harmless, and kernels do it: REC->ent.pid.
+ */
+static bool marks_missing_field(struct format *format, struct span text)
+{
+	bool marking = false;
+
+	while (text.size) {
+		struct span token = format_text_token(&text);
+
+		marking |= span_equals(token, "__print_flags") ||
+			   span_equals(token, "__print_symbolic");
+		if (!marking || !span_equals(token, "REC") || !span_equals(peek_token(text), "->"))
+			continue;
+		if (!span_starts_with(text, "->common_flags", 14) &&
+		    !take_field(format, token, &text))
+			return true;
+		marking = false;
+	}
+	return false;
+}
+
+static const char *examine_argument(struct format *format, struct span argument)
 {
 	const char *hazard = NULL;
 
@@ -173,31 +197,40 @@ static void note_symbol_argument(struct format *format, struct span argument)
 	format->symbol_need = MAX(format->symbol_need, plain ? SYMBOLS_OF_FIELDS : SYMBOLS_ALL);
 }
 
-/* Takes the arguments of the conversion whose '%' was just taken off `string`. */
-static void follow_conversion(struct format *format, struct span *string, struct span *arguments)
+/* Takes the conversion whose '%' was just taken off `string`, and its arguments. */
+static const char *follow_conversion(struct format *format, struct span *string,
+				     struct span *arguments)
 {
 	struct span argument;
+	size_t digits = 0;
 
 	if (text_take_prefix(string, "%"))
-		return;
+		return NULL;
 	for (; string->size && strchr("-+ #0123456789.*hlLzZtj", string->data[0]);
-	     span_advance(string, 1))
+	     span_advance(string, 1)) {
+		digits = is_digit(*string) ? digits + 1 : 0;
+		if (digits > MOST_WIDTH_DIGITS)
+			return "it pads a field to a huge width";
 		if (string->data[0] == '*')
 			take_argument(arguments);
+	}
 	argument = take_argument(arguments);
 	if (text_take_prefix(string, "p") && string->size && strchr("sSfFB", string->data[0]))
 		note_symbol_argument(format, argument);
+	return NULL;
 }
 
-static void find_symbol_arguments(struct format *format, struct span text)
+static const char *examine_conversions(struct format *format, struct span text)
 {
 	struct span string = take_argument(&text);
+	const char *hazard = NULL;
 
-	while (string.size) {
+	while (string.size && !hazard) {
 		text_take_until(&string, '%');
 		if (string.size)
-			follow_conversion(format, &string, &text);
+			hazard = follow_conversion(format, &string, &text);
 	}
+	return hazard;
 }
 
 static bool is_whole(struct span text)
@@ -235,8 +268,10 @@ const char *print_format_examine(struct format *format, struct span text)
 		return hazard;
 	if (!is_whole(text) || memchr(text.data, '\0', text.size))
 		return "its print format is missing or cut off";
-	find_symbol_arguments(format, text);
+	if (marks_missing_field(format, text))
+		return "it prints flags of a field that it does not have";
+	hazard = examine_conversions(format, text);
 	while (text.size && !hazard)
-		hazard = examine_arithmetic(format, take_argument(&text));
+		hazard = examine_argument(format, take_argument(&text));
 	return hazard;
 }
