@@ -13,8 +13,5 @@ MUST_CHECK int damage_note(struct recording *rec, const struct part *part);
 /* Sets a located error, and is -1. */
 #define fail_at(rec, code, offset, ...) \
 	(set_error((rec)->ctx, code, __VA_ARGS__), damage_locate(rec, NULL, offset), -1)
-/* Notes damage outside the records, and is 0. */
-#define note_damage_at(rec, code, offset, ...) \
-	((void)fail_at(rec, code, offset, __VA_ARGS__), damage_note(rec, NULL))
 
 #endif

@@ -38,15 +38,26 @@ static bool is_in_file(const struct recording *rec, struct section section)
 	return !section.size || (section.offset <= size && section.size <= size - section.offset);
 }
 
+static int fail_outside(struct recording *rec, struct section section, const char *what)
+{
+	return fail_at(rec, ERROR_TRUNCATED, rec->input.file.size,
+		       "%s should be the %" PRIu64 " bytes from byte %" PRIu64, what, section.size,
+		       section.offset);
+}
+
+static int note_outside(struct recording *rec, struct section section, const char *what)
+{
+	fail_outside(rec, section, what);
+	return damage_note(rec, NULL);
+}
+
 /* Replaces the content of `bytes`. */
 static int read_section(struct recording *rec, struct section section, const char *what,
 			struct buffer *bytes)
 {
 	bytes->size = 0;
 	if (!is_in_file(rec, section))
-		return fail_at(rec, ERROR_TRUNCATED, rec->input.file.size,
-			       "%s should be the %" PRIu64 " bytes from byte %" PRIu64, what,
-			       section.size, section.offset);
+		return fail_outside(rec, section, what);
 	return input_read(rec->ctx, &rec->input, section.offset, section.size, bytes);
 }
 
@@ -140,6 +151,8 @@ static int read_attrs(struct recording *rec, const struct header *header, struct
 		return fail_at(rec, ERROR_DAMAGED, PIPE_HEADER_SIZE,
 			       "%" PRIu64 " bytes are no table of events of %" PRIu64 " bytes each",
 			       header->attrs.size, entry.size);
+	if (!is_in_file(rec, header->attrs))
+		return fail_outside(rec, header->attrs, "the table of events");
 	if (header->attrs.size / entry.size > LIMIT_ATTRS)
 		return fail_limit(rec->ctx, "recorded events (attrs)", LIMIT_ATTRS);
 	for (uint64_t left = header->attrs.size; left; left -= entry.size) {
@@ -156,10 +169,7 @@ static int read_feature(struct recording *rec, enum feature feature, struct sect
 	uint64_t file_size = rec->input.file.size;
 
 	if (!is_in_file(rec, section)) {
-		if (note_damage_at(rec, ERROR_TRUNCATED, file_size,
-				   "header feature %d should be the %" PRIu64
-				   " bytes from byte %" PRIu64,
-				   feature, section.size, section.offset) < 0)
+		if (note_outside(rec, section, "a header feature") < 0)
 			return -1;
 		/* The formats come first in the tracing data, and may be whole. */
 		if (feature != FEATURE_TRACING_DATA || section.offset > file_size)
@@ -194,7 +204,8 @@ static bool starts_feature_table(const struct recording *rec, const struct heade
 static int read_features(struct recording *rec, const struct header *header, struct buffer *bytes)
 {
 	uint64_t start = header->data.offset + header->data.size;
-	uint64_t size = MIN(header->feature_count * SECTION_SIZE, rec->input.file.size - start);
+	struct section whole = { start, header->feature_count * SECTION_SIZE };
+	uint64_t size = MIN(whole.size, rec->input.file.size - start);
 	struct buffer table = { 0 };
 	int status = input_read(rec->ctx, &rec->input, start, size, &table);
 	struct cursor cursor = cursor_over(buffer_span(&table), rec->big_endian);
@@ -207,8 +218,7 @@ static int read_features(struct recording *rec, const struct header *header, str
 			continue;
 		section = take_section(&cursor);
 		if (cursor.overrun)
-			status = note_damage_at(rec, ERROR_TRUNCATED, start + size,
-						"the file ends inside its table of features");
+			status = note_outside(rec, whole, "the table of features");
 		else
 			status = read_feature(rec, (enum feature)bit, section, bytes);
 	}
@@ -241,10 +251,7 @@ static int read_all(struct recording *rec, struct buffer *bytes)
 	if (is_in_file(rec, header.data))
 		status = read_features(rec, &header, bytes);
 	else
-		status = note_damage_at(rec, ERROR_TRUNCATED, file_size,
-					"the records should be the %" PRIu64
-					" bytes from byte %" PRIu64,
-					header.data.size, header.data.offset);
+		status = note_outside(rec, header.data, "the records");
 	if (rec->is_killed || !is_in_file(rec, header.data))
 		header.data.size = file_size - header.data.offset;
 	return status < 0 ? -1 : add_part(rec, header.data);
