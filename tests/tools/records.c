@@ -44,7 +44,6 @@ static const struct plain_record plain_records[] = {
 	{ "ksymbol", 17, { { "start", 8 }, { "length", 4 }, { "kind", 2 }, { "flags", 2 },
 			   { "name", 0 } } },
 	{ "round", 68, { { NULL, 0 } } },
-	{ "finished_init", 82, { { NULL, 0 } } },
 };
 /* clang-format on */
 

@@ -1,0 +1,196 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# Kernel symbols, where wrong names are worse than none.
+
+load helpers
+
+BUILD_ID=00112233445566778899aabbccddeeff00112233
+REBOOT=x86_64-6.1-reboot
+
+# The made-up kernel's symbols, in a boot that put it at ffffffff81000000.
+write_kallsyms() {
+	cat >kallsyms <<-EOF
+		ffffffff81000000 T _text
+		ffffffff81000100 T alpha
+		ffffffff81000200 t beta
+		ffffffff81100000 T _etext
+		ffffffff81200000 D _edata
+		ffffffffc0000000 t disk_open	[my_disk]
+		ffffffffc0000100 t disk_read	[my_disk]
+		ffffffffc0008000 t net_send	[my_net]
+	EOF
+}
+
+# record_calls START LENGTH ADDRESS... <MORE: a kernel at START, and an event for each address.
+record_calls() {
+	{
+		echo "event call system=test print='\"%ps\", REC->function'"
+		echo "field 'void * function'"
+		echo "build_id $BUILD_ID"
+		echo "mmap kernel pid=-1 name=[kernel.kallsyms]_text start=$1 offset=$1 length=$2"
+		cat
+		printf 'sample call time=1.0 .function=%s\n' "${@:3}"
+	} | record "${MACHINE:-}"
+	write_kallsyms
+}
+
+# Calls to alpha and beta, in the boot of `kallsyms` and in another.
+record_same_boot() {
+	record_calls 0xffffffff81000000 "${1:-0x100000}" 0xffffffff81000{110,2f0}
+}
+
+record_other_boot() {
+	record_calls 0xffffffff95000000 0x100000 0xffffffff95000{110,2f0} "$@"
+}
+
+names_are() {
+	equal "$(events | cut -d ' ' -f 5 | xargs)" "$*"
+}
+
+@test "symbols of another boot of the same build print as perf printed" {
+	agrees_with_perf $REBOOT/symbols --kallsyms "$FIXTURES/x86_64-32cpu/kallsyms.gz"
+	summary_has '.symbols.source == "file" and .symbols.verified'
+}
+
+@test "symbols of another build are refused" {
+	refuses bad-symbols --kallsyms "$FIXTURES/x86_64-5.10/kallsyms.gz" "$FIXTURES/$REBOOT/symbols.data"
+	says 'another kernel build'
+}
+
+@test "the kernel's length may end at _etext or at _edata, and nowhere else" {
+	for length in 0x100000 0x200000; do
+		record_same_boot $length </dev/null
+		converts --kallsyms kallsyms in.data
+		names_are alpha beta
+		does_not_warn symbols-unverified
+	done
+	record_same_boot 0x100010 </dev/null
+	refuses bad-symbols --kallsyms kallsyms in.data
+}
+
+@test "a junk length leaves the symbols unverified" {
+	record_same_boot 0x7effffff </dev/null
+	converts --kallsyms kallsyms in.data
+	names_are alpha beta
+	warns symbols-unverified
+	summary_has '.symbols.verified == false'
+}
+
+@test "a file may be gzipped, have CRLF and blank lines, and be in any order" {
+	record_other_boot </dev/null
+	converts --kallsyms kallsyms in.data
+	names_are alpha beta
+	mv out.dat plain.dat
+	tac kallsyms | sed 's/$/\r\n/' | gzip >System.map
+	converts_to plain.dat --kallsyms System.map in.data
+}
+
+@test "a file of zero addresses, of other text or of nothing is refused as such" {
+	record_same_boot </dev/null
+	sed -E 's/^\w+/0000000000000000/' kallsyms >zeros
+	refuses bad-symbols --kallsyms zeros in.data
+	says 'zero' 'privilege'
+	echo 'not symbols at all' >text
+	refuses bad-symbols --kallsyms text in.data
+	says 'line 1'
+	: >empty
+	refuses bad-symbols --kallsyms empty in.data
+}
+
+@test "modules are moved by the recording's maps, or else dropped" {
+	record_other_boot 0xffffffffc0500110 0xffffffffc0008010 0xffffffffc0000110 <<-EOF
+		mmap kernel pid=-1 start=0xffffffffc0500000 length=0x4000 name=/lib/modules/my-disk.ko.xz
+	EOF
+	converts --kallsyms kallsyms in.data
+	names_are alpha beta disk_read 0xffffffffc0008010 0xffffffffc0000110
+}
+
+@test "KSYMBOL records name BPF programs, and no address beyond them" {
+	record_other_boot 0xffffffffc0900010 0xffffffffc0900200 <<-EOF
+		ksymbol time=0.5 start=0xffffffffc0900000 length=0x100 name=bpf_prog_1234_filter
+	EOF
+	converts --kallsyms kallsyms in.data
+	names_are alpha beta bpf_prog_1234_filter 0xffffffffc0900200
+}
+
+@test "a small trace does not carry symbols that nothing in it refers to" {
+	record_same_boot </dev/null
+	converts --kallsyms kallsyms in.data
+	mv out.dat small.dat
+	seq 4096 8 800000 | awk '{ printf "ffffffff81%06x t unused_%d\n", $1, $1 }' >>kallsyms
+	converts --kallsyms kallsyms in.data
+	names_are alpha beta
+	(($(stat -c %s out.dat) < $(stat -c %s small.dat) + 8192))
+}
+
+@test "auto goes without, and says how to supply symbols only if they would be used" {
+	record_same_boot </dev/null
+	converts in.data
+	names_are 0xffffffff81000110 0xffffffff810002f0
+	warns no-symbols --kallsyms
+	summary_has '.symbols.source == "none"'
+	converts "$BASIC"
+	does_not_warn no-symbols
+}
+
+@test "auto takes perf's build-id cache, for that build only, and none takes nothing" {
+	record_other_boot </dev/null
+	install -D kallsyms ".debug/[kernel.kallsyms]/${BUILD_ID/00/99}/kallsyms"
+	converts in.data
+	summary_has '.symbols.source == "none"'
+	install -D kallsyms ".debug/[kernel.kallsyms]/$BUILD_ID/kallsyms"
+	converts in.data
+	names_are alpha beta
+	summary_has '.symbols.source == "build-id-cache"'
+	converts --kallsyms none in.data
+	names_are 0xffffffff95000110 0xffffffff950002f0
+	summary_has '.warnings == []'
+}
+
+# The id is what `perf buildid-list` prints for it.
+@test "auto finds a real recording's build id, under PERF_BUILDID_DIR too" {
+	local folder='cache/[kernel.kallsyms]/06f8bde30046985060c60820f7a11515a33afb06'
+	mkdir -p "$folder"
+	gzip -dc "$FIXTURES/x86_64-32cpu/kallsyms.gz" >"$folder/kallsyms"
+	PERF_BUILDID_DIR=cache agrees_with_perf $REBOOT/symbols --kallsyms auto
+}
+
+@test "auto passes over a cached file that is useless" {
+	record_same_boot </dev/null
+	sed -i -E 's/^\w+/0000000000000000/' kallsyms
+	install -D kallsyms ".debug/[kernel.kallsyms]/$BUILD_ID/kallsyms"
+	converts in.data
+	warns no-symbols
+}
+
+@test "auto prefers symbols inside the recording, old perf's or simpleperf's, to the cache" {
+	write_kallsyms
+	install -D kallsyms ".debug/[kernel.kallsyms]/$BUILD_ID/kallsyms"
+	sed "s/alpha/inner/; s/.*/kallsyms '&'/" kallsyms >inside
+	for MACHINE in tracing=0.5 simpleperf; do
+		record_same_boot <inside
+		converts in.data
+		names_are inner beta
+		summary_has '.symbols.source == "recording"'
+	done
+}
+
+@test "auto takes the symbols of a --kcore folder" {
+	record_same_boot </dev/null
+	install -D in.data folder/data
+	install -D kallsyms folder/kcore_dir/kallsyms
+	converts folder
+	names_are alpha beta
+}
+
+@test "auto takes /proc/kallsyms where the build id is the running kernel's" {
+	local text
+	BUILD_ID=$(od -An -v -tx1 /sys/kernel/notes | tr -d ' \n' |
+		sed -nE 's/.*040000001400000003000000474e5500(.{40}).*/\1/p') || true
+	text=$(awk '$3 == "_text" && $1 !~ /^0+$/ { print $1; exit }' /proc/kallsyms) || true
+	[[ $BUILD_ID && $text ]] || skip 'the running kernel hides its build id or its addresses'
+	record_calls "0x$text" 0 "0x$(awk '$3 == "schedule" { print $1; exit }' /proc/kallsyms)" </dev/null
+	converts in.data
+	names_are schedule
+	summary_has '.symbols.source == "running-kernel"'
+}
