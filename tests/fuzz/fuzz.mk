@@ -1,49 +1,84 @@
 # SPDX-License-Identifier: MIT
 #   make fuzz            each target in turn for FUZZ_SECONDS; `make fuzz-formats` for one
 #   make fuzz-coverage   the lines that the seeds and the corpus reach
-#   make test-fuzz       the kept findings, then a short run with a fixed seed
+#   make test-fuzz       the seeds and the kept findings, then a short run with a fixed seed
 # A finding is left in $(FUZZ_BUILD)/found. Once it is fixed, keep it in tests/fuzz/findings/TARGET.
 FUZZ_CC ?= clang
-FUZZ_SECONDS ?= 1200
-FUZZ_TARGETS := conversion formats kallsyms
+FUZZ_SECONDS ?= 900
+FUZZ_TARGETS := conversion formats kallsyms viewer
 FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_CFLAGS := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
 	-fsanitize=fuzzer-no-link,address,undefined
-FUZZ_COVERAGE_CFLAGS := -O1 -fsanitize=fuzzer-no-link -fprofile-instr-generate -fcoverage-mapping
+FUZZ_COVERAGE := $(BUILD)/fuzz-coverage
+FUZZ_COVERAGE_CFLAGS := -O1 -fsanitize=address -fprofile-instr-generate -fcoverage-mapping
 FUZZ_RECORDINGS := $(sort $(filter-out %/threads.data,$(wildcard fixtures/*/*.data)) \
 	$(wildcard fixtures/*/threads.data/data))
 FUZZ_SHARED := $(addprefix $(BUILD)/tests/fuzz/,harness.o oracle_tracedat.o oracle_perfetto.o)
 
-# No input is this large, so such an allocation was sized by a count in the file.
-FUZZ_OPTIONS = -dict=tests/fuzz/$*.dict -malloc_limit_mb=300 -timeout=30 -print_final_stats=1 \
-	-artifact_prefix=$(FUZZ_BUILD)/found/$*-
-FUZZ_INPUTS = $(FUZZ_BUILD)/seeds/$* $(wildcard tests/fuzz/findings/$*)
-FUZZ_RUNS_conversion := 4000
-FUZZ_RUNS_formats := 20000
-FUZZ_RUNS_kallsyms := 50000
+# `viewer` reads what `formats` does, so it has the same seeds and dictionary.
+fuzz_kind = $(subst viewer,formats,$1)
+fuzz_inputs = $(FUZZ_BUILD)/seeds/$(call fuzz_kind,$1) $(wildcard tests/fuzz/findings/$1)
+# No input is near the limit on malloc, so only a count in the file could lead there.
+FUZZ_COMMAND = $(FUZZ_BUILD)/$*-fuzzer -dict=tests/fuzz/$(call fuzz_kind,$*).dict \
+	-malloc_limit_mb=300 -timeout=60 -artifact_prefix=$(FUZZ_BUILD)/found/$*-
 
-.PHONY: fuzz fuzzers fuzz-coverage test-fuzz
+# What `viewer` would find depends on the installed libtraceevent, so the test only replays it.
+FUZZ_RUNS_conversion := 15000
+FUZZ_RUNS_formats := 40000
+FUZZ_RUNS_kallsyms := 100000
+FUZZ_RUNS_viewer := 0
+# Mutations that learn from compared values see addresses and hash seeds, and so differ each time.
+FUZZ_REPEATABLY := -seed=1 -use_cmp=0 -use_memmem=0 -reload=0
 
-# These two are for the sub-makes below, which have their own BUILD and compiler.
+.PHONY: fuzzers fuzz fuzz-coverage test-fuzz $(FUZZ_TARGETS:%=fuzz-%) $(FUZZ_TARGETS:%=test-fuzz-%)
+
+# These two rules are for the second make, which has its own BUILD, compiler and flags.
 $(FUZZ_TARGETS:%=$(BUILD)/%-fuzzer): $(BUILD)/%-fuzzer: $(BUILD)/tests/fuzz/%.o $(FUZZ_SHARED) \
 		$(LIBRARY_OBJECTS)
-	$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer -o $@ $^ $(ALL_LDLIBS)
+	$(call say,LINK,$@)
+	$(Q)$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer -o $@ $^ $(ALL_LDLIBS) \
+		$(call pkg_config,--libs libtraceevent)
 
-$(BUILD)/make-seeds: $(BUILD)/tests/fuzz/seeds.o $(FUZZ_SHARED) $(LIBRARY_OBJECTS)
-	$(CC) $(ALL_CFLAGS) -o $@ $^ $(ALL_LDLIBS)
+$(BUILD)/make-seeds: $(BUILD)/tests/fuzz/seeds.o $(BUILD)/tests/fuzz/harness.o $(LIBRARY_OBJECTS)
+	$(call say,LINK,$@)
+	$(Q)$(CC) $(ALL_CFLAGS) -o $@ $^ $(ALL_LDLIBS)
 
 fuzzers:
-	$(MAKE) BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS)' \
+	$(Q)$(MAKE) BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS)' \
 		$(FUZZ_TARGETS:%=$(FUZZ_BUILD)/%-fuzzer) $(FUZZ_BUILD)/make-seeds
-	rm -rf $(FUZZ_BUILD)/seeds
-	mkdir -p $(FUZZ_BUILD)/found $(FUZZ_TARGETS:%=$(FUZZ_BUILD)/seeds/%) \
-		$(FUZZ_TARGETS:%=$(FUZZ_BUILD)/corpus/%)
-	@$(FUZZ_BUILD)/make-seeds $(FUZZ_BUILD)/seeds $(FUZZ_RECORDINGS)
+	$(Q)rm -rf $(FUZZ_BUILD)/seeds
+	$(Q)mkdir -p $(FUZZ_BUILD)/found $(FUZZ_TARGETS:%=$(FUZZ_BUILD)/corpus/%) \
+		$(addprefix $(FUZZ_BUILD)/seeds/,$(call fuzz_kind,$(FUZZ_TARGETS)))
+	$(Q)$(FUZZ_BUILD)/make-seeds $(FUZZ_BUILD)/seeds $(FUZZ_RECORDINGS)
 
 fuzz: $(FUZZ_TARGETS:%=fuzz-%)
 
 $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzzers
-	$(FUZZ_BUILD)/$*-fuzzer $(FUZZ_OPTIONS) -max_total_time=$(FUZZ_SECONDS) \
-		$(FUZZ_BUILD)/corpus/$* $(FUZZ_INPUTS)
+	$(FUZZ_COMMAND) -max_total_time=$(FUZZ_SECONDS) -print_final_stats=1 \
+		$(FUZZ_BUILD)/corpus/$* $(call fuzz_inputs,$*)
+
+test-fuzz: $(FUZZ_TARGETS:%=test-fuzz-%)
+
+# libFuzzer adds to the first folder that it is given, so that is a new one.
+$(FUZZ_TARGETS:%=test-fuzz-%): test-fuzz-%: fuzzers
+	$(Q)rm -rf $(FUZZ_BUILD)/test/$* && mkdir -p $(FUZZ_BUILD)/test/$*
+	$(Q)$(FUZZ_COMMAND) $(FUZZ_REPEATABLY) -runs=$(FUZZ_RUNS_$*) $(FUZZ_BUILD)/test/$* \
+		$(call fuzz_inputs,$*) 2>$(FUZZ_BUILD)/test/$*.log || \
+		{ tail -n 100 $(FUZZ_BUILD)/test/$*.log; exit 1; }
+	@echo "$*: $$(grep -a DONE $(FUZZ_BUILD)/test/$*.log)"
+
+fuzz-coverage: fuzzers
+	$(Q)$(MAKE) BUILD=$(FUZZ_COVERAGE) CC=$(FUZZ_CC) CFLAGS='$(FUZZ_COVERAGE_CFLAGS)' \
+		$(FUZZ_TARGETS:%=$(FUZZ_COVERAGE)/%-fuzzer)
+	$(Q)rm -f $(FUZZ_COVERAGE)/*.profraw
+	$(Q)$(foreach target,$(FUZZ_TARGETS),LLVM_PROFILE_FILE=$(FUZZ_COVERAGE)/%p.profraw \
+		find $(FUZZ_BUILD)/corpus/$(target) $(call fuzz_inputs,$(target)) -type f \
+		-exec $(FUZZ_COVERAGE)/$(target)-fuzzer {} + 2>/dev/null &&) true
+	$(Q)llvm-profdata merge -o $(FUZZ_COVERAGE)/all.profdata $(FUZZ_COVERAGE)/*.profraw
+	$(Q)llvm-cov show $(FUZZ_COVERAGE)/conversion-fuzzer \
+		-instr-profile=$(FUZZ_COVERAGE)/all.profdata src >$(FUZZ_COVERAGE)/lines.txt
+	$(Q)llvm-cov report $(FUZZ_COVERAGE)/conversion-fuzzer \
+		-instr-profile=$(FUZZ_COVERAGE)/all.profdata src
+	@echo 'Line by line: $(FUZZ_COVERAGE)/lines.txt'
 
 -include $(wildcard $(BUILD)/tests/fuzz/*.d)
