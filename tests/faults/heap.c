@@ -26,16 +26,16 @@ __attribute__((weak)) void __interceptor_free(void *block);
 static void *blocks[MOST_BLOCKS];
 static size_t block_count;
 static atomic_flag busy = ATOMIC_FLAG_INIT;
-static _Thread_local bool looking_away;
+static _Thread_local enum heap_treatment treatment;
 
 size_t heap_live_blocks(void)
 {
 	return block_count;
 }
 
-void heap_look_away(bool away)
+void heap_treat(enum heap_treatment how)
 {
-	looking_away = away;
+	treatment = how;
 }
 
 static void lock(void)
@@ -46,7 +46,7 @@ static void lock(void)
 
 UNCHECKED static void *remember(void *block)
 {
-	if (!block || !is_injecting() || looking_away)
+	if (!block || !is_injecting() || treatment == HEAP_IGNORED)
 		return block;
 	lock();
 	if (block_count == MOST_BLOCKS)
@@ -72,7 +72,8 @@ UNCHECKED static void forget(const void *block)
 
 UNCHECKED static bool fails(const char *function)
 {
-	if (!is_injecting() || looking_away || effect_on(CALL_ALLOCATE, function) != EFFECT_FAIL)
+	if (!is_injecting() || treatment != HEAP_FAULTY ||
+	    effect_on(CALL_ALLOCATE, function) != EFFECT_FAIL)
 		return false;
 	errno = ENOMEM;
 	return true;

@@ -4,6 +4,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <event-parse.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
@@ -166,9 +167,24 @@ WRAP(int, pthread_create, pthread_t *thread, const pthread_attr_t *attributes, v
 
 	if (fails(CALL_THREAD, "pthread_create", EAGAIN))
 		return EAGAIN;
-	heap_look_away(true);
+	heap_treat(HEAP_IGNORED);
 	error = __real_pthread_create(thread, attributes, run, argument);
-	heap_look_away(false);
+	heap_treat(HEAP_FAULTY);
+	return error;
+}
+
+/* libtraceevent does not check its own allocations, so its parser fails as a whole or not at all.
+ */
+WRAP(enum tep_errno, tep_parse_format, struct tep_handle *tep, struct tep_event **event,
+     const char *text, unsigned long size, const char *system)
+{
+	enum tep_errno error;
+
+	if (fails(CALL_ALLOCATE, "tep_parse_format", ENOMEM))
+		return TEP_ERRNO__MEM_ALLOC_FAILED;
+	heap_treat(HEAP_SPARED);
+	error = __real_tep_parse_format(tep, event, text, size, system);
+	heap_treat(HEAP_FAULTY);
 	return error;
 }
 

@@ -52,7 +52,14 @@ bool is_injecting(void);
 
 /* The blocks that were allocated during the injection and are not yet freed. */
 size_t heap_live_blocks(void);
-/* While this is on, the calling thread's blocks are libc's own to keep. */
-void heap_look_away(bool away);
+
+enum heap_treatment {
+	HEAP_FAULTY,
+	HEAP_SPARED,  /* allocations succeed, but must be freed */
+	HEAP_IGNORED, /* they are libc's own to keep */
+};
+
+/* For the calling thread, until its next call. */
+void heap_treat(enum heap_treatment how);
 
 #endif
