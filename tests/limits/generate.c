@@ -36,6 +36,11 @@ struct sample {
 static struct buffer out;
 static uint64_t now = 1000000000;
 
+static uint64_t scatter(uint64_t number)
+{
+	return (uint32_t)(number * 2654435761U);
+}
+
 static void put(uint64_t value, size_t size)
 {
 	buffer_put_number(&out, value, size);
@@ -172,12 +177,12 @@ static void put_sample(struct sample sample)
 	end_record();
 }
 
-static void put_map(uint16_t misc, uint64_t tid, uint64_t start, uint64_t number)
+static void put_map(uint16_t misc, uint64_t tid, uint64_t start, uint64_t size, uint64_t number)
 {
 	begin_record(RECORD_MMAP, misc);
 	put_tid(tid);
 	put(start, 8);
-	put(STEP, 8);
+	put(size, 8);
 	put(0, 8);
 	put_name("/", number);
 	end_with_trailer(tid);
@@ -247,7 +252,7 @@ static void make_sampled_threads(uint64_t count)
 static void make_processes(uint64_t count)
 {
 	put_one_event();
-	put_map(MISC_USER, 1, STEP, 0);
+	put_map(MISC_USER, 1, STEP, STEP, 0);
 	for (uint64_t tid = 2; tid <= count; tid++) {
 		begin_record(RECORD_FORK, 0);
 		for (int twice = 0; twice < 2; twice++) {
@@ -265,7 +270,7 @@ static void put_maps(uint64_t count, uint64_t spacing)
 {
 	put_one_event();
 	for (uint64_t i = 0; i < count; i++) {
-		put_map(MISC_USER, 1, STEP + i * spacing, i);
+		put_map(MISC_USER, 1, STEP + i * spacing, STEP, i);
 		if (i % 16 == 0)
 			put_sample((struct sample){ .frame = STEP + i / 2 * spacing });
 	}
@@ -281,11 +286,22 @@ static void make_maps_in_one_place(uint64_t count)
 	put_maps(count, 0);
 }
 
+/* All cover one address, and where they start says nothing of when they were made. */
+static void make_overlapping_maps(uint64_t count)
+{
+	put_one_event();
+	for (uint64_t i = 0; i < count; i++) {
+		put_map(MISC_USER, 1, scatter(i), UINT64_C(1) << 33, i);
+		if (i % 16 == 0)
+			put_sample((struct sample){ .frame = UINT64_C(1) << 32 });
+	}
+}
+
 static void make_modules(uint64_t count)
 {
 	put_one_event();
 	for (uint64_t i = 0; i < count; i++)
-		put_map(MISC_KERNEL, UINT32_MAX, KERNEL + i * STEP, i);
+		put_map(MISC_KERNEL, UINT32_MAX, KERNEL + i * STEP, STEP, i);
 	put_sample((struct sample){ .frame = KERNEL });
 }
 
@@ -367,7 +383,7 @@ static void make_disorder(uint64_t count)
 {
 	put_one_event();
 	for (uint64_t i = 0; i < count; i++) {
-		now = 1 + (uint32_t)(i * 2654435761U);
+		now = 1 + scatter(i);
 		put_sample((struct sample){ 0 });
 	}
 }
@@ -397,6 +413,7 @@ static const struct {
 	{ "processes", make_processes, LIMIT_THREADS },
 	{ "maps", make_maps, LIMIT_MAPS },
 	{ "maps-in-one-place", make_maps_in_one_place, LIMIT_MAPS },
+	{ "overlapping-maps", make_overlapping_maps, LIMIT_MAPS },
 	{ "modules", make_modules, LIMIT_MAPS },
 	{ "programs", make_programs, LIMIT_SYMBOLS },
 	{ "symbols", make_symbols, LIMIT_SYMBOLS },
