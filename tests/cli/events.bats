@@ -51,6 +51,16 @@ text_event() {
 	converts_to sorted.dat in.data
 }
 
+@test "40 MB of shuffled events, more than is sorted in memory, give the same trace" {
+	ticks 1 40000 noise=1000 | record
+	converts in.data
+	report >sorted
+	equal "$(wc -l <sorted)" 40000
+	ticks 1 40000 noise=1000 | shuf --random-source="$FIXTURES/x86_64-7.2/zstd.data" | record
+	converts in.data
+	shows <sorted
+}
+
 @test "pauses around 2^27 and 2^59 ns keep every nanosecond, in either byte order" {
 	local time=1000000000 pause
 	for pause in 0 1 $((2 ** 27 - 1)) $((2 ** 27)) $((2 ** 27 + 1)) $((2 ** 32)) \

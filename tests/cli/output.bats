@@ -18,6 +18,7 @@ load helpers
 	echo old >out.dat
 	ln out.dat other-name
 	converts "$BASIC"
+	holds out.dat tracing7
 	equal "$(cat other-name)" old
 }
 

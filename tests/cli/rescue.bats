@@ -101,6 +101,19 @@ survives_cuts() {
 	listing x86_64-6.1/threads | same_events
 }
 
+@test "a --threads folder that lacks a file is damaged" {
+	cp -r --no-preserve=mode "$X86/threads.data" in.data
+	rm in.data/data.1
+	refuses damaged in.data
+	says 'data\.1 is missing' --salvage
+}
+
+@test "an --overwrite pipe that is cut before its attrs has nothing to save" {
+	head -c 10000 "$FIXTURES/x86_64-6.1-reboot/pipe-overwrite.data" >in.data
+	refuses truncated --salvage in.data
+	says 'byte [0-9]+'
+}
+
 @test "--salvage changes nothing in a sound recording" {
 	exits 0 "$BASIC" plain.dat
 	converts_to plain.dat --salvage --strict "$BASIC"

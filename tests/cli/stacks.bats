@@ -29,7 +29,7 @@ our_frames() {
 @test "kernel frames are perf's, by address and name, on every architecture" {
 	for machine in x86_64-6.1 arm64-6.12 armhf-6.1 ppc64le-6.1 s390x-6.1; do
 		converts_fixture $machine/callchain
-		perfs_frames $machine/callchain 's/^(\w+) (.*) \(\[kernel.kallsyms\]\)$/=> \2 (\1)/' >expected
+		perfs_frames $machine/callchain 's/^(\w+) ([^[]*) \(\[kernel.kallsyms\]\)$/=> \2 (\1)/' >expected
 		# Like perf, we have no name for some frames, such as powerpc's link register of 0.
 		same_lines expected <(our_frames kernel_stack '/^=> (0x|\w+$)/d')
 	done

@@ -21,11 +21,15 @@ write_kallsyms() {
 	EOF
 }
 
+call_event() {
+	echo "event call system=test print='\"%ps\", REC->function'"
+	echo "field 'void * function'"
+}
+
 # record_calls START LENGTH ADDRESS... <MORE: a kernel at START, and an event for each address.
 record_calls() {
 	{
-		echo "event call system=test print='\"%ps\", REC->function'"
-		echo "field 'void * function'"
+		call_event
 		echo "build_id $BUILD_ID"
 		echo "mmap kernel pid=-1 name=[kernel.kallsyms]_text start=$1 offset=$1 length=$2"
 		cat
@@ -153,6 +157,21 @@ names_are() {
 	mkdir -p "$folder"
 	gzip -dc "$FIXTURES/x86_64-32cpu/kallsyms.gz" >"$folder/kallsyms"
 	PERF_BUILDID_DIR=cache agrees_with_perf $REBOOT/symbols --kallsyms auto
+}
+
+# There the id's size and its bytes take the place of the device, the inode and its generation.
+@test "auto finds a build id in the kernel's MMAP2 record" {
+	record <<-EOF
+		$(call_event)
+		mmap2 misc=0x4001 pid=-1 name=[kernel.kallsyms]_text length=0x100000 \
+			start=0xffffffff95000000 offset=0xffffffff95000000 \
+			device=0x3322110000000014 inode=0xbbaa998877665544 generation=0x33221100ffeeddcc
+		sample call time=1.0 .function=0xffffffff95000110
+	EOF
+	write_kallsyms
+	install -D kallsyms ".debug/[kernel.kallsyms]/$BUILD_ID/kallsyms"
+	converts in.data
+	names_are alpha
 }
 
 @test "auto passes over a cached file that is useless" {
