@@ -11,7 +11,8 @@
 struct callchains {
 	uint64_t *kernel;
 	uint64_t *user;
-	struct sorter deferred; /* by cookie */
+	struct sorter deferred; /* by cookie: the time in the host's byte order, then the frames */
+	struct buffer item;
 	struct run_reader reader;
 	size_t deepest_kernel;
 	size_t deepest_user;
@@ -22,7 +23,8 @@ struct callchains {
 /* The first pass gives it every callchain and every CALLCHAIN_DEFERRED record. */
 MUST_CHECK int callchains_measure(struct context *ctx, struct callchains *chains,
 				  const struct sample *sample, bool big_endian);
-MUST_CHECK int callchains_defer(struct context *ctx, struct callchains *chains, struct cursor body);
+MUST_CHECK int callchains_defer(struct context *ctx, struct callchains *chains,
+				const struct attrs *attrs, struct cursor body);
 MUST_CHECK int callchains_finish(struct context *ctx, struct callchains *chains);
 /* Sets the stacks of `detail`, which are valid until the next call. */
 MUST_CHECK int callchains_resolve(struct context *ctx, struct callchains *chains,

@@ -18,7 +18,7 @@ void added_kernel_stack(struct buffer *payload, const struct trace *trace,
 			const struct event *event, struct stack stack);
 /* Takes as many frames off `stack` as one event can hold: all, unless they are thousands. */
 void added_user_stack(struct buffer *payload, const struct trace *trace, const struct event *event,
-		      uint32_t space, struct stack *stack);
+		      const struct event_detail *detail, struct stack *stack);
 void added_lost(struct buffer *payload, const struct event *event, uint64_t count);
 void added_sample(struct buffer *payload, const struct trace *trace, const struct event *event,
 		  const struct event_detail *detail);

@@ -24,7 +24,9 @@ struct stack {
 struct event_detail {
 	struct stack kernel;
 	struct stack user;
-	uint32_t space; /* the address space in the trace's maps, or NO_INDEX */
+	/* Whose maps the user addresses refer to, and when: a deferred stack is taken later. */
+	uint32_t process;
+	uint64_t user_time;
 	/* For FORMAT_SAMPLE, whose payload is made from these. */
 	uint64_t ip;
 	uint64_t period;

@@ -95,6 +95,8 @@ struct format *format_parse(struct context *ctx, const char *system, struct span
 void format_free(struct format *format);
 
 bool format_is(const struct format *format, const char *system, const char *name);
+/* Whether it is a sched_switch without the next thread's id or name, on which libkshark crashes. */
+bool format_is_incomplete_switch(const struct format *format);
 /* NULL unless there is such a field of that kind. */
 struct field *format_field(const struct format *format, const char *name, enum field_kind kind);
 

@@ -42,13 +42,8 @@ MUST_CHECK int maps_add(struct context *ctx, struct maps *maps, uint32_t process
 /* Ends the adding, and allows the look-ups. */
 void maps_seal(struct maps *maps);
 
-static inline uint32_t maps_space_at(const struct maps *maps, uint32_t process, uint64_t time)
-{
-	return timeline_at(&maps->by_process, process, time);
-}
-
 /* NULL if nothing was mapped there. */
-const struct map *maps_find(const struct maps *maps, uint32_t space, uint64_t time,
+const struct map *maps_find(const struct maps *maps, uint32_t process, uint64_t time,
 			    uint64_t address);
 void maps_free(struct maps *maps);
 

@@ -99,6 +99,12 @@ static bool is_control(const char *text)
 	       (bytes[0] == 0xc2 && bytes[1] >= 0x80 && bytes[1] < 0xa0);
 }
 
+/* A byte of C1 is let pass as the rest of a character, as when the kernel cuts a name short. */
+static bool is_stray_c1(const char *text, const char *start)
+{
+	return ((uint8_t)text[0] & 0xe0) == 0x80 && (text == start || (uint8_t)text[-1] < 0x80);
+}
+
 void buffer_put_escaped(struct buffer *buffer, const char *text, enum escaping escaping)
 {
 	const char *plain = text;
@@ -107,8 +113,9 @@ void buffer_put_escaped(struct buffer *buffer, const char *text, enum escaping e
 		size_t length = utf8_length(text);
 		const char *next = text + MAX(length, 1);
 
-		if (escaping == ESCAPE_FOR_TABLE ? is_control(text) && *text != '\t'
-						 : is_control(text) || !length) {
+		if (escaping == ESCAPE_FOR_TABLE
+			    ? (is_control(text) && *text != '\t') || is_stray_c1(text, plain)
+			    : is_control(text) || !length) {
 			buffer_put(buffer, plain, (size_t)(text - plain));
 			for (; text < next; text++)
 				buffer_printf(buffer, "\\x%02x", (uint8_t)*text);

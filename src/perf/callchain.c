@@ -19,6 +19,7 @@ struct split {
 	size_t user_depth;
 	bool is_deferred;
 	uint64_t cookie;
+	uint64_t deferred_time;
 };
 
 static void split_frames(struct callchains *chains, struct span entries, bool big_endian,
@@ -71,7 +72,8 @@ int callchains_measure(struct context *ctx, struct callchains *chains, const str
 	return 0;
 }
 
-int callchains_defer(struct context *ctx, struct callchains *chains, struct cursor body)
+int callchains_defer(struct context *ctx, struct callchains *chains, const struct attrs *attrs,
+		     struct cursor body)
 {
 	struct sort_key key = { .key = cursor_u64(&body) };
 	struct span frames = cursor_take_array(&body, cursor_u64(&body), 8);
@@ -80,7 +82,13 @@ int callchains_defer(struct context *ctx, struct callchains *chains, struct curs
 		return fail(ctx, ERROR_DAMAGED, "a deferred callchain is shorter than its count");
 	chains->deferred.budget = DEFERRED_BUDGET;
 	chains->deepest_deferred = MAX(chains->deepest_deferred, frames.size / 8);
-	return sorter_add(ctx, &chains->deferred, key, frames);
+	chains->item.size = 0;
+	chains->item.big_endian = HOST_BIG_ENDIAN;
+	buffer_put_number(&chains->item, trailer_decode(attrs, body).time, 8);
+	buffer_put(&chains->item, frames.data, frames.size);
+	if (buffer_check(ctx, &chains->item) < 0)
+		return -1;
+	return sorter_add(ctx, &chains->deferred, key, buffer_span(&chains->item));
 }
 
 int callchains_finish(struct context *ctx, struct callchains *chains)
@@ -100,8 +108,10 @@ static int join_deferred(struct context *ctx, struct callchains *chains, bool bi
 	if ((!reader->has_item || reader->key.key != key.key) &&
 	    sorter_seek(ctx, &chains->deferred, key, reader, DEFERRED_STEP) < 0)
 		return -1;
-	for (size_t at = 0;
-	     reader->has_item && reader->key.key == key.key && at < reader->bytes.size; at += 8) {
+	if (!reader->has_item || reader->key.key != key.key)
+		return 0;
+	split->deferred_time = load64(reader->bytes.data, HOST_BIG_ENDIAN);
+	for (size_t at = 8; at < reader->bytes.size; at += 8) {
 		uint64_t entry = load64(reader->bytes.data + at, big_endian);
 
 		if (entry < CONTEXT_LOWEST)
@@ -120,6 +130,7 @@ int callchains_resolve(struct context *ctx, struct callchains *chains, const str
 		return -1;
 	detail->kernel = (struct stack){ chains->kernel, split.kernel_depth };
 	detail->user = (struct stack){ chains->user, split.user_depth };
+	detail->user_time = MAX(sample->time, split.deferred_time);
 	return 0;
 }
 
@@ -127,5 +138,6 @@ void callchains_free(struct callchains *chains)
 {
 	free(chains->kernel);
 	sorter_free(&chains->deferred);
+	buffer_free(&chains->item);
 	run_reader_free(&chains->reader);
 }

@@ -30,12 +30,10 @@ static NO_INLINE int deliver_with_detail(struct replay *replay, struct sample sa
 	struct recording *rec = replay->rec;
 	const struct attr *attr = sample.attr;
 	bool big_endian = rec->big_endian;
-	struct event_detail detail = { .space = NO_INDEX };
+	struct event_detail detail = { .process = UINT32_MAX, .user_time = sample.time };
 
 	if (attr->sample.tid)
-		detail.space = maps_space_at(
-			&rec->trace->maps, load32(sample.used.data + attr->sample.tid, big_endian),
-			sample.time);
+		detail.process = load32(sample.used.data + attr->sample.tid, big_endian);
 	if (sample.callchain.size && rec->options.stacks &&
 	    callchains_resolve(rec->ctx, &rec->callchains, &sample, big_endian, &detail) < 0)
 		return -1;

@@ -155,7 +155,9 @@ static NO_INLINE int survey_other(struct survey *survey, struct record record)
 		rec->throttles++;
 		return 0;
 	case RECORD_CALLCHAIN_DEFERRED:
-		return rec->options.stacks ? callchains_defer(ctx, &rec->callchains, body) : 0;
+		return rec->options.stacks
+			       ? callchains_defer(ctx, &rec->callchains, &rec->attrs, body)
+			       : 0;
 	case RECORD_ID_INDEX:
 		return attrs_read_id_index(ctx, &rec->attrs, body);
 	case RECORD_THREAD_MAP:

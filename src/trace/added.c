@@ -152,10 +152,11 @@ void added_kernel_stack(struct buffer *payload, const struct trace *trace,
 				  trace->long_size);
 }
 
-static bool describe_user_address(struct buffer *text, const struct trace *trace, uint32_t space,
-				  uint64_t time, uint64_t address)
+static bool describe_user_address(struct buffer *text, const struct trace *trace,
+				  const struct event_detail *detail, uint64_t address)
 {
-	const struct map *map = maps_find(&trace->maps, space, time, address);
+	const struct map *map =
+		maps_find(&trace->maps, detail->process, detail->user_time, address);
 
 	if (!map)
 		return false;
@@ -166,7 +167,7 @@ static bool describe_user_address(struct buffer *text, const struct trace *trace
 }
 
 void added_user_stack(struct buffer *payload, const struct trace *trace, const struct event *event,
-		      uint32_t space, struct stack *stack)
+		      const struct event_detail *detail, struct stack *stack)
 {
 	size_t taken = 0;
 
@@ -177,7 +178,7 @@ void added_user_stack(struct buffer *payload, const struct trace *trace, const s
 		bool mapped;
 
 		buffer_put_text(payload, "\n=> ");
-		mapped = describe_user_address(payload, trace, space, event->time, address);
+		mapped = describe_user_address(payload, trace, detail, address);
 		buffer_put_text(payload, mapped ? " (" : "");
 		buffer_put_hex(payload, address);
 		buffer_put_text(payload, mapped ? ")" : "");
@@ -203,8 +204,7 @@ void added_sample(struct buffer *payload, const struct trace *trace, const struc
 	buffer_put_number(payload, detail->address, 8);
 	buffer_put_zeros(payload, 4);
 	if (!(detail->in_kernel ? symbols_describe(&trace->symbols, detail->ip, payload)
-				: describe_user_address(payload, trace, detail->space, event->time,
-							detail->ip)))
+				: describe_user_address(payload, trace, detail, detail->ip)))
 		buffer_put_text(payload, "[unknown]");
 	payload->size = MIN(payload->size, SAMPLE_TEXT_OFFSET + SAMPLE_TEXT_MOST);
 	end_text(payload, SAMPLE_TEXT_OFFSET);

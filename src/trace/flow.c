@@ -121,7 +121,7 @@ static int write_stacks(struct flow *flow, const struct event *of,
 	}
 	event.format = flow->user_stack;
 	while (user.depth) {
-		added_user_stack(&flow->added_payload, flow->trace, &event, detail->space, &user);
+		added_user_stack(&flow->added_payload, flow->trace, &event, detail, &user);
 		if (write_added(flow, &event) < 0)
 			return -1;
 	}

@@ -195,6 +195,8 @@ static int parse_text(struct context *ctx, struct format *format, unsigned int l
 		return 0;
 	find_role(format);
 	format->hazard = print_format_examine(format, parts.print_format);
+	if (!format->hazard && format_is_incomplete_switch(format))
+		format->hazard = "it lacks a field that KernelShark reads from every switch";
 	find_unprinted_code_addresses(format);
 	return 0;
 }
@@ -254,6 +256,12 @@ struct field *format_field(const struct format *format, const char *name, enum f
 			return field;
 	}
 	return NULL;
+}
+
+bool format_is_incomplete_switch(const struct format *format)
+{
+	return format_is(format, "sched", "sched_switch") &&
+	       (!format->subject_tid || !format->subject_name);
 }
 
 bool format_fits(const struct format *format, struct span payload, bool big_endian)

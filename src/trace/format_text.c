@@ -262,8 +262,10 @@ static void print_plainly(struct buffer *text, const struct format *format)
 
 int format_text_make_safe(struct context *ctx, struct format *format)
 {
+	const char *name = format_is_incomplete_switch(format) ? "sched_switch_raw" : format->name;
+
 	format->text.size = 0;
-	format_text_begin(&format->text, format->name, format->id);
+	format_text_begin(&format->text, name, format->id);
 	for (size_t i = 0; i < format->fields.count; i++)
 		declare_plainly(&format->text, &format->fields.items[i]);
 	print_plainly(&format->text, format);

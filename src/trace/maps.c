@@ -12,6 +12,15 @@
 
 /* A frame that is inherited through more forks than this stays a bare address. */
 #define MOST_GENERATIONS 256
+/* So does one whose search takes more steps, which needs thousands of maps over one address. */
+#define MOST_STEPS 4096
+
+struct search {
+	uint64_t time;
+	uint64_t address;
+	const struct map *best;
+	int steps;
+};
 
 static int begin_space(struct context *ctx, struct maps *maps, uint32_t process, uint64_t time,
 		       struct space space)
@@ -48,8 +57,10 @@ int maps_add(struct context *ctx, struct maps *maps, uint32_t process, struct ma
 		return -1;
 	map.space = timeline_latest(&maps->by_process, process);
 	map.age = (uint32_t)maps->all.count;
+	if (array_push(ctx, &maps->all, map) < 0)
+		return -1;
 	maps->spaces.items[map.space].map_count++;
-	return array_push(ctx, &maps->all, map);
+	return 0;
 }
 
 static int by_space_and_address(const void *left, const void *right)
@@ -104,39 +115,39 @@ void maps_seal(struct maps *maps)
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): the tree is balanced
-static const struct map *search(const struct map *maps, size_t count, uint64_t time,
-				uint64_t address, const struct map *best)
+static void search_tree(const struct map *maps, size_t count, struct search *search)
 {
-	for (; count; count /= 2) {
+	for (; count && ++search->steps <= MOST_STEPS; count /= 2) {
 		const struct map *root = &maps[count / 2];
 
-		if (root->highest_end <= address || root->lowest_since > time ||
-		    (best && root->highest_age < best->age))
+		if (root->highest_end <= search->address || root->lowest_since > search->time ||
+		    (search->best && root->highest_age < search->best->age))
 			break;
-		if (root->start > address)
+		if (root->start > search->address)
 			continue;
-		best = search(root + 1, count - count / 2 - 1, time, address, best);
-		if (address < root->end && root->since <= time && (!best || root->age > best->age))
-			best = root;
+		search_tree(root + 1, count - count / 2 - 1, search);
+		if (search->address < root->end && root->since <= search->time &&
+		    (!search->best || root->age > search->best->age))
+			search->best = root;
 	}
-	return best;
 }
 
-const struct map *maps_find(const struct maps *maps, uint32_t space, uint64_t time,
+const struct map *maps_find(const struct maps *maps, uint32_t process, uint64_t time,
 			    uint64_t address)
 {
-	const struct map *found = NULL;
+	uint32_t space = timeline_at(&maps->by_process, process, time);
+	struct search search = { .time = time, .address = address };
 
-	for (int forks = 0; !found && space != NO_INDEX && forks <= MOST_GENERATIONS; forks++) {
+	for (int forks = 0; !search.best && space != NO_INDEX && forks <= MOST_GENERATIONS;
+	     forks++) {
 		const struct space *own = &maps->spaces.items[space];
 
 		if (own->map_count)
-			found = search(&maps->all.items[own->first_map], own->map_count, time,
-				       address, NULL);
+			search_tree(&maps->all.items[own->first_map], own->map_count, &search);
 		space = own->parent;
-		time = own->forked_at;
+		search.time = own->forked_at;
 	}
-	return found;
+	return search.steps <= MOST_STEPS ? search.best : NULL;
 }
 
 void maps_free(struct maps *maps)

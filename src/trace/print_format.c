@@ -126,7 +126,8 @@ static const char *examine_factor(struct format *format, struct span before, str
 	if (is_digit(token))
 		return literal_value(token) ? NULL : "it divides by zero";
 	/* A call or a sizeof is either understood or given up on; a bare name counts as zero. */
-	if (token.size && is_word_char(token.data[0]) && is_char(peek_token(*text), "("))
+	if (token.size && is_word_char(token.data[0]) && is_char(peek_token(*text), "(") &&
+	    !span_starts_with(token, "__get_", 6))
 		return NULL;
 	return "it divides by something that readers take for zero";
 }
@@ -163,7 +164,7 @@ static bool marks_missing_field(struct format *format, struct span text)
 			return true;
 		marking = false;
 	}
-	return false;
+	return marking; /* the mark would fall on the next format's first field */
 }
 
 static const char *examine_argument(struct format *format, struct span argument)
@@ -180,6 +181,9 @@ static const char *examine_argument(struct format *format, struct span argument)
 			hazard = examine_divisor(format, before, rest);
 		else if (is_char(token, "[") && literal_value(peek_token(rest)) > MOST_INDEX)
 			hazard = "it reads an array far beyond any event";
+		else if (is_char(token, "]") && (is_char(peek_token(rest), "=#[{.;") ||
+						 span_equals(peek_token(rest), "->")))
+			hazard = "it reaches into an element of an array";
 	}
 	return hazard;
 }
@@ -257,6 +261,18 @@ static bool is_given_up(struct span text)
 	return token.size && !is_char(token, ",");
 }
 
+/* Readers give up at a statement expression too, and never see what is in or after it. */
+static struct span before_statement_expression(struct span text)
+{
+	for (struct span rest = text; rest.size;) {
+		struct span token = format_text_token(&rest);
+
+		if (is_char(token, "(") && is_char(peek_token(rest), "{"))
+			return (struct span){ text.data, (size_t)(token.data - text.data) };
+	}
+	return text;
+}
+
 const char *print_format_examine(struct format *format, struct span text)
 {
 	const char *hazard;
@@ -271,6 +287,7 @@ const char *print_format_examine(struct format *format, struct span text)
 	if (marks_missing_field(format, text))
 		return "it prints flags of a field that it does not have";
 	hazard = examine_conversions(format, text);
+	text = before_statement_expression(text);
 	while (text.size && !hazard)
 		hazard = examine_argument(format, take_argument(&text));
 	return hazard;

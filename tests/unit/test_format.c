@@ -76,6 +76,9 @@ TEST(text_that_crashes_readers_is_a_hazard)
 		"\"%d\", !REC->b ? REC->a / REC->b : 0",
 		"\"%d\", REC->a[4000000000]",
 		"\"%d\", REC->a % -1",
+		"\"%d\", REC->a / __get_str(b)",
+		"\"%d\", REC->a[1].x",
+		"\"%s\", __print_symbolic(1, { 1, \"one\" })",
 		"\"%s\", __print_symbolic(REC->missing, { 1, \"one\" })",
 		"\"%999999999d\", REC->a",
 	};
@@ -103,6 +106,7 @@ TEST(what_kernels_write_is_no_hazard)
 		"\"%lu\", (jiffies - REC->a) / 250",
 		"\"%d\", REC->a / ((unsigned long)(1UL) << 12)",
 		"\"%d\", REC->a / sizeof(u64)",
+		"\"%s\", ({ static const char *names[] = { \"a\" }; names[REC->a / n]; })",
 		"\"%d %d\", REC->ent.pid, (REC)->a",
 		"\"%c\", REC->a ? '\"' : ')'",
 		"\"instr=\"%s\" addr=0x%llx\", REC->a, REC->b",

@@ -8,7 +8,7 @@
 /* The map's name, or 0. */
 static uint32_t name_at(const struct maps *maps, uint32_t process, uint64_t time, uint64_t address)
 {
-	const struct map *map = maps_find(maps, maps_space_at(maps, process, time), time, address);
+	const struct map *map = maps_find(maps, process, time, address);
 
 	return map ? map->name : 0;
 }
