@@ -34,6 +34,9 @@ static const struct scenario scenarios[] = {
 	{ "folder", "fixtures/x86_64-6.1/threads.data", "", REPLACES },
 	{ "borrowed-formats", "killed.data", "--formats-from fixtures/x86_64-6.1/function.data",
 	  REPLACES },
+	{ "tracefs", "killed.data", "--formats-from tracefs", 0 },
+	{ "large", "large.data", "-j3", REPLACES | SHRINKS },
+	{ "scratch-files", "many-threads.data", "--file-version 6", IS_SLOW },
 	{ "perfetto", "fixtures/x86_64-6.1/probes.data", "--format perfetto",
 	  REPLACES | SUMMARIZES | SHRINKS },
 	{ "perfetto-stream", "fixtures/x86_64-6.1/per-thread.data", "--format perfetto",
@@ -106,6 +109,22 @@ static void sweep_calls(struct campaign *campaign, enum effect effect, unsigned 
 	campaign->broken += broken;
 }
 
+static void sweep_every_effect(struct campaign *campaign)
+{
+	const struct scenario *scenario = campaign->scenario;
+
+	sweep_calls(campaign, EFFECT_FAIL, CALL_ANY, 0);
+	sweep_calls(campaign, EFFECT_KEEP_FAILING,
+		    scenario->traits & SUMMARIZES ? CALL_ANY : CALL_SYSTEM, 0);
+	sweep_calls(campaign, EFFECT_INTERRUPT, CALL_READ | CALL_WRITE, 0);
+	sweep_calls(campaign, EFFECT_SHORTEN, CALL_READ | CALL_WRITE, 0);
+	if (scenario->traits & SHRINKS)
+		sweep_calls(campaign, EFFECT_SHRINK_INPUT, CALL_SYSTEM, 0);
+	for (size_t i = 0; i < (scenario->traits & EVERY_SIGNAL ? ARRAY_SIZE(fatal_signals) : 2);
+	     i++)
+		sweep_calls(campaign, EFFECT_SIGNAL, CALL_SYSTEM, fatal_signals[i]);
+}
+
 static void run_scenario(struct campaign *campaign)
 {
 	const struct scenario *scenario = campaign->scenario;
@@ -119,16 +138,10 @@ static void run_scenario(struct campaign *campaign)
 		return;
 	}
 	campaign->right = load_file(TRACE);
-	sweep_calls(campaign, EFFECT_FAIL, CALL_ANY, 0);
-	sweep_calls(campaign, EFFECT_KEEP_FAILING,
-		    scenario->traits & SUMMARIZES ? CALL_ANY : CALL_SYSTEM, 0);
-	sweep_calls(campaign, EFFECT_INTERRUPT, CALL_READ | CALL_WRITE, 0);
-	sweep_calls(campaign, EFFECT_SHORTEN, CALL_READ | CALL_WRITE, 0);
-	if (scenario->traits & SHRINKS)
-		sweep_calls(campaign, EFFECT_SHRINK_INPUT, CALL_SYSTEM, 0);
-	for (size_t i = 0; i < (scenario->traits & EVERY_SIGNAL ? ARRAY_SIZE(fatal_signals) : 2);
-	     i++)
-		sweep_calls(campaign, EFFECT_SIGNAL, CALL_SYSTEM, fatal_signals[i]);
+	if (scenario->traits & IS_SLOW)
+		sweep_calls(campaign, EFFECT_FAIL, CALL_SYSTEM, 0);
+	else
+		sweep_every_effect(campaign);
 	buffer_free(&campaign->right);
 }
 

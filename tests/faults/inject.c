@@ -19,6 +19,7 @@ static struct injection *current;
 void inject(struct injection *injection)
 {
 	current = injection;
+	heap_treat(HEAP_FAULTY);
 }
 
 /* The heap asks before a sanitizer is ready to check anything. */
@@ -160,15 +161,39 @@ WRAP(int, renameat2, int from_folder, const char *from, int to_folder, const cha
 	return __real_renameat2(from_folder, from, to_folder, to, flags);
 }
 
+struct thread_start {
+	void *(*run)(void *argument);
+	void *argument;
+};
+
+static void *start_thread(void *user)
+{
+	struct thread_start start = *(struct thread_start *)user;
+	void *result;
+
+	free(user);
+	heap_treat(HEAP_FAULTY);
+	result = start.run(start.argument);
+	heap_treat(HEAP_IGNORED);
+	return result;
+}
+
 WRAP(int, pthread_create, pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
      void *argument)
 {
+	struct thread_start *start;
 	int error;
 
 	if (fails(CALL_THREAD, "pthread_create", EAGAIN))
 		return EAGAIN;
 	heap_treat(HEAP_IGNORED);
-	error = __real_pthread_create(thread, attributes, run, argument);
+	start = malloc(sizeof(*start));
+	if (!start)
+		abort();
+	*start = (struct thread_start){ run, argument };
+	error = __real_pthread_create(thread, attributes, start_thread, start);
+	if (error)
+		free(start);
 	heap_treat(HEAP_FAULTY);
 	return error;
 }

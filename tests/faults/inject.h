@@ -54,9 +54,9 @@ bool is_injecting(void);
 size_t heap_live_blocks(void);
 
 enum heap_treatment {
-	HEAP_FAULTY,
+	HEAP_IGNORED, /* allocations are for libc or a sanitizer to keep; a thread starts so */
 	HEAP_SPARED,  /* allocations succeed, but must be freed */
-	HEAP_IGNORED, /* they are libc's own to keep */
+	HEAP_FAULTY,
 };
 
 /* For the calling thread, until its next call. */

@@ -184,7 +184,8 @@ static const char *judge_success(const struct scenario *scenario, const struct i
 
 static const char *judge_failure(const struct scenario *scenario, const struct injection *injection)
 {
-	if (!injection->struck || injection->struck == CALL_THREAD ||
+	if (!injection->struck ||
+	    (injection->struck == CALL_THREAD && injection->effect != EFFECT_SHRINK_INPUT) ||
 	    injection->effect == EFFECT_INTERRUPT || injection->effect == EFFECT_SHORTEN)
 		return "exit 1, though it could have gone on";
 	if (injection->effect == EFFECT_SIGNAL)
@@ -242,11 +243,11 @@ const char *judge(const struct scenario *scenario, const struct injection *injec
 	}
 }
 
-/* A sanitizer's exit status would pass for a refusal. */
+/* A sanitizer's exit status would pass for a refusal, and a full quarantine makes fork() slow. */
 const char *__asan_default_options(void);
 const char *__asan_default_options(void)
 {
-	return "abort_on_error=1";
+	return "abort_on_error=1:quarantine_size_mb=2";
 }
 
 const char *__ubsan_default_options(void);

@@ -20,6 +20,7 @@ enum trait {
 	LIKE_NFS = 1 << 4,
 	EVERY_SIGNAL = 1 << 5,
 	SHRINKS = 1 << 6, /* INPUT is a copy of the recording, and may be cut */
+	IS_SLOW = 1 << 7, /* so only its calls to the system fail, and only once */
 };
 
 struct scenario {
