@@ -10,6 +10,9 @@
 #include "inputs.h"
 #include "oracle.h"
 
+/* From about this size on, threads start and pages are written straight to their place. */
+#define LARGE_BYTES KIB(768)
+
 static const char *const writers[CHOOSE_WRITER + 1] = {
 	"--file-version=7",  "--file-version=6",  "--compression=zstd:1", "--compression=zlib:1",
 	"--format=perfetto", "--format=perfetto", "--format=tracedat",    "--compression=none",
@@ -23,7 +26,7 @@ static const struct {
 	{ CHOOSE_SAMPLES, "--samples" },
 	{ CHOOSE_ALLOW_EMPTY, "--allow-empty" },
 	{ CHOOSE_CPUS, "--cpu=0,2-5" },
-	{ CHOOSE_EVENTS, "--event=*s*" },
+	{ CHOOSE_EVENTS, "--event=*c*" },
 	{ CHOOSE_EVENTS, "--event=!*wak*" },
 	{ CHOOSE_THREADS, "--tid=0,100-200" },
 	{ CHOOSE_TIMES, "--time=1,100.5" },
@@ -43,10 +46,22 @@ struct run {
 	int word_count;
 };
 
+static void enlarge(const struct run *run)
+{
+	struct span records = run->files[FILE_REPEATED];
+	struct buffer large = { 0 };
+
+	buffer_put(&large, run->files[FILE_RECORDING].data, run->files[FILE_RECORDING].size);
+	while (large.size < LARGE_BYTES && !large.failed)
+		buffer_put(&large, records.data, records.size);
+	save_file(run->paths[FILE_RECORDING], buffer_span(&large));
+	buffer_free(&large);
+}
+
 static void save_files(struct run *run, struct span rest)
 {
-	static const char *const names[FILE_COUNT] = { "data", "kallsyms", "lender", "data.0",
-						       "data.1" };
+	static const char *const names[FILE_COUNT] = { "data",   "kallsyms", "lender",
+						       "data.0", "data.1",   "repeated" };
 
 	for (size_t i = 0; i < FILE_COUNT; i++) {
 		const uint8_t *end =
@@ -59,6 +74,8 @@ static void save_files(struct run *run, struct span rest)
 		if (size || i == FILE_RECORDING)
 			save_file(run->paths[i], run->files[i]);
 	}
+	if (run->files[FILE_REPEATED].size)
+		enlarge(run);
 	work_path(run->folder, ".");
 	work_path(run->output, "trace.dat");
 }
@@ -114,9 +131,9 @@ static void check_tracedat(const struct conversion *conversion, struct span file
 	const struct formats *formats = &conversion->trace.formats;
 
 	REQUIRE(oracle_read_tracedat(file, counts) ==
-		conversion_events(conversion, FORMAT_TRACEPOINT) +
-			conversion_events(conversion, FORMAT_SAMPLE) +
-			conversion_events(conversion, FORMAT_ADDED));
+		formats_written(formats, FORMAT_TRACEPOINT) +
+			formats_written(formats, FORMAT_SAMPLE) +
+			formats_written(formats, FORMAT_ADDED));
 	for (size_t i = 0; i < formats->all.count; i++)
 		REQUIRE(counts[formats->all.items[i]->id] == formats->all.items[i]->written);
 }
@@ -127,7 +144,7 @@ static void check_trace(const struct conversion *conversion, const char *path)
 
 	if (conversion->options->format == OUTPUT_PERFETTO)
 		REQUIRE(oracle_read_perfetto(buffer_span(&file)) ==
-			conversion_events(conversion, FORMAT_TRACEPOINT));
+			formats_written(&conversion->trace.formats, FORMAT_TRACEPOINT));
 	else
 		check_tracedat(conversion, buffer_span(&file));
 	buffer_free(&file);

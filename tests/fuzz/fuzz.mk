@@ -4,8 +4,10 @@
 #   make test-fuzz       the seeds and the kept findings, then a short run with a fixed seed
 # A finding is left in $(FUZZ_BUILD)/found. Once it is fixed, keep it in tests/fuzz/findings/TARGET.
 FUZZ_CC ?= clang
-FUZZ_SECONDS ?= 900
-FUZZ_TARGETS := conversion formats kallsyms viewer
+FUZZ_SECONDS ?= 1200
+FUZZ_OWN_TARGETS := conversion formats kallsyms
+# libtraceevent has no end of crashes, so `viewer` is fuzzed only on request: `make fuzz-viewer`.
+FUZZ_TARGETS := $(FUZZ_OWN_TARGETS) viewer
 FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_CFLAGS := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
 	-fsanitize=fuzzer-no-link,address,undefined
@@ -22,7 +24,6 @@ fuzz_inputs = $(FUZZ_BUILD)/seeds/$(call fuzz_kind,$1) $(wildcard tests/fuzz/fin
 FUZZ_COMMAND = $(FUZZ_BUILD)/$*-fuzzer -dict=tests/fuzz/$(call fuzz_kind,$*).dict \
 	-malloc_limit_mb=300 -timeout=60 -artifact_prefix=$(FUZZ_BUILD)/found/$*-
 
-# What `viewer` would find depends on the installed libtraceevent, so the test only replays it.
 FUZZ_RUNS_conversion := 15000
 FUZZ_RUNS_formats := 40000
 FUZZ_RUNS_kallsyms := 100000
@@ -51,11 +52,11 @@ fuzzers:
 		$(addprefix $(FUZZ_BUILD)/seeds/,$(call fuzz_kind,$(FUZZ_TARGETS)))
 	$(Q)$(FUZZ_BUILD)/make-seeds $(FUZZ_BUILD)/seeds $(FUZZ_RECORDINGS)
 
-fuzz: $(FUZZ_TARGETS:%=fuzz-%)
+fuzz: $(FUZZ_OWN_TARGETS:%=fuzz-%)
 
 $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzzers
 	$(FUZZ_COMMAND) -max_total_time=$(FUZZ_SECONDS) -print_final_stats=1 \
-		$(FUZZ_BUILD)/corpus/$* $(call fuzz_inputs,$*)
+		-entropic_scale_per_exec_time=1 $(FUZZ_BUILD)/corpus/$* $(call fuzz_inputs,$*)
 
 test-fuzz: $(FUZZ_TARGETS:%=test-fuzz-%)
 
@@ -69,9 +70,9 @@ $(FUZZ_TARGETS:%=test-fuzz-%): test-fuzz-%: fuzzers
 
 fuzz-coverage: fuzzers
 	$(Q)$(MAKE) BUILD=$(FUZZ_COVERAGE) CC=$(FUZZ_CC) CFLAGS='$(FUZZ_COVERAGE_CFLAGS)' \
-		$(FUZZ_TARGETS:%=$(FUZZ_COVERAGE)/%-fuzzer)
+		$(FUZZ_OWN_TARGETS:%=$(FUZZ_COVERAGE)/%-fuzzer)
 	$(Q)rm -f $(FUZZ_COVERAGE)/*.profraw
-	$(Q)$(foreach target,$(FUZZ_TARGETS),LLVM_PROFILE_FILE=$(FUZZ_COVERAGE)/%p.profraw \
+	$(Q)$(foreach target,$(FUZZ_OWN_TARGETS),LLVM_PROFILE_FILE=$(FUZZ_COVERAGE)/%p.profraw \
 		find $(FUZZ_BUILD)/corpus/$(target) $(call fuzz_inputs,$(target)) -type f \
 		-exec $(FUZZ_COVERAGE)/$(target)-fuzzer {} + 2>/dev/null &&) true
 	$(Q)llvm-profdata merge -o $(FUZZ_COVERAGE)/all.profdata $(FUZZ_COVERAGE)/*.profraw

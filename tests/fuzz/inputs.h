@@ -16,6 +16,7 @@ enum input_file {
 	FILE_LENDER, /* for --formats-from */
 	FILE_DATA_0, /* with either of these the recording is a folder */
 	FILE_DATA_1,
+	FILE_REPEATED, /* records to add to the recording until it is large */
 	FILE_COUNT
 };
 

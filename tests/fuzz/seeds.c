@@ -33,11 +33,25 @@ static const char symbols[] = "0000000000000000 A fixed_percpu_data\n"
 			      "ffffffffc0001000 d table\t[virtio_net]\n"
 			      "ffffffffc0100000 T ext4_sync\t[ext4]\n";
 
+static const char intricate_format[] =
+	"name: intricate\nID: 7\nformat:\n"
+	"\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"
+	"\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n"
+	"\tfield:u32 count;\toffset:8;\tsize:4;\tsigned:0;\n"
+	"\tfield:u32 sums[2 * 4];\toffset:12;\tsize:32;\tsigned:0;\n"
+	"\tfield:__rel_loc char[] text;\toffset:44;\tsize:4;\tsigned:0;\n"
+	"\tfield:__data_loc cpumask_t cpus;\toffset:48;\tsize:4;\tsigned:0;\n"
+	"\tfield:__attribute__((user)) void * rest[];\toffset:56;\tsize:0;\tsigned:0;\n\n"
+	"print fmt: \"%u %4u %.*s %s %s\", REC->count ? REC->sums[0] / REC->count : 0, "
+	"REC->sums[1] % (u32)REC->count, 2, __get_rel_str(text), __get_cpumask(cpus), "
+	"__print_array(REC->sums, 8, sizeof(int))\n";
+
 struct seeder {
 	const char *folder;
 	unsigned int count;
 	bool big_endian;
-	uint32_t packing; /* the type of record to put the kernel's records in, or 0 */
+	uint32_t packing;      /* the type of record to put the kernel's records in, or 0 */
+	struct buffer samples; /* those that the last cut kept */
 };
 
 static void save_seed(struct seeder *seeder, const char *target, struct span bytes)
@@ -140,8 +154,8 @@ static void cut_records(struct seeder *seeder, struct buffer *out, struct span r
 	struct cursor cursor = cursor_over(records, seeder->big_endian);
 	unsigned int seen[RECORD_LAST_KNOWN_OF_TOOL + 1] = { 0 };
 	struct buffer packed = { 0 };
-	size_t samples_size = 0;
 
+	seeder->samples.size = 0;
 	while (cursor.rest.size >= RECORD_HEADER_SIZE) {
 		uint32_t type = load32(cursor.rest.data, cursor.big_endian);
 		struct span record =
@@ -155,10 +169,12 @@ static void cut_records(struct seeder *seeder, struct buffer *out, struct span r
 			put_span(out, record);
 			cut_tracing_data(seeder, out, cursor_take(&cursor, size));
 			buffer_patch_number(out, start - record.size + 8, out->size - start, 4);
-		} else if (is_worth_keeping(type, record.size, seen[type]++, samples_size)) {
+		} else if (is_worth_keeping(type, record.size, seen[type]++,
+					    seeder->samples.size)) {
 			put_span(seeder->packing && type < RECORD_FIRST_OF_TOOL ? &packed : out,
 				 record);
-			samples_size += type == RECORD_SAMPLE ? record.size : 0;
+			if (type == RECORD_SAMPLE)
+				put_span(&seeder->samples, record);
 		}
 	}
 	if (packed.size)
@@ -204,13 +220,18 @@ static void cut_file(struct seeder *seeder, struct buffer *out, struct span file
 	}
 }
 
+static bool is_pipe(struct span file)
+{
+	return load64(file.data + 8, file.data[0] != 'P') == PIPE_HEADER_SIZE;
+}
+
 static struct buffer cut_recording(struct seeder *seeder, struct span file, uint32_t packing)
 {
 	struct buffer out = { .big_endian = file.data[0] != 'P' };
 
 	seeder->big_endian = out.big_endian;
 	seeder->packing = packing;
-	if (load64(file.data + 8, out.big_endian) != PIPE_HEADER_SIZE) {
+	if (!is_pipe(file)) {
 		cut_file(seeder, &out, file);
 		return out;
 	}
@@ -264,7 +285,7 @@ static void vary(struct seeder *seeder, struct span file, unsigned int turn, str
 		/* As a killed perf leaves it, with the whole one to lend its formats. */
 		*recording = cut_recording(seeder, file, 0);
 		put_span(&files[FILE_LENDER], buffer_span(&plain));
-		if (load64(plain.data + 8, plain.big_endian) != PIPE_HEADER_SIZE) {
+		if (!is_pipe(file)) {
 			recording->size =
 				load64(plain.data + DATA_SECTION_AT, plain.big_endian) +
 				load64(plain.data + DATA_SECTION_AT + 8, plain.big_endian);
@@ -274,6 +295,54 @@ static void vary(struct seeder *seeder, struct span file, unsigned int turn, str
 	buffer_free(&plain);
 }
 
+static void put_record(struct buffer *out, uint32_t type, uint16_t misc, struct buffer *body)
+{
+	buffer_put_zeros(body, -body->size % 8);
+	buffer_put_number(out, type, 4);
+	buffer_put_number(out, misc, 2);
+	buffer_put_number(out, RECORD_HEADER_SIZE + body->size, 2);
+	put_span(out, buffer_span(body));
+	body->size = 0;
+}
+
+/* No fixture has these, and mutations take too long to invent them. */
+static void put_rare_records(struct buffer *out)
+{
+	static const char meta_info[] = "simpleperf_version\0one\0system_wide_collection\0false\0"
+					"record_stat\0userspace_lost_samples=3,other=4";
+	struct buffer body = { .big_endian = out->big_endian }, piece = body;
+
+	buffer_put_number(&body, MODULES, 8);
+	buffer_put_number(&body, 64, 4);
+	buffer_put_zeros(&body, 4);
+	buffer_put_string(&body, "bpf_prog_1");
+	put_record(out, RECORD_KSYMBOL, 0, &body);
+	buffer_put_number(&body, 5, 8);
+	put_record(out, RECORD_LOST_SAMPLES, MISC_LOST_TO_BPF, &body);
+	buffer_put_number(&body, SIMPLEPERF_FEATURE_META_INFO, 8);
+	buffer_put(&body, meta_info, sizeof(meta_info));
+	put_record(out, RECORD_FEATURE, 0, &body);
+	buffer_put_number(&body, 1, 8);
+	buffer_put_zeros(&body, 16);
+	put_record(out, SIMPLEPERF_EVENT_IDS, 0, &body);
+	buffer_put_number(&body, strlen(symbols), 4);
+	buffer_put_text(&body, symbols);
+	put_record(&piece, SIMPLEPERF_KALLSYMS, 0, &body);
+	put_record(out, SIMPLEPERF_SPLIT, 0, &piece);
+	put_record(out, SIMPLEPERF_SPLIT_END, 0, &piece);
+	buffer_free(&body);
+	buffer_free(&piece);
+}
+
+/* The pipe form has no offsets, so records can simply be added to it. */
+static void seed_from_pipe(struct seeder *seeder, struct buffer *files)
+{
+	put_rare_records(&files[FILE_RECORDING]);
+	buffer_put(&files[FILE_REPEATED], seeder->samples.data, seeder->samples.size);
+	save_conversion(seeder, CHOOSE_SALVAGE | CHOOSE_JOBS, files);
+	files[FILE_REPEATED].size = 0;
+}
+
 static void seed_from(struct seeder *seeder, const char *path, unsigned int turn)
 {
 	struct buffer file = load_file(path), files[FILE_COUNT] = { 0 };
@@ -281,6 +350,8 @@ static void seed_from(struct seeder *seeder, const char *path, unsigned int turn
 	files[FILE_RECORDING] = cut_recording(seeder, buffer_span(&file), 0);
 	add_data_files(seeder, path, files);
 	save_conversion(seeder, CHOOSE_PERFETTO | CHOOSE_SALVAGE, files);
+	if (is_pipe(buffer_span(&file)))
+		seed_from_pipe(seeder, files);
 	buffer_put_text(&files[FILE_KALLSYMS], symbols);
 	save_conversion(seeder, turn % 4 | CHOOSE_SAMPLES | CHOOSE_SALVAGE, files);
 	files[FILE_KALLSYMS].size = 0;
@@ -325,5 +396,7 @@ int main(int argc, char **argv)
 		seed_from(&seeder, argv[i], (unsigned int)i);
 	for (unsigned int i = 0; i < 8; i++)
 		seed_kallsyms(&seeder, i % 4, i >= 4);
+	save_seed(&seeder, "formats", span_of(intricate_format));
+	buffer_free(&seeder.samples);
 	return 0;
 }

@@ -57,11 +57,11 @@ static void view(const struct format *format, struct span event)
 	REQUIRE(tep);
 	tep_set_long_size(tep, 8);
 	tep_parse_format(tep, &parsed, (const char *)format->text.data, format->text.size, "sched");
-	tep_parse_event(tep, next_format, strlen(next_format), "sched");
 	trace_seq_init(&line);
 	if (parsed && format_fits(format, event, false))
 		tep_print_event(tep, &line, &record, "%s", TEP_PRINT_INFO);
 	trace_seq_destroy(&line);
+	tep_parse_event(tep, next_format, strlen(next_format), "sched");
 	tep_free(tep);
 	__lsan_enable();
 }
