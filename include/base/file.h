@@ -49,6 +49,9 @@ MUST_CHECK int create_temporary(const char *folder, char name[PATH_MAX]);
 
 /* A descriptor for a file that vanishes when it is closed, or -1. */
 MUST_CHECK int scratch_open(struct context *ctx);
+/* Call it before appending `size` bytes at `offset`: it allocates ahead, which makes that faster.
+ */
+void scratch_expect(int fd, uint64_t offset, size_t size);
 /* Sets the error for a failed read or write of a scratch file, and returns -1. */
 int fail_scratch(struct context *ctx, int error);
 

@@ -11,7 +11,7 @@
 
 /* The most that readahead_fill() can be asked for. */
 #define READAHEAD_MOST KIB(68)
-#define READAHEAD_BLOCKS 6
+#define READAHEAD_BLOCKS 10
 
 struct readahead_block {
 	struct job job;

@@ -9,6 +9,7 @@
 #include "perf/sample.h"
 
 #define COMM_SIZE 16
+#define PID_LIMIT (1U << 22)
 
 struct sighting {
 	int32_t tid;
@@ -22,20 +23,24 @@ struct sighting {
 /* Zeroed, it is empty. */
 struct sightings {
 	ARRAY(struct sighting) all;
-	struct table by_tid;
+	/* Where each is in `all`. An array for the ids that a kernel gives out: it stays in cache.
+	 */
+	uint32_t *index_plus_one;
+	struct table other_ids;
 	struct sighting *recent; /* a thread's events come in runs; may be NULL */
 	bool saw_outsider;       /* a thread that perf had no id for */
 };
 
-struct sighting *sightings_add(struct context *ctx, struct sightings *sightings, int32_t tid);
+struct sighting *sightings_find_or_add(struct context *ctx, struct sightings *sightings,
+				       int32_t tid);
 
 static HOT_INLINE struct sighting *sightings_get(struct context *ctx, struct sightings *sightings,
 						 int32_t tid)
 {
-	uint32_t index = table_get(&sightings->by_tid, (uint32_t)tid);
-
-	return index == NO_INDEX ? sightings_add(ctx, sightings, tid)
-				 : &sightings->all.items[index];
+	if ((uint32_t)tid < PID_LIMIT && sightings->index_plus_one &&
+	    sightings->index_plus_one[tid])
+		return &sightings->all.items[sightings->index_plus_one[tid] - 1];
+	return sightings_find_or_add(ctx, sightings, tid);
 }
 
 static HOT_INLINE void sighting_take_name(struct sighting *sighting, const struct field *field,

@@ -62,6 +62,8 @@ static HOT_INLINE bool page_add_short(struct page *page, const struct event *eve
 	page->at += size + 4;
 	page->room -= size + 4;
 	page->time = event->time;
+	/* With many CPUs, a page has left the cache by the time its next event comes. */
+	__builtin_prefetch(at + size + 96, 1);
 	at = put_record_head(at, (uint32_t)size / 4, (uint32_t)delta, big_endian);
 	memcpy(at, event->payload.data, size);
 	return true;

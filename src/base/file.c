@@ -180,6 +180,15 @@ int scratch_open(struct context *ctx)
 	return fd;
 }
 
+void scratch_expect(int fd, uint64_t offset, size_t size)
+{
+	const uint64_t step = MIB(8);
+	uint64_t end = offset + size;
+
+	if (offset / step != end / step)
+		(void)fallocate(fd, FALLOC_FL_KEEP_SIZE, (off_t)(end / step * step), (off_t)step);
+}
+
 int fail_scratch(struct context *ctx, int error)
 {
 	return fail(ctx, ERROR_SCRATCH,

@@ -13,6 +13,7 @@ static int write_out(struct context *ctx, struct spool *spool, const void *data,
 	if (!spool->has_file && (spool->fd = scratch_open(ctx)) < 0)
 		return -1;
 	spool->has_file = true;
+	scratch_expect(spool->fd, spool->file_size, size);
 	error = write_at(spool->fd, data, size, spool->file_size);
 	if (error)
 		return fail_scratch(ctx, error);

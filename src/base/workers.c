@@ -8,12 +8,15 @@
 /* One thread parses; beyond this many helpers it is the bottleneck, and each costs memory. */
 #define MOST_WORKERS 11U
 #define STACK_BYTES MIB(1)
+/* Waking a thread takes about as long as reading one block. */
+#define JOBS_WORTH_WAKING 4
 
 struct workers {
 	pthread_mutex_t lock;
 	pthread_cond_t job_queued;
 	pthread_cond_t job_done;
 	struct job *queue;
+	unsigned int queued;
 	bool stopping;
 	unsigned int count;
 	pthread_t threads[MOST_WORKERS];
@@ -29,10 +32,16 @@ static struct job **link_to(struct workers *workers, const struct job *job)
 	return link;
 }
 
+static void dequeue(struct workers *workers, const struct job *job)
+{
+	*link_to(workers, job) = job->next;
+	workers->queued--;
+}
+
 /* Called with the lock held, which it drops meanwhile. */
 static void run_queued(struct workers *workers, struct job *job)
 {
-	*link_to(workers, job) = job->next;
+	dequeue(workers, job);
 	job->state = JOB_RUNNING;
 	pthread_mutex_unlock(&workers->lock);
 	job->run(job);
@@ -96,14 +105,18 @@ unsigned int workers_count(const struct workers *workers)
 
 void workers_submit(struct workers *workers, struct job *job)
 {
+	bool worth_waking;
+
 	job->state = JOB_QUEUED;
 	job->next = NULL;
 	if (!workers)
 		return;
 	pthread_mutex_lock(&workers->lock);
 	*link_to(workers, NULL) = job;
+	worth_waking = ++workers->queued >= JOBS_WORTH_WAKING;
 	pthread_mutex_unlock(&workers->lock);
-	pthread_cond_signal(&workers->job_queued);
+	if (worth_waking)
+		pthread_cond_signal(&workers->job_queued);
 }
 
 void workers_wait(struct workers *workers, struct job *job)
@@ -136,7 +149,7 @@ void workers_cancel(struct workers *workers, struct job *job)
 	while (job->state == JOB_RUNNING)
 		pthread_cond_wait(&workers->job_done, &workers->lock);
 	if (job->state == JOB_QUEUED)
-		*link_to(workers, job) = job->next;
+		dequeue(workers, job);
 	job->state = JOB_IDLE;
 	pthread_mutex_unlock(&workers->lock);
 }

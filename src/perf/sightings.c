@@ -3,10 +3,26 @@
 
 #include <stdlib.h>
 
-struct sighting *sightings_add(struct context *ctx, struct sightings *sightings, int32_t tid)
+static int index_last(struct context *ctx, struct sightings *sightings, uint32_t tid)
+{
+	if (tid >= PID_LIMIT)
+		return table_set(ctx, &sightings->other_ids, tid, sightings->all.count - 1);
+	if (!sightings->index_plus_one &&
+	    !(sightings->index_plus_one = allocate(ctx, PID_LIMIT, sizeof(uint32_t))))
+		return -1;
+	sightings->index_plus_one[tid] = (uint32_t)sightings->all.count;
+	return 0;
+}
+
+struct sighting *sightings_find_or_add(struct context *ctx, struct sightings *sightings,
+				       int32_t tid)
 {
 	struct sighting sighting = { .tid = tid, .first_time = UINT64_MAX };
-	size_t index = sightings->all.count;
+	size_t index = table_get(&sightings->other_ids, (uint32_t)tid);
+
+	if (index != NO_INDEX)
+		return &sightings->all.items[index];
+	index = sightings->all.count;
 
 	sightings->recent = NULL; /* it is about to move */
 	if (index == LIMIT_THREADS) {
@@ -14,7 +30,7 @@ struct sighting *sightings_add(struct context *ctx, struct sightings *sightings,
 		return NULL;
 	}
 	if (array_push(ctx, &sightings->all, sighting) < 0 ||
-	    table_set(ctx, &sightings->by_tid, (uint32_t)tid, index) < 0)
+	    index_last(ctx, sightings, (uint32_t)tid) < 0)
 		return NULL;
 	return &sightings->all.items[index];
 }
@@ -36,6 +52,7 @@ bool sightings_show_namespace(const struct sightings *sightings)
 void sightings_free(struct sightings *sightings)
 {
 	free(sightings->all.items);
-	table_free(&sightings->by_tid);
+	free(sightings->index_plus_one);
+	table_free(&sightings->other_ids);
 	memset(sightings, 0, sizeof(*sightings));
 }

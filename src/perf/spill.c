@@ -11,8 +11,8 @@
 #include "base/workers.h"
 #include "perf/unpack.h"
 
-#define BLOCK_BYTES KIB(512)
-#define BLOCK_COUNT 4
+#define BLOCK_BYTES KIB(256)
+#define BLOCK_COUNT 10
 #define PACKED_BYTES KIB(128)
 #define PIPE_BYTES MIB(1)
 
@@ -122,6 +122,7 @@ static int pump(struct spill *spill, const char *path, struct spilled *spilled)
 		block->job.run = write_block;
 		block->fd = spilled->fd;
 		block->offset = spilled->size;
+		scratch_expect(spilled->fd, spilled->size, block->size);
 		spilled->size += block->size;
 		workers_submit(ctx->workers, &block->job);
 	} while (block->size == BLOCK_BYTES);

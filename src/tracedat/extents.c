@@ -63,7 +63,7 @@ int extents_plan(struct extents *extents, uint64_t start)
 	if (!extents->cpus)
 		return -1;
 	extents->chunk_size = choose_chunk_size(extents);
-	extents->flight_count = MIN(1 + 5 * workers_count(ctx->workers), MOST_FLIGHTS);
+	extents->flight_count = MIN(1 + 8 * workers_count(ctx->workers), MOST_FLIGHTS);
 	if (start && extents->trace->census_is_exact && !is_compressed(extents))
 		end = set_room_aside(extents, start);
 	extents->is_staged = !end;
