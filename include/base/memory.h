@@ -30,7 +30,7 @@ MUST_CHECK int array_grow(struct context *ctx, void *items_pointer, size_t *capa
 		 ? -1                                                         \
 		 : ((array)->items[(array)->count++] = (__VA_ARGS__), 0))
 
-/* qsort(), which must not be given the null pointer of an empty array. */
+/* qsort(), but quick on what is sorted already, and safe for the null pointer of an empty array. */
 void sort_items(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
 
 #define array_sort(array, compare) \

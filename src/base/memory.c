@@ -46,6 +46,12 @@ int array_grow(struct context *ctx, void *items_pointer, size_t *capacity, size_
 
 void sort_items(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
 {
-	if (count > 1)
-		qsort(items, count, size, compare);
+	const char *bytes = items;
+
+	for (size_t i = 1; i < count; i++) {
+		if (compare(bytes + (i - 1) * size, bytes + i * size) > 0) {
+			qsort(items, count, size, compare);
+			return;
+		}
+	}
 }

@@ -215,12 +215,15 @@ int tasks_play(struct context *ctx, struct tasks *tasks, struct trace *trace, bo
 
 struct task *tasks_at(const struct tasks *tasks, int32_t perf_tid, uint64_t time)
 {
-	uint32_t index = timeline_at(&tasks->by_perf_tid, (uint32_t)perf_tid, time);
+	uint32_t latest = timeline_latest(&tasks->by_perf_tid, (uint32_t)perf_tid), then;
 
+	if (latest == NO_INDEX)
+		return NULL;
+	if (tasks->all.items[latest].born <= time)
+		return &tasks->all.items[latest];
+	then = timeline_at(&tasks->by_perf_tid, (uint32_t)perf_tid, time);
 	/* Clocks of two CPUs can put a child's first sample just before its FORK. */
-	if (index == NO_INDEX)
-		index = timeline_latest(&tasks->by_perf_tid, (uint32_t)perf_tid);
-	return index == NO_INDEX ? NULL : &tasks->all.items[index];
+	return &tasks->all.items[then == NO_INDEX ? latest : then];
 }
 
 int32_t tasks_kernel_tid(const struct tasks *tasks, int32_t perf_tid, uint64_t time)
