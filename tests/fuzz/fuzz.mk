@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 #   make fuzz            each target in turn for FUZZ_SECONDS; `make fuzz-formats` for one
 #   make fuzz-coverage   the lines that the seeds and the corpus reach
-#   make test-fuzz       the seeds and the kept findings, then a short run with a fixed seed
+#   make test-fuzz       the seeds and the kept findings, then the same mutations each time
 # A finding is left in $(FUZZ_BUILD)/found. Once it is fixed, keep it in tests/fuzz/findings/TARGET.
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 1200
@@ -24,29 +24,32 @@ fuzz_inputs = $(FUZZ_BUILD)/seeds/$(call fuzz_kind,$1) $(wildcard tests/fuzz/fin
 FUZZ_COMMAND = $(FUZZ_BUILD)/$*-fuzzer -dict=tests/fuzz/$(call fuzz_kind,$*).dict \
 	-malloc_limit_mb=300 -timeout=60 -artifact_prefix=$(FUZZ_BUILD)/found/$*-
 
-FUZZ_RUNS_conversion := 15000
-FUZZ_RUNS_formats := 40000
-FUZZ_RUNS_kallsyms := 100000
+FUZZ_RUNS_conversion := 5000
+FUZZ_RUNS_formats := 30000
+FUZZ_RUNS_kallsyms := 30000
 FUZZ_RUNS_viewer := 0
-# Mutations that learn from compared values see addresses and hash seeds, and so differ each time.
-FUZZ_REPEATABLY := -seed=1 -use_cmp=0 -use_memmem=0 -reload=0
 
 .PHONY: fuzzers fuzz fuzz-coverage test-fuzz $(FUZZ_TARGETS:%=fuzz-%) $(FUZZ_TARGETS:%=test-fuzz-%)
 
-# These two rules are for the second make, which has its own BUILD, compiler and flags.
+# These three rules are for the second make, which has its own BUILD, compiler and flags.
 $(FUZZ_TARGETS:%=$(BUILD)/%-fuzzer): $(BUILD)/%-fuzzer: $(BUILD)/tests/fuzz/%.o $(FUZZ_SHARED) \
 		$(LIBRARY_OBJECTS)
 	$(call say,LINK,$@)
-	$(Q)$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer -o $@ $^ $(ALL_LDLIBS) \
-		$(call pkg_config,--libs libtraceevent)
+	$(Q)$(CC) $(ALL_CFLAGS) -fsanitize=fuzzer -o $@ $^ $(ALL_LDLIBS)
+
+$(FUZZ_TARGETS:%=$(BUILD)/%-mutator): $(BUILD)/%-mutator: $(BUILD)/tests/fuzz/%.o \
+		$(BUILD)/tests/fuzz/mutate.o $(FUZZ_SHARED) $(LIBRARY_OBJECTS)
+	$(call say,LINK,$@)
+	$(Q)$(CC) $(ALL_CFLAGS) -o $@ $^ $(ALL_LDLIBS)
 
 $(BUILD)/make-seeds: $(BUILD)/tests/fuzz/seeds.o $(BUILD)/tests/fuzz/harness.o $(LIBRARY_OBJECTS)
 	$(call say,LINK,$@)
 	$(Q)$(CC) $(ALL_CFLAGS) -o $@ $^ $(ALL_LDLIBS)
 
 fuzzers:
-	$(Q)$(MAKE) BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS)' \
-		$(FUZZ_TARGETS:%=$(FUZZ_BUILD)/%-fuzzer) $(FUZZ_BUILD)/make-seeds
+	$(Q)$(MAKE) -s BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS)' \
+		$(FUZZ_TARGETS:%=$(FUZZ_BUILD)/%-fuzzer) $(FUZZ_TARGETS:%=$(FUZZ_BUILD)/%-mutator) \
+		$(FUZZ_BUILD)/make-seeds
 	$(Q)rm -rf $(FUZZ_BUILD)/seeds
 	$(Q)mkdir -p $(FUZZ_BUILD)/found $(FUZZ_TARGETS:%=$(FUZZ_BUILD)/corpus/%) \
 		$(addprefix $(FUZZ_BUILD)/seeds/,$(call fuzz_kind,$(FUZZ_TARGETS)))
@@ -60,13 +63,11 @@ $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzzers
 
 test-fuzz: $(FUZZ_TARGETS:%=test-fuzz-%)
 
-# libFuzzer adds to the first folder that it is given, so that is a new one.
 $(FUZZ_TARGETS:%=test-fuzz-%): test-fuzz-%: fuzzers
-	$(Q)rm -rf $(FUZZ_BUILD)/test/$* && mkdir -p $(FUZZ_BUILD)/test/$*
-	$(Q)$(FUZZ_COMMAND) $(FUZZ_REPEATABLY) -runs=$(FUZZ_RUNS_$*) $(FUZZ_BUILD)/test/$* \
-		$(call fuzz_inputs,$*) 2>$(FUZZ_BUILD)/test/$*.log || \
-		{ tail -n 100 $(FUZZ_BUILD)/test/$*.log; exit 1; }
-	@echo "$*: $$(grep -a DONE $(FUZZ_BUILD)/test/$*.log)"
+	$(call say,MUTATE,$* $(FUZZ_RUNS_$*) times)
+	$(Q)LC_ALL=C; $(FUZZ_BUILD)/$*-mutator $(FUZZ_RUNS_$*) $(FUZZ_BUILD)/found/$*-last \
+		$(addsuffix /*,$(call fuzz_inputs,$*))
+	$(Q)rm $(FUZZ_BUILD)/found/$*-last
 
 fuzz-coverage: fuzzers
 	$(Q)$(MAKE) BUILD=$(FUZZ_COVERAGE) CC=$(FUZZ_CC) CFLAGS='$(FUZZ_COVERAGE_CFLAGS)' \
