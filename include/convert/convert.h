@@ -45,8 +45,7 @@ bool conversion_reads(const struct conversion_options *options, const char *path
 MUST_CHECK int conversion_run(struct context *ctx, struct conversion *conversion,
 			      const struct conversion_options *options);
 MUST_CHECK int conversion_commit(struct conversion *conversion);
-/* These two hold after a successful run. */
-uint64_t conversion_events(const struct conversion *conversion, enum format_origin origin);
+/* After a successful run. */
 bool conversion_is_complete(const struct conversion *conversion);
 void conversion_free(struct conversion *conversion);
 

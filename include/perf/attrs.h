@@ -87,6 +87,9 @@ struct attrs {
 	ARRAY(struct instance) instances;
 	struct table by_id;
 	bool has_guests;
+	bool has_backward; /* buffers that were overwritten, as by --overwrite */
+	uint64_t buffers;  /* how many perf had, by the id index; 0 if unknown */
+	bool buffers_are_per_cpu;
 	struct plain_attrs plain;
 };
 
@@ -101,6 +104,8 @@ MUST_CHECK int attrs_add_ids(struct context *ctx, struct attrs *attrs, struct sp
 MUST_CHECK int attrs_read_id_index(struct context *ctx, struct attrs *attrs, struct cursor body);
 /* Checks that samples can be told apart, and sets each attr's fate. There is at least one. */
 MUST_CHECK int attrs_seal(struct context *ctx, struct attrs *attrs, bool other_samples);
+/* Whether the kernel wrote a sample for only some of the tracepoint's hits. */
+bool attr_is_thinned(const struct attr *attr);
 /* What follows "perf_" in the name of the event that its samples become. */
 const char *attr_sample_name(const struct attr *attr);
 void attrs_free(struct attrs *attrs);

@@ -7,5 +7,7 @@
 
 /* `rec` has its context, trace and options. Afterwards it has at least one attr. */
 MUST_CHECK int describe_recording(struct recording *rec, const char *path);
+/* After the survey, which tells how many there should be: notes missing data files as damage. */
+MUST_CHECK int describe_check_data_files(struct recording *rec);
 
 #endif

@@ -9,13 +9,6 @@
 /* Enough for every kind of file, tar being the last to show itself. */
 #define IDENTIFY_BYTES 512
 
-enum wrapper {
-	WRAPPER_NONE,
-	WRAPPER_GZIP,
-	WRAPPER_ZSTD
-};
-
-enum wrapper identify_wrapper(struct span start);
 /* Fails, with what to do about it, unless `start` begins a perf.data. `path` is for that advice. */
 MUST_CHECK int identify_recording(struct context *ctx, struct span start, const char *path);
 

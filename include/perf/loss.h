@@ -15,25 +15,35 @@ struct cpu_loss {
 	uint64_t restated;
 };
 
+struct loss_marker {
+	uint64_t count;
+	uint64_t time;
+	uint32_t cpu; /* NO_INDEX if the place is unknown */
+};
+
 /* Zeroed, it knows of no loss. */
 struct loss {
 	struct cpu_loss *cpus; /* LIMIT_CPUS of them, or NULL */
 	uint64_t marked;       /* on all CPUs, known or not */
 	uint64_t restated;
-	uint64_t unmarked; /* told by LOST records with no time or CPU; goes to the next sample */
-	uint64_t unplaced; /* at the end, on an unknown CPU; set by loss_settle() */
-	uint64_t filtered_by_bpf; /* on purpose, so not lost */
+	struct loss_marker pending; /* its place depends on the next sample */
+	uint64_t unplaced;          /* at the end, on an unknown CPU; set by loss_settle() */
+	uint64_t filtered_by_bpf;   /* on purpose, so not lost */
 };
 
-/* A marker goes into `order` under TIE_FIRST, as a count in the host's byte order. */
-MUST_CHECK int loss_mark(struct context *ctx, struct loss *loss, struct trace *trace,
-			 struct order *order, uint32_t cpu, uint64_t time);
+/*
+ * A marker goes into `order` under TIE_FIRST, as a count in the host's byte order. Call this for
+ * the next sample while a loss is pending.
+ */
+MUST_CHECK int loss_precedes(struct context *ctx, struct loss *loss, struct trace *trace,
+			     struct order *order, uint32_t cpu, uint64_t time);
 /* Takes in a LOST or LOST_SAMPLES record. */
 MUST_CHECK int loss_read(struct context *ctx, struct loss *loss, struct trace *trace,
 			 struct order *order, const struct attrs *attrs,
 			 const struct record *record);
 /* Works out `trace->lost` after the first pass. */
-void loss_settle(struct loss *loss, struct trace *trace);
+MUST_CHECK int loss_settle(struct context *ctx, struct loss *loss, struct trace *trace,
+			   struct order *order);
 /* The loss after the last marker on that CPU. */
 uint64_t loss_at_end(const struct loss *loss, uint32_t cpu);
 void loss_free(struct loss *loss);

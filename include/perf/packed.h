@@ -7,7 +7,7 @@
 #define PERF_PACKED_H
 
 #include "base/buffer.h"
-#include "perf/unpack.h"
+#include "base/unpack.h"
 
 /* Zeroed, it is ready. */
 struct packed {

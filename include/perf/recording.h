@@ -33,6 +33,13 @@ struct part {
 	uint64_t whole_records; /* those before its damage; UINT64_MAX if none is known */
 };
 
+/* What only perf's own command line tells. */
+struct command_line {
+	bool is_known;
+	bool filters;         /* some event was recorded through a filter or a cgroup */
+	bool switches_output; /* this is one of several files of one run */
+};
+
 struct damage {
 	struct error first;      /* ERROR_NONE in a sound recording */
 	const struct part *part; /* where `first` lies; NULL outside the records */
@@ -54,7 +61,8 @@ struct recording {
 	bool is_killed; /* perf never came back to finish the header */
 	bool is_stat;
 	bool has_data_files;
-	bool has_command_line;
+	struct command_line command;
+	uint32_t online_cpus; /* 0 if unknown */
 	bool has_wall_clock;
 	uint64_t wall_time; /* one instant, by the wall clock and by the recording's */
 	uint64_t clock_time;

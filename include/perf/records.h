@@ -20,7 +20,7 @@ struct records {
 	struct buffer large; /* a record that the window cannot hold */
 	/* Of the last record that took the slow way, or of the compressed one being unpacked. */
 	uint64_t offset;
-	uint64_t offset_of_record; /* its number, counted from 1 */
+	uint64_t last_slow_record; /* `taken`, just after that record */
 	uint64_t taken_packed;     /* as it was when the last compressed record was used up */
 	bool payload_cut;
 };

@@ -13,6 +13,7 @@
 
 struct task {
 	uint64_t born;
+	uint64_t named_at;
 	uint32_t perf_tid;
 	uint32_t leader; /* indexes of tasks, or NO_INDEX */
 	uint32_t parent;

@@ -6,8 +6,8 @@
 #include "perf/sightings.h"
 #include "perf/tasks.h"
 
-/* Comes after tasks_play(). */
+/* Comes after tasks_play(). `records_missing` says that a task's last COMM may be gone. */
 MUST_CHECK int threads_build(struct context *ctx, struct trace *trace, struct tasks *tasks,
-			     struct sightings *sightings);
+			     struct sightings *sightings, bool records_missing);
 
 #endif

@@ -16,11 +16,8 @@ struct typed_plan {
 	const struct field *fields[MOST_TYPED_FIELDS];
 };
 
-/*
- * Fills in `plans`, by format index, for the events whose typed form would not mislead.
- * `by_thread` says that a filter keeps only some threads' events.
- */
-void typed_plan_all(struct context *ctx, const struct trace *trace, bool by_thread,
+/* Fills in `plans`, by format index, for the events whose typed form would not mislead. */
+void typed_plan_all(struct context *ctx, const struct trace *trace, struct omissions omissions,
 		    struct typed_plan *plans);
 /* Appends the payload of an FtraceEvent. False, with nothing added, if a field is out of bounds. */
 bool typed_put(struct buffer *out, const struct typed_plan *plan, const struct event *event,

@@ -10,8 +10,8 @@
 struct perfetto_options {
 	uint32_t machine_id;      /* 0 for the host */
 	const char *machine_name; /* or NULL */
-	bool by_thread;           /* only some threads' events will come */
-	int64_t time_shift;       /* that the events will have had */
+	struct omissions omissions;
+	int64_t time_shift; /* that the events will have had */
 };
 
 /* The caller frees the result through its `free`. */

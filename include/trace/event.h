@@ -14,6 +14,8 @@ struct event {
 	uint64_t lost; /* events lost on this CPU just before this one */
 };
 
+#define NANOSECONDS UINT64_C(1000000000) /* in a second */
+
 /* Addresses, innermost first. */
 struct stack {
 	const uint64_t *frames;

@@ -26,13 +26,13 @@ struct filter {
 	ARRAY(const char *) patterns;
 };
 
-enum verdict {
+enum ruling {
 	KEPT,
 	LEFT_BY_EVENT,
 	LEFT_BY_CPU,
 	LEFT_BY_TIME,
 	LEFT_BY_TID,
-	VERDICT_COUNT
+	RULING_COUNT
 };
 
 /* Sorts and joins the ranges that were pushed. */
@@ -43,7 +43,7 @@ bool filter_is_set(const struct filter *filter);
 /* Sets each format's `selected`. Fails on a pattern that matches none. */
 MUST_CHECK int filter_select_formats(struct context *ctx, const struct filter *filter,
 				     struct formats *formats);
-enum verdict filter_judge(const struct filter *filter, const struct event *event, bool big_endian);
+enum ruling filter_judge(const struct filter *filter, const struct event *event, bool big_endian);
 void filter_free(struct filter *filter);
 
 #endif

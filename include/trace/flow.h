@@ -34,8 +34,8 @@ struct flow {
 	struct buffer sample_payload;
 	struct buffer added_payload;
 
-	uint64_t verdicts[VERDICT_COUNT]; /* those KEPT are counted by flow_finish() */
-	uint64_t first_time;              /* of the kept events, before the shift */
+	uint64_t rulings[RULING_COUNT]; /* those KEPT are counted by flow_finish() */
+	uint64_t first_time;            /* of the kept events, before the shift */
 	uint64_t last_time;
 	uint32_t last_cpu;
 	bool wanted_symbols;
@@ -43,6 +43,7 @@ struct flow {
 
 /* Selects formats and adds ours, so it comes before a writer is made. */
 MUST_CHECK int flow_prepare(struct flow *flow);
+struct omissions flow_omissions(const struct flow *flow);
 /* `detail` may be NULL for a tracepoint. The flow changes `event`, whose `lost` is 0. */
 MUST_CHECK int flow_any_event(struct flow *flow, struct event *event,
 			      const struct event_detail *detail);

@@ -79,7 +79,9 @@ struct format {
 	bool fields_unknown; /* the field lines are unusable, and `fields` is empty */
 
 	unsigned int times_recorded; /* how many of the recording's events are this one */
-	bool per_task;               /* recorded only while chosen tasks ran */
+	uint64_t samples;            /* before any filter of ours */
+	bool is_partial;             /* recorded only while chosen tasks ran, or through a filter */
+	bool is_thinned;             /* sampled, and so with only some of its hits */
 	bool selected;
 	uint64_t written;
 };

@@ -28,6 +28,8 @@ const char *format_text_check_nesting(struct span text);
 
 /* The first line, with a name that every reader takes. */
 void format_text_put_name(struct buffer *text, struct span name);
+/* Copies the other lines, but spells a probe's array of strings out: readers know no such type. */
+void format_text_put_body(struct buffer *text, struct span body);
 /* Starts the text of a format of our own: all up to the event's first field. */
 void format_text_begin(struct buffer *text, const char *name, uint16_t id);
 void format_text_put_field(struct buffer *text, const char *declaration, size_t offset, size_t size,

@@ -7,7 +7,7 @@
 
 /* `symbols` is empty. Fails on a line that is no symbol, on no symbols, and on hidden addresses. */
 MUST_CHECK int kallsyms_parse(struct context *ctx, struct span text, struct symbols *symbols);
-/* The same for a file, plain or gzipped. */
+/* The same for a file, plain or wrapped in gzip or zstd. */
 MUST_CHECK int kallsyms_read(struct context *ctx, const char *path, struct symbols *symbols);
 
 #endif

@@ -21,6 +21,7 @@ enum tie_rule {
 struct order_lane {
 	uint64_t newest; /* of the records in step */
 	uint64_t due;    /* a record in step from this time on may have to wait for one put aside */
+	bool has_aside;
 	struct run_reader *aside;
 };
 

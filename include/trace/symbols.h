@@ -25,6 +25,7 @@ struct symbols {
 	struct table stray_index;
 	bool too_many_strays;
 	bool all_used;
+	uint64_t stext; /* the address of _stext, which print formats name; 0 if unknown */
 };
 
 static inline const char *symbols_text(const struct symbols *symbols, uint32_t offset)
@@ -40,7 +41,8 @@ MUST_CHECK int symbols_add(struct context *ctx, struct symbols *symbols, struct 
  * one address the last added stays, as in perf. The functions below need this done.
  */
 void symbols_seal(struct symbols *symbols);
-const struct symbol *symbols_find(const struct symbols *symbols, uint64_t address);
+/* NULL if no symbol covers the address. */
+struct symbol *symbols_find(const struct symbols *symbols, uint64_t address);
 /* Appends name+0xoffset, or the bare name at its start. False if no symbol covers the address. */
 bool symbols_describe(const struct symbols *symbols, uint64_t address, struct buffer *text);
 /* Notes that a reader will look this address up. */

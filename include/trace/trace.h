@@ -28,12 +28,19 @@ struct thread {
 	uint64_t alive_at; /* a time of its own events; 0 if it was there from the start */
 };
 
+/* What a writer will not be given, although it happened. */
+struct omissions {
+	bool threads;
+	bool cpus;
+};
+
 struct trace {
 	struct machine machine;
 	bool big_endian;
 	unsigned int long_size; /* the kernel's */
 	const char *clock;      /* as ftrace names it */
 	uint32_t cpu_count;
+	bool lacks_cpus; /* some were online and not recorded */
 
 	struct formats formats;
 	struct buffer printk_formats;

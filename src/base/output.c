@@ -91,14 +91,30 @@ static int open_file(struct context *ctx, struct output *output, const char *pat
 	return output->file < 0 ? fail_write(ctx, output, errno) : 0;
 }
 
+/* /dev/stdout may lead to a log that is being appended to. That is not ours to replace. */
+static int standard_descriptor_behind(const char *path)
+{
+	struct stat link, target, standard;
+
+	if (strcmp(path, "-") == 0)
+		return STDOUT_FILENO;
+	if (lstat(path, &link) < 0 || !S_ISLNK(link.st_mode) || stat(path, &target) < 0)
+		return -1;
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fstat(fd, &standard) == 0 && same_file(&standard, &target))
+			return fd;
+	return -1;
+}
+
 int output_open(struct context *ctx, struct output *output, const char *path, bool replace)
 {
+	int standard = standard_descriptor_behind(path);
 	struct stat status;
 
 	*output = (struct output){ .name = path, .replace = replace, .file = -1, .stream = -1 };
-	if (strcmp(path, "-") == 0) {
-		output->name = "standard output";
-		output->stream = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	if (standard >= 0) {
+		output->name = standard == STDOUT_FILENO ? "standard output" : "standard error";
+		output->stream = fcntl(standard, F_DUPFD_CLOEXEC, 0);
 	} else if (stat(path, &status) < 0) {
 		/* Any other error may be the kernel refusing to follow a stranger's link. */
 		return errno == ENOENT ? open_file(ctx, output, path)

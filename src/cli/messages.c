@@ -6,8 +6,6 @@
 #include "base/text.h"
 #include "cli/options.h"
 
-#define NANOSECONDS 1000000000
-
 static void print_line(const char *label, const char *text)
 {
 	struct buffer escaped = { 0 };
@@ -40,9 +38,9 @@ static const char *plural(uint64_t count)
 void show_result(const struct conversion *conversion)
 {
 	const struct flow *flow = &conversion->flow;
-	uint64_t events = conversion_events(conversion, FORMAT_TRACEPOINT);
-	uint64_t samples = conversion_events(conversion, FORMAT_SAMPLE);
-	uint64_t span = flow->verdicts[KEPT] ? flow->last_time - flow->first_time : 0;
+	uint64_t events = formats_written(&conversion->trace.formats, FORMAT_TRACEPOINT);
+	uint64_t samples = formats_written(&conversion->trace.formats, FORMAT_SAMPLE);
+	uint64_t span = flow->rulings[KEPT] ? flow->last_time - flow->first_time : 0;
 	char line[MESSAGE_SIZE], others[64] = "";
 	uint32_t cpus = 0;
 

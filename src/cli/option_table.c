@@ -6,7 +6,6 @@
 #include "base/text.h"
 
 #define MOST_JOBS 4096
-#define NANOSECONDS UINT64_C(1000000000)
 
 /* The parser puts the option and its value before this. */
 #define expected(ctx, ...) fail(ctx, ERROR_USAGE, "expected " __VA_ARGS__)

@@ -70,7 +70,7 @@ static void put_time(struct json *json, const char *key, const struct flow *flow
 {
 	char text[24] = "";
 
-	if (flow && flow->verdicts[KEPT])
+	if (flow && flow->rulings[KEPT])
 		snprintf(text, sizeof(text), "%" PRIu64, time + (uint64_t)flow->time_shift);
 	put_text(json, key, text);
 }
@@ -125,13 +125,13 @@ static void put_counts(struct json *json, const struct conversion *conversion, b
 static void put_left_out(struct json *json, const struct conversion *conversion)
 {
 	const struct recording *rec = &conversion->recording;
-	const uint64_t *verdicts = conversion->flow.verdicts;
+	const uint64_t *rulings = conversion->flow.rulings;
 
 	open_with(json, "left_out", "{");
-	put_number(json, "event_filter", verdicts[LEFT_BY_EVENT]);
-	put_number(json, "cpu_filter", verdicts[LEFT_BY_CPU]);
-	put_number(json, "time_filter", verdicts[LEFT_BY_TIME]);
-	put_number(json, "tid_filter", verdicts[LEFT_BY_TID]);
+	put_number(json, "event_filter", rulings[LEFT_BY_EVENT]);
+	put_number(json, "cpu_filter", rulings[LEFT_BY_CPU]);
+	put_number(json, "time_filter", rulings[LEFT_BY_TIME]);
+	put_number(json, "tid_filter", rulings[LEFT_BY_TID]);
 	put_number(json, "other_samples", rec->fates[FATE_NOT_A_TRACEPOINT]);
 	put_number(json, "no_payload", rec->fates[FATE_NO_PAYLOAD]);
 	put_number(json, "no_time_or_cpu", rec->fates[FATE_NO_TIME_OR_CPU]);
@@ -178,7 +178,8 @@ void summary_put(struct buffer *out, const struct conversion *conversion, const 
 		put_message(&json, "error", error_code_name(error->code), error->message);
 	else
 		put_text(&json, "error", "");
-	put_number(&json, "events", error ? 0 : conversion_events(conversion, FORMAT_TRACEPOINT));
+	put_number(&json, "events",
+		   error ? 0 : formats_written(&conversion->trace.formats, FORMAT_TRACEPOINT));
 	put_number(&json, "lost", conversion->trace.lost);
 	put_bool(&json, "complete", !error && conversion_is_complete(conversion));
 	open_with(&json, "warnings", "[");

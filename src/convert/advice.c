@@ -9,7 +9,7 @@ static void advise_on_scheduling(struct context *ctx, const struct formats *form
 {
 	const struct format *switches = formats_selected(formats, "sched", "sched_switch");
 
-	if (switches && switches->written && switches->per_task)
+	if (switches && switches->written && switches->is_partial)
 		add_warning(
 			ctx, WARNING_SWITCH_PER_TASK,
 			"sched_switch was recorded per task or filtered, so the trace shows tasks "
@@ -22,9 +22,8 @@ static void advise_on_scheduling(struct context *ctx, const struct formats *form
 		add_warning(
 			ctx, WARNING_NO_WAKING,
 			"with sched_wakeup_new but no sched_waking, KernelShark draws no latency "
-			"for "
-			"ordinary wake-ups; record with `perf record -e sched:sched_waking`, or "
-			"convert with --event '!sched_wakeup_new'");
+			"for ordinary wake-ups; record with `perf record -e sched:sched_waking`, "
+			"or convert with --event '!sched_wakeup_new'");
 }
 
 static void advise_on_tracedat(const struct conversion *conversion)

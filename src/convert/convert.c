@@ -110,14 +110,15 @@ static int defuse_formats(struct conversion *conversion)
 		struct format *format = formats->all.items[i];
 		const char *hazard = format->selected ? hazard_of(conversion, format) : NULL;
 
-		if (!hazard)
+		if (hazard && !format->samples) /* no event needs it */
+			format->selected = false;
+		if (!hazard || !format->selected)
 			continue;
 		if (!conversion->options->recording.salvage)
 			return fail(
 				ctx, ERROR_UNSAFE_FORMAT,
 				"%s: the format of %s:%s could crash a viewer: %s; add --salvage "
-				"to "
-				"replace it by a plain one, or leave the event out with --event",
+				"to replace it by a plain one, or leave the event out with --event",
 				conversion->recording.input.name, format->system, format->name,
 				hazard);
 		add_warning(ctx, WARNING_FORMAT_REPLACED,
@@ -156,7 +157,7 @@ static struct sink *make_writer(struct conversion *conversion)
 	if (options->format == OUTPUT_TRACEDAT)
 		return tracedat_writer_new(conversion->ctx, &conversion->trace, &conversion->output,
 					   &options->tracedat);
-	perfetto.by_thread = options->filter.tids.ranges.count != 0;
+	perfetto.omissions = flow_omissions(&conversion->flow);
 	perfetto.time_shift = conversion->flow.time_shift;
 	return perfetto_writer_new(conversion->ctx, &conversion->trace, &conversion->output,
 				   &perfetto);
@@ -164,7 +165,7 @@ static struct sink *make_writer(struct conversion *conversion)
 
 static int check_not_empty(const struct conversion *conversion)
 {
-	if (conversion->flow.verdicts[KEPT])
+	if (conversion->flow.rulings[KEPT])
 		return 0;
 	if (!conversion->options->recording.allow_empty)
 		return fail(
@@ -201,11 +202,6 @@ int conversion_run(struct context *ctx, struct conversion *conversion,
 int conversion_commit(struct conversion *conversion)
 {
 	return output_commit(conversion->ctx, &conversion->output);
-}
-
-uint64_t conversion_events(const struct conversion *conversion, enum format_origin origin)
-{
-	return formats_written(&conversion->trace.formats, origin);
 }
 
 bool conversion_is_complete(const struct conversion *conversion)

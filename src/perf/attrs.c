@@ -85,6 +85,7 @@ int attrs_add(struct context *ctx, struct attrs *attrs, struct span bytes, bool 
 		return fail_limit(ctx, "recorded events (attrs)", LIMIT_ATTRS);
 	if (attr.has_clock)
 		attr.clock = (int32_t)load32(bytes.data + CLOCK_OFFSET, big_endian);
+	attrs->has_backward |= attr.backward;
 	attr.sample = lay_out_sample(attr.sample_type);
 	if (has_flag(bytes, FLAG_SAMPLE_ID_ALL, big_endian))
 		attr.trailer = lay_out_trailer(attr.sample_type);
@@ -129,10 +130,10 @@ int attrs_read_id_index(struct context *ctx, struct attrs *attrs, struct cursor 
 	for (uint64_t i = 0; i < count; i++) {
 		struct instance *instance = attrs_instance(attrs, cursor_u64(&entries));
 		uint64_t machine = cursor_u64(&body);
-		uint32_t cpu, tid;
+		uint32_t buffer, cpu, tid;
 
 		cursor_u64(&body);
-		cursor_u64(&entries);
+		buffer = (uint32_t)cursor_u64(&entries);
 		cpu = (uint32_t)cursor_u64(&entries);
 		tid = (uint32_t)cursor_u64(&entries);
 		if (!instance)
@@ -140,11 +141,14 @@ int attrs_read_id_index(struct context *ctx, struct attrs *attrs, struct cursor 
 		instance->cpu = cpu < LIMIT_CPUS ? cpu : NO_INDEX;
 		instance->guest = machine != 0;
 		attrs->has_guests |= instance->guest;
-		if (instance->guest)
+		if (instance->guest) {
 			attrs->plain.count = 0;
-		else
-			attrs->all.items[instance->attr].reach =
-				tid == UINT32_MAX ? REACH_WHOLE_CPUS : REACH_TASKS;
+			continue;
+		}
+		attrs->all.items[instance->attr].reach =
+			tid == UINT32_MAX ? REACH_WHOLE_CPUS : REACH_TASKS;
+		attrs->buffers = MAX(attrs->buffers, (uint32_t)(buffer + 1));
+		attrs->buffers_are_per_cpu |= instance->cpu != NO_INDEX;
 	}
 	return 0;
 }
@@ -211,6 +215,13 @@ int attrs_seal(struct context *ctx, struct attrs *attrs, bool other_samples)
 		attr->fate = fate_of(attr, other_samples);
 	}
 	return index_plain_attrs(ctx, attrs);
+}
+
+/* With the period in its samples, the kernel records every hit whatever -c says. */
+bool attr_is_thinned(const struct attr *attr)
+{
+	return attr->type == TYPE_TRACEPOINT &&
+	       (attr->by_frequency || (attr->period > 1 && !attr->sample.period));
 }
 
 const char *attr_sample_name(const struct attr *attr)

@@ -40,6 +40,14 @@ static int add_data_files(struct recording *rec)
 	return 0;
 }
 
+/* perf writes a file for each of its buffers. */
+int describe_check_data_files(struct recording *rec)
+{
+	size_t count = rec->input.data_files.count;
+
+	return count && count < rec->attrs.buffers ? note_missing_file(rec, count) : 0;
+}
+
 int describe_recording(struct recording *rec, const char *path)
 {
 	struct context *ctx = rec->ctx;

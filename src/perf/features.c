@@ -32,6 +32,24 @@ static void take_event_names(struct recording *rec, struct cursor *cursor)
 	}
 }
 
+static void read_command_line(struct command_line *command, struct cursor words)
+{
+	command->is_known = true;
+	for (uint32_t count = cursor_u32(&words); count && !words.overrun; count--) {
+		char text[32];
+		struct span word;
+
+		take_text(&words, text, sizeof(text));
+		word = span_of(text);
+		if (span_equals(word, "--"))
+			break;
+		command->filters |=
+			text_take_prefix(&word, "--filter") || text_take_prefix(&word, "-G") ||
+			text_take_prefix(&word, "--cgroup") || span_equals(word, "--exclude-perf");
+		command->switches_output |= text_take_prefix(&word, "--switch-output");
+	}
+}
+
 static void take_clock_data(struct recording *rec, struct cursor *cursor)
 {
 	cursor_u64(cursor); /* version and clock */
@@ -88,8 +106,8 @@ static char *text_of_feature(struct machine *machine, uint64_t feature)
 bool features_need_content(uint64_t feature)
 {
 	return (feature >= FEATURE_TRACING_DATA && feature <= FEATURE_NRCPUS) ||
-	       feature == FEATURE_EVENT_DESC || feature == FEATURE_CLOCK_DATA ||
-	       feature == SIMPLEPERF_FEATURE_META_INFO;
+	       feature == FEATURE_CMDLINE || feature == FEATURE_EVENT_DESC ||
+	       feature == FEATURE_CLOCK_DATA || feature == SIMPLEPERF_FEATURE_META_INFO;
 }
 
 int features_read(struct recording *rec, uint64_t feature, struct span content, uint64_t offset)
@@ -97,7 +115,6 @@ int features_read(struct recording *rec, uint64_t feature, struct span content, 
 	struct cursor cursor = cursor_over(content, rec->big_endian);
 	char *text = text_of_feature(&rec->trace->machine, feature);
 
-	rec->has_command_line |= feature == FEATURE_CMDLINE;
 	if (!content.size)
 		return 0;
 	if (text) {
@@ -115,6 +132,9 @@ int features_read(struct recording *rec, uint64_t feature, struct span content, 
 		if (available > LIMIT_CPUS)
 			return fail_limit(rec->ctx, "CPUs", LIMIT_CPUS);
 		rec->trace->cpu_count = MAX(rec->trace->cpu_count, available);
+		rec->online_cpus = cursor_u32(&cursor);
+	} else if (feature == FEATURE_CMDLINE) {
+		read_command_line(&rec->command, cursor);
 	} else if (feature == FEATURE_EVENT_DESC) {
 		take_event_names(rec, &cursor);
 	} else if (feature == FEATURE_CLOCK_DATA) {

@@ -19,16 +19,6 @@ static const struct foreign_kind {
 	{ 0, "\x17\x08\x44tracing", "already a trace.dat", NULL },
 };
 
-enum wrapper identify_wrapper(struct span start)
-{
-	uint32_t magic = start.size >= 4 ? load32(start.data, false) : 0;
-
-	if (span_starts_with(start, "\x1f\x8b", 2))
-		return WRAPPER_GZIP;
-	/* pzstd begins with a skippable frame. */
-	return magic == 0xfd2fb528 || magic >> 4 == 0x184d2a5 ? WRAPPER_ZSTD : WRAPPER_NONE;
-}
-
 static int fail_foreign(struct context *ctx, const struct foreign_kind *kind, const char *path)
 {
 	struct buffer word = { 0 };

@@ -12,6 +12,7 @@
 #include "base/interrupt.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "base/unpack.h"
 #include "perf/identify.h"
 
 /* O_NONBLOCK: a FIFO is waited for in read_some(), where signals are noticed. */
@@ -143,7 +144,7 @@ static int make_plain(struct context *ctx, struct input *input, const char *path
 	error = read_at(input->file.fd, first, start.size, 0);
 	if (error)
 		return fail(ctx, ERROR_INPUT, "cannot read: %s", file_error_text(error));
-	if (identify_wrapper(start) != WRAPPER_NONE)
+	if (wrapper_of(start) != WRAPPER_NONE)
 		return spill(ctx, input, path, status);
 	input->file.size = (uint64_t)status->st_size;
 	return identify_recording(ctx, start, path);

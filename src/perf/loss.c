@@ -12,20 +12,58 @@ static struct cpu_loss *loss_on(struct context *ctx, struct loss *loss, struct t
 	return &loss->cpus[cpu];
 }
 
-int loss_mark(struct context *ctx, struct loss *loss, struct trace *trace, struct order *order,
-	      uint32_t cpu, uint64_t time)
+/* Puts the pending loss in its place, which is known by now. */
+static int mark(struct context *ctx, struct loss *loss, struct trace *trace, struct order *order)
 {
-	struct cpu_loss *own = loss_on(ctx, loss, trace, cpu);
-	uint64_t count = loss->unmarked;
+	struct loss_marker marker = loss->pending;
+	struct cpu_loss *own = loss_on(ctx, loss, trace, marker.cpu);
 
 	if (!own)
 		return -1;
-	own->marked = add_saturating(own->marked, count);
-	loss->marked = add_saturating(loss->marked, count);
-	loss->unmarked = 0;
-	trace->census[cpu].losses++;
-	return order_put_aside(ctx, order, cpu, time, TIE_FIRST,
-			       (struct span){ (const uint8_t *)&count, sizeof(count) });
+	own->marked = add_saturating(own->marked, marker.count);
+	loss->marked = add_saturating(loss->marked, marker.count);
+	loss->pending.count = 0;
+	trace->census[marker.cpu].losses++;
+	return order_put_aside(
+		ctx, order, marker.cpu, marker.time, TIE_FIRST,
+		(struct span){ (const uint8_t *)&marker.count, sizeof(marker.count) });
+}
+
+static int mark_if_placed(struct context *ctx, struct loss *loss, struct trace *trace,
+			  struct order *order)
+{
+	return loss->pending.count && loss->pending.cpu != NO_INDEX ? mark(ctx, loss, trace, order)
+								    : 0;
+}
+
+int loss_precedes(struct context *ctx, struct loss *loss, struct trace *trace, struct order *order,
+		  uint32_t cpu, uint64_t time)
+{
+	struct loss_marker *pending = &loss->pending;
+
+	if (pending->cpu == NO_INDEX || (pending->cpu == cpu && time < pending->time)) {
+		pending->cpu = cpu;
+		pending->time = time;
+	}
+	return mark(ctx, loss, trace, order);
+}
+
+/* Before Linux 5.10, a LOST record is stamped a little later than the sample written after it. */
+static bool stamps_loss_late(const struct trace *trace)
+{
+	return trace->machine.release[0] && strverscmp(trace->machine.release, "5.10") < 0;
+}
+
+static int note_lost(struct context *ctx, struct loss *loss, struct trace *trace,
+		     struct order *order, struct loss_marker marker)
+{
+	if (mark_if_placed(ctx, loss, trace, order) < 0)
+		return -1;
+	marker.count = add_saturating(marker.count, loss->pending.count);
+	if (!marker.time)
+		marker.cpu = NO_INDEX;
+	loss->pending = marker;
+	return stamps_loss_late(trace) ? 0 : mark_if_placed(ctx, loss, trace, order);
 }
 
 static int restate(struct context *ctx, struct loss *loss, struct trace *trace,
@@ -60,12 +98,9 @@ int loss_read(struct context *ctx, struct loss *loss, struct trace *trace, struc
 	trailer = trailer_decode(attrs, body);
 	if (!count || (trailer.instance && trailer.instance->guest))
 		return 0;
-	if (record->type == RECORD_LOST) {
-		loss->unmarked = add_saturating(loss->unmarked, count);
-		if (!trailer.time || trailer.cpu == NO_INDEX)
-			return 0;
-		return loss_mark(ctx, loss, trace, order, trailer.cpu, trailer.time);
-	}
+	if (record->type == RECORD_LOST)
+		return note_lost(ctx, loss, trace, order,
+				 (struct loss_marker){ count, trailer.time, trailer.cpu });
 	if (!(record->misc & MISC_LOST_TO_BPF))
 		return restate(ctx, loss, trace, trailer, count);
 	loss->filtered_by_bpf = add_saturating(loss->filtered_by_bpf, count);
@@ -79,15 +114,19 @@ uint64_t loss_at_end(const struct loss *loss, uint32_t cpu)
 	return own && own->restated > own->marked ? own->restated - own->marked : 0;
 }
 
-void loss_settle(struct loss *loss, struct trace *trace)
+int loss_settle(struct context *ctx, struct loss *loss, struct trace *trace, struct order *order)
 {
-	uint64_t placed = loss->marked;
+	uint64_t placed, told;
 
+	if (mark_if_placed(ctx, loss, trace, order) < 0)
+		return -1;
+	placed = loss->marked;
+	told = add_saturating(loss->marked, loss->pending.count);
 	for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++)
 		placed = add_saturating(placed, loss_at_end(loss, cpu));
-	trace->lost =
-		MAX(MAX(placed, loss->restated), add_saturating(loss->marked, loss->unmarked));
+	trace->lost = MAX(MAX(placed, loss->restated), told);
 	loss->unplaced = trace->lost - placed;
+	return 0;
 }
 
 void loss_free(struct loss *loss)

@@ -61,7 +61,9 @@ int mappings_read_map(struct recording *rec, const struct record *record)
 		return fail(rec->ctx, ERROR_DAMAGED, "a map's record is shorter than its fields");
 	if ((record->misc & MISC_MODE_MASK) == MISC_KERNEL)
 		return read_kernel_map(rec, file, map, build_id);
-	if (!rec->needs_maps || misc_is_guest(record->misc) || (record->misc & MISC_MMAP_DATA))
+	/* All tasks outside perf's PID namespace have the id 0, and cannot share their maps. */
+	if (!rec->needs_maps || (int32_t)process <= 0 || misc_is_guest(record->misc) ||
+	    (record->misc & MISC_MMAP_DATA))
 		return 0;
 	map.since = trailer_decode(&rec->attrs, body).time;
 	return tasks_note_map(rec->ctx, &rec->tasks, rec->trace, process, map, file);

@@ -21,7 +21,7 @@ static const char *clock_name(const struct attr *attr)
 									       : "local";
 }
 
-static int open_unnamed(struct recording *rec, const char *path)
+static int open_and_attach(struct recording *rec, const char *path)
 {
 	if (describe_recording(rec, path) < 0 ||
 	    attrs_seal(rec->ctx, &rec->attrs, rec->options.other_samples) < 0 ||
@@ -51,7 +51,7 @@ int recording_open(struct context *ctx, struct recording *rec, struct trace *tra
 	rec->ctx = ctx;
 	rec->trace = trace;
 	rec->options = *options;
-	return open_unnamed(rec, path) < 0 ? fail_by_name(rec) : 0;
+	return open_and_attach(rec, path) < 0 ? fail_by_name(rec) : 0;
 }
 
 int recording_survey(struct recording *rec)

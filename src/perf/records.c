@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "perf/records.h"
 
-/* perf's closing lines, which `2>&1` puts at the end of a saved pipe. */
-#define MOST_TRAILING_TEXT KIB(64)
+/* The window is made to hold any record whose size has 16 bits, if the file has it. */
+#define LARGEST_RECORD KIB(64)
 #define LARGEST_BARE_TRACING_RECORD 16
+
+_Static_assert(LARGEST_RECORD <= READAHEAD_MOST, "a compressed record is read from the window");
 
 struct header {
 	uint32_t type;
@@ -112,6 +114,7 @@ static int fail_cut(const struct records *records)
 	return fail(rec->ctx, ERROR_TRUNCATED, "the file ends inside a record");
 }
 
+/* perf's closing lines, which `2>&1` puts at the end of a saved pipe. */
 static bool is_trailing_text(const struct records *records)
 {
 	const struct span *rest = &records->file.window;
@@ -190,7 +193,7 @@ static int next_in_file(struct records *records, struct record *record)
 	struct header header;
 
 	records->offset = readahead_offset(file);
-	if (readahead_fill(file, MOST_TRAILING_TEXT + 16) < 0)
+	if (readahead_fill(file, LARGEST_RECORD) < 0)
 		return -1;
 	if (!file->window.size || is_trailing_text(records))
 		return 0;
@@ -217,7 +220,7 @@ static int check_end_of_packed(struct records *records)
 		return 0;
 	/* perf never flushes its compressor at exit, so what missed the last record is gone. */
 	if (records->packed.last_was_full && !records->rec->is_killed &&
-	    (!records->rec->is_pipe || records->offset_of_record > records->taken_packed)) {
+	    (!records->rec->is_pipe || records->last_slow_record > records->taken_packed)) {
 		records->rec->is_unfinished = true;
 		return 0;
 	}
@@ -246,7 +249,7 @@ int records_next_slowly(struct records *records, struct record *record)
 			status = 0;
 	}
 	if (status > 0)
-		records->offset_of_record = ++records->taken;
+		records->last_slow_record = ++records->taken;
 	return status;
 }
 
@@ -256,7 +259,7 @@ int records_stop(struct records *records, const struct record *record)
 	uint64_t offset = records->offset;
 
 	if (record && records->window == &records->file.window &&
-	    records->offset_of_record != records->taken)
+	    records->last_slow_record != records->taken)
 		offset = readahead_offset(&records->file) - record->bytes.size;
 	damage_locate(rec, records->part, offset);
 	if (damage_note(rec, records->part) < 0)

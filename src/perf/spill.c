@@ -8,8 +8,9 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/unpack.h"
 #include "base/workers.h"
-#include "perf/unpack.h"
+#include "perf/identify.h"
 
 #define BLOCK_BYTES KIB(256)
 #define BLOCK_COUNT 10
@@ -140,7 +141,7 @@ static int run(struct spill *spill, const char *path, struct spilled *spilled)
 	if (spilled->fd < 0 || !(spill->packed_memory = allocate_raw(spill->ctx, PACKED_BYTES)) ||
 	    read_packed(spill, 4) < 0)
 		return -1;
-	wrapper = identify_wrapper(spill->packed);
+	wrapper = wrapper_of(spill->packed);
 	if (wrapper == WRAPPER_NONE)
 		return pump(spill, path, spilled);
 	spill->unpacker = unpacker_new(spill->ctx, wrapper);

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "perf/describe.h"
 #include "perf/mappings.h"
 #include "perf/records.h"
 #include "perf/threads.h"
@@ -77,8 +78,9 @@ static HOT_INLINE int survey_converted(struct survey *survey, const struct sampl
 	if (unlikely(!census->events))
 		rec->trace->cpu_count = MAX(rec->trace->cpu_count, sample->cpu + 1);
 	census_count(census, sample->time, sample->payload.size);
-	if (unlikely(rec->loss.unmarked) &&
-	    loss_mark(rec->ctx, &rec->loss, rec->trace, &rec->order, sample->cpu, sample->time) < 0)
+	if (unlikely(rec->loss.pending.count) &&
+	    loss_precedes(rec->ctx, &rec->loss, rec->trace, &rec->order, sample->cpu,
+			  sample->time) < 0)
 		return -1;
 	in_step = !attr->backward && order_in_step(&rec->order, sample->cpu, sample->time);
 	if (unlikely(!in_step) &&
@@ -186,22 +188,40 @@ static HOT_INLINE int visit(void *user, const struct record *record, bool big_en
 }
 
 /* A filter or a cgroup leaves the same holes between switches as recording by task does. */
-static void find_partial_formats(const struct survey *survey)
+static bool switches_have_holes(const struct survey *survey)
 {
 	const struct recording *rec = survey->rec;
-	bool has_holes = survey->switches >= ENOUGH_SWITCHES && !rec->trace->lost &&
-			 survey->switches_unexplained > survey->switches / 4;
+	uint64_t holes = survey->switches_unexplained, losses = 0;
+
+	for (uint32_t cpu = 0; cpu < rec->trace->cpu_count; cpu++)
+		losses += survey->census[cpu].losses;
+	holes -= MIN(holes, losses);
+	if (rec->command.filters)
+		return holes != 0;
+	return survey->switches >= ENOUGH_SWITCHES && holes > survey->switches / 4;
+}
+
+/* Tells the formats, and so the writers, how much of each event the recording has. */
+static void describe_coverage(const struct survey *survey)
+{
+	struct recording *rec = survey->rec;
+	bool has_holes = switches_have_holes(survey);
 
 	for (size_t i = 0; i < rec->attrs.all.count; i++) {
 		const struct attr *attr = &rec->attrs.all.items[i];
 		struct format *format = attr->format;
 
-		if (format)
-			format->per_task |=
-				(attr->reach ? attr->reach : rec->reach) == REACH_TASKS ||
-				(format->role == ROLE_SWITCH && has_holes &&
-				 format->times_recorded == 1);
+		rec->fates[FATE_CONVERTED] += attr->samples;
+		if (!format)
+			continue;
+		format->samples += attr->samples;
+		format->is_thinned |= attr_is_thinned(attr);
+		format->is_partial |=
+			(attr->reach ? attr->reach : rec->reach) == REACH_TASKS ||
+			(format->role == ROLE_SWITCH && has_holes && format->times_recorded == 1);
 	}
+	rec->trace->lacks_cpus =
+		rec->attrs.buffers_are_per_cpu && rec->attrs.buffers < rec->online_cpus;
 }
 
 static int conclude(const struct survey *survey)
@@ -211,18 +231,19 @@ static int conclude(const struct survey *survey)
 	struct trace *trace = rec->trace;
 
 	/* `perf record` closes every round of reading its buffers, the last one too. */
-	if (rec->is_pipe && rec->has_command_line && survey->saw_round &&
+	if (rec->is_pipe && rec->command.is_known && survey->saw_round &&
 	    survey->digest_at_last_round != survey->digest)
 		rec->is_unfinished = true;
 	rec->digest = survey->digest;
-	for (size_t i = 0; i < rec->attrs.all.count; i++)
-		rec->fates[FATE_CONVERTED] += rec->attrs.all.items[i].samples;
-	loss_settle(&rec->loss, trace);
-	find_partial_formats(survey);
+	if (loss_settle(ctx, &rec->loss, trace, &rec->order) < 0 ||
+	    describe_check_data_files(rec) < 0)
+		return -1;
+	describe_coverage(survey);
 	if (order_rewind(ctx, &rec->order, trace->cpu_count) < 0 ||
 	    callchains_finish(ctx, &rec->callchains) < 0 ||
 	    tasks_play(ctx, &rec->tasks, trace, rec->needs_maps) < 0 ||
-	    threads_build(ctx, trace, &rec->tasks, &rec->sightings) < 0)
+	    threads_build(ctx, trace, &rec->tasks, &rec->sightings,
+			  trace->lost || rec->attrs.has_backward) < 0)
 		return -1;
 	sightings_free(&rec->sightings);
 	trace->deepest_kernel_stack = rec->callchains.deepest_kernel;

@@ -120,7 +120,8 @@ static int current_task(struct context *ctx, struct tasks *tasks, uint32_t tid, 
 	return add_task(ctx, tasks, task);
 }
 
-static int play_name(struct context *ctx, struct tasks *tasks, const struct note *note)
+static int play_name(struct context *ctx, struct tasks *tasks, const struct note *note,
+		     uint64_t time)
 {
 	uint32_t index, leader;
 	struct task *task;
@@ -131,6 +132,7 @@ static int play_name(struct context *ctx, struct tasks *tasks, const struct note
 	task = &tasks->all.items[index];
 	task->leader = leader;
 	task->has_name = true;
+	task->named_at = time;
 	if (note->name != NO_NAME)
 		task->name = note->name;
 	return 0;
@@ -198,7 +200,7 @@ int tasks_play(struct context *ctx, struct tasks *tasks, struct trace *trace, bo
 
 		memcpy(&note, reader.bytes.data, MIN(reader.bytes.size, sizeof(note)));
 		if (note.kind == NOTE_NAME)
-			status = play_name(ctx, tasks, &note);
+			status = play_name(ctx, tasks, &note, reader.key.key);
 		else if (note.kind == NOTE_FORK)
 			status = play_fork(ctx, tasks, &note, reader.key.key);
 		if (status == 0 && with_maps)

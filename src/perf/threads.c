@@ -38,8 +38,18 @@ static int32_t tid_of(const struct tasks *tasks, uint32_t index)
 	return index == NO_INDEX ? 0 : tasks->all.items[index].tid;
 }
 
+/* perf's name for a kworker or an Android app is the kernel's and more, and stays. */
+static bool was_renamed_unseen(const struct trace *trace, const struct task *task,
+			       const struct sighting *sighting, struct span name)
+{
+	struct span known = span_of(names_get(&trace->names, task->name));
+
+	return name.size && sighting->name_time > MAX(task->born, task->named_at) &&
+	       !memmem(known.data, known.size, name.data, name.size);
+}
+
 static int add_thread(struct context *ctx, struct trace *trace, const struct tasks *tasks,
-		      const struct sighting *sighting)
+		      const struct sighting *sighting, bool records_missing)
 {
 	const struct task *task = task_of(tasks, sighting);
 	struct thread thread = { .tid = sighting->tid, .process = sighting->tid };
@@ -56,6 +66,8 @@ static int add_thread(struct context *ctx, struct trace *trace, const struct tas
 			thread.process = tid_of(tasks, task->leader);
 	}
 	text_skip_blanks(&name);
+	if (task && records_missing && was_renamed_unseen(trace, task, sighting, name))
+		thread.name = NO_NAME;
 	if (!name.size && task && task->has_name)
 		name = span_of(BLANK_NAME);
 	if (thread.name == NO_NAME && names_add(ctx, &trace->names, name, &thread.name) < 0)
@@ -77,13 +89,13 @@ static int by_tid(const void *left, const void *right)
 }
 
 int threads_build(struct context *ctx, struct trace *trace, struct tasks *tasks,
-		  struct sightings *sightings)
+		  struct sightings *sightings, bool records_missing)
 {
 	if (learn_kernel_ids(ctx, tasks, sightings) < 0)
 		return -1;
 	for (size_t i = 0; i < sightings->all.count; i++)
 		if (sightings->all.items[i].tid > 0 &&
-		    add_thread(ctx, trace, tasks, &sightings->all.items[i]) < 0)
+		    add_thread(ctx, trace, tasks, &sightings->all.items[i], records_missing) < 0)
 			return -1;
 	array_sort(&trace->threads, by_tid);
 	return 0;

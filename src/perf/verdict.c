@@ -154,22 +154,32 @@ static void warn_of_gaps(struct recording *rec)
 			    "the recording does not say on which CPU %" PRIu64
 			    " events were lost; they are marked after the trace's last event",
 			    rec->loss.unplaced);
+	if (rec->command.switches_output && rec->trace->lost > rec->loss.marked)
+		add_warning(
+			ctx, WARNING_LOST_EARLIER,
+			"with --switch-output, perf's closing count is of the whole run: %" PRIu64
+			" of the lost events may belong to earlier files",
+			rec->trace->lost - rec->loss.marked);
 	if (rec->throttles)
 		add_warning(ctx, WARNING_THROTTLED,
 			    "the kernel throttled the sampling %" PRIu64
-			    " times, and an unknown number "
-			    "of samples is missing; record tracepoints with `perf record -c 1` and "
-			    "without --no-period, and other events at a lower -F",
+			    " times, and an unknown number of samples is missing; record "
+			    "tracepoints with `perf record -c 1` and without --no-period, and "
+			    "other events at a lower -F",
 			    rec->throttles);
 }
 
 static void warn_of_attr(struct recording *rec, const struct attr *attr)
 {
+	if (attr->type == TYPE_TRACEPOINT && attr->format && !attr->samples && !attr->period &&
+	    (attr->read_format & READ_GROUP))
+		add_warning(rec->ctx, WARNING_THINNED,
+			    "%s:%s was only counted, as a member of a group, so the trace has none "
+			    "of its events; record without :S",
+			    attr->format->system, attr->format->name);
 	if (!attr->samples)
 		return;
-	/* With the period in its samples, the kernel records every hit whatever -c says. */
-	if (attr->type == TYPE_TRACEPOINT &&
-	    (attr->by_frequency || (attr->period > 1 && !attr->sample.period)))
+	if (attr_is_thinned(attr))
 		add_warning(
 			rec->ctx, WARNING_THINNED,
 			"%s:%s was sampled, so the trace is thinned to some of its events; record "
@@ -178,8 +188,7 @@ static void warn_of_attr(struct recording *rec, const struct attr *attr)
 	if (rec->options.stacks && (attr->sample_type & SAMPLE_STACK_USER) && !rec->is_simpleperf)
 		add_warning(rec->ctx, WARNING_DWARF_STACKS,
 			    "DWARF stack dumps are not unwound, so user stacks are missing; record "
-			    "with "
-			    "`perf record --call-graph fp`");
+			    "with `perf record --call-graph fp`");
 }
 
 static void warn_of_left_out(struct recording *rec)
@@ -198,8 +207,8 @@ static void warn_of_left_out(struct recording *rec)
 	if (fates[FATE_NO_PAYLOAD] || fates[FATE_NO_TIME_OR_CPU])
 		add_warning(rec->ctx, WARNING_SAMPLES_UNUSABLE,
 			    "%" PRIu64
-			    " samples have no payload, time or CPU, and were left out; record "
-			    "with `perf record -R -T --sample-cpu`",
+			    " samples have no payload, time or CPU, and were left out; record with "
+			    "`perf record -R -T --sample-cpu`",
 			    fates[FATE_NO_PAYLOAD] + fates[FATE_NO_TIME_OR_CPU]);
 	if (fates[FATE_GUEST])
 		add_warning(rec->ctx, WARNING_GUEST_LEFT_OUT,

@@ -13,18 +13,18 @@ enum slot {
 	WIDE_ARRAY
 };
 
-enum need {
-	NEED_NOTHING,
-	NEED_SWITCHES, /* without them, a thread that was woken would stay runnable for ever */
-	NEED_PARTNER,  /* it opens or closes a slice */
-};
+/* Without the switches, a thread that was woken would stay runnable for ever. */
+#define NEED_SWITCHES 1U
+/* What it begins may end on another CPU. */
+#define NEED_ALL_CPUS 2U
+#define NEED_ALL_SWITCHES (NEED_SWITCHES | NEED_ALL_CPUS)
 
 struct message {
 	const char *system;
 	const char *name;
 	uint32_t payload_number;
-	enum need need;
-	const char *partner;
+	unsigned int needs;
+	const char *partner; /* the other end of its slice, or NULL */
 	struct {
 		const char *name;
 		enum slot slot;
@@ -41,30 +41,30 @@ static const struct message messages[] = {
 	  { { "prev_comm", TEXT }, { "prev_pid", NARROW }, { "prev_prio", NARROW },
 	    { "prev_state", WIDE }, { "next_comm", TEXT }, { "next_pid", NARROW },
 	    { "next_prio", NARROW } } },
-	{ "sched", "sched_waking", PAYLOAD_SCHED_WAKING, NEED_SWITCHES, NULL, WAKEUP_FIELDS },
-	{ "sched", "sched_wakeup", 17, NEED_SWITCHES, NULL, WAKEUP_FIELDS },
-	{ "sched", "sched_wakeup_new", 114, NEED_SWITCHES, NULL, WAKEUP_FIELDS },
-	{ "sched", "sched_process_free", 240, NEED_NOTHING, NULL,
+	{ "sched", "sched_waking", PAYLOAD_SCHED_WAKING, NEED_ALL_SWITCHES, NULL, WAKEUP_FIELDS },
+	{ "sched", "sched_wakeup", 17, NEED_ALL_SWITCHES, NULL, WAKEUP_FIELDS },
+	{ "sched", "sched_wakeup_new", 114, NEED_ALL_SWITCHES, NULL, WAKEUP_FIELDS },
+	{ "sched", "sched_process_free", 240, 0, NULL,
 	  { { "comm", TEXT }, { "pid", NARROW }, { "prio", NARROW } } },
-	{ "task", "task_newtask", 235, NEED_SWITCHES, NULL,
+	{ "task", "task_newtask", 235, NEED_ALL_SWITCHES, NULL,
 	  { { "pid", NARROW }, { "comm", TEXT }, { "clone_flags", WIDE },
 	    { "oom_score_adj", NARROW } } },
-	{ "task", "task_rename", 236, NEED_NOTHING, NULL,
+	{ "task", "task_rename", 236, 0, NULL,
 	  { { "pid", NARROW }, { "oldcomm", TEXT }, { "newcomm", TEXT },
 	    { "oom_score_adj", NARROW } } },
-	{ "power", "cpu_frequency", 11, NEED_NOTHING, NULL,
+	{ "power", "cpu_frequency", 11, 0, NULL,
 	  { { "state", NARROW }, { "cpu_id", NARROW } } },
-	{ "power", "cpu_idle", 13, NEED_NOTHING, NULL,
+	{ "power", "cpu_idle", 13, 0, NULL,
 	  { { "state", NARROW }, { "cpu_id", NARROW } } },
-	{ "irq", "softirq_entry", 24, NEED_PARTNER, "softirq_exit", { { "vec", NARROW } } },
-	{ "irq", "softirq_exit", 25, NEED_PARTNER, "softirq_entry", { { "vec", NARROW } } },
-	{ "irq", "irq_handler_entry", 36, NEED_PARTNER, "irq_handler_exit",
+	{ "irq", "softirq_entry", 24, 0, "softirq_exit", { { "vec", NARROW } } },
+	{ "irq", "softirq_exit", 25, 0, "softirq_entry", { { "vec", NARROW } } },
+	{ "irq", "irq_handler_entry", 36, 0, "irq_handler_exit",
 	  { { "irq", NARROW }, { "name", TEXT } } },
-	{ "irq", "irq_handler_exit", 37, NEED_PARTNER, "irq_handler_entry",
+	{ "irq", "irq_handler_exit", 37, 0, "irq_handler_entry",
 	  { { "irq", NARROW }, { "ret", NARROW } } },
-	{ "raw_syscalls", "sys_enter", 329, NEED_PARTNER, "sys_exit",
+	{ "raw_syscalls", "sys_enter", 329, NEED_ALL_CPUS, "sys_exit",
 	  { { "id", WIDE }, { "args", WIDE_ARRAY } } },
-	{ "raw_syscalls", "sys_exit", 330, NEED_PARTNER, "sys_enter",
+	{ "raw_syscalls", "sys_exit", 330, NEED_ALL_CPUS, "sys_enter",
 	  { { "id", WIDE }, { "ret", WIDE } } },
 };
 // clang-format on
@@ -112,7 +112,7 @@ static bool switches_are_whole(struct context *ctx, const struct trace *trace, b
 		return false;
 	if (format->times_recorded > 1)
 		flaw = "was recorded twice; name it once to `perf record`";
-	else if (format->per_task)
+	else if (format->is_partial || format->is_thinned)
 		flaw = "was recorded per task or filtered; record all of it with `perf record -a`";
 	else if (by_thread)
 		flaw = "is cut down by --tid; leave that out, and pick the threads in Perfetto";
@@ -125,13 +125,18 @@ static bool switches_are_whole(struct context *ctx, const struct trace *trace, b
 	return false;
 }
 
+static bool is_recorded_in_full(const struct format *format)
+{
+	return format && format->times_recorded == 1 && format->samples && !format->is_thinned;
+}
+
 static bool has_partner(const struct trace *trace, const struct message *message,
 			const struct format *format)
 {
 	struct typed_plan plan;
-	const struct format *partner = usable_format(trace, message->partner, &plan);
 
-	return partner && partner->times_recorded == 1 && format->times_recorded == 1;
+	return is_recorded_in_full(format) &&
+	       is_recorded_in_full(usable_format(trace, message->partner, &plan));
 }
 
 /* Only sched_waking makes a sleeper runnable: without it, waiting for a CPU would count as sleep.
@@ -151,18 +156,26 @@ static void stand_in_for_waking(struct context *ctx, const struct trace *trace,
 		"so the waker shown may be wrong; record with `perf record -e sched:sched_waking`");
 }
 
-void typed_plan_all(struct context *ctx, const struct trace *trace, bool by_thread,
+void typed_plan_all(struct context *ctx, const struct trace *trace, struct omissions omissions,
 		    struct typed_plan *plans)
 {
-	bool has_switches = switches_are_whole(ctx, trace, by_thread);
+	bool has_switches = switches_are_whole(ctx, trace, omissions.threads);
 
 	for (size_t i = 0; i < ARRAY_SIZE(messages); i++) {
 		const struct message *message = &messages[i];
 		struct typed_plan plan = { 0 };
 		const struct format *format = usable_format(trace, message->name, &plan);
 
-		if (format && (message->need != NEED_SWITCHES || has_switches) &&
-		    (message->need != NEED_PARTNER || has_partner(trace, message, format)))
+		if (!format || ((message->needs & NEED_SWITCHES) && !has_switches) ||
+		    (message->partner && !has_partner(trace, message, format)))
+			continue;
+		if ((message->needs & NEED_ALL_CPUS) && omissions.cpus)
+			add_warning(
+				ctx, WARNING_CPUS_MISSING,
+				"some CPUs are missing, and a thread may go on there unseen, so "
+				"system calls and wake-ups are listed but not drawn; use `perf "
+				"record -a` and no --cpu");
+		else
 			plans[format->index] = plan;
 	}
 	stand_in_for_waking(ctx, trace, plans);

@@ -264,7 +264,7 @@ struct sink *perfetto_writer_new(struct context *ctx, const struct trace *trace,
 		.bundles = allocate(ctx, trace->cpu_count, sizeof(*writer->bundles)),
 	};
 	if (writer->plans && writer->bundles) {
-		typed_plan_all(ctx, trace, options->by_thread, writer->plans);
+		typed_plan_all(ctx, trace, options->omissions, writer->plans);
 		if (write_system_info(writer) == 0 && write_threads(writer) == 0)
 			return &writer->sink;
 	}

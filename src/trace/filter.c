@@ -120,7 +120,7 @@ static bool concerns_thread(const struct id_list *tids, const struct event *even
 		id_list_has(tids, (uint32_t)subject));
 }
 
-enum verdict filter_judge(const struct filter *filter, const struct event *event, bool big_endian)
+enum ruling filter_judge(const struct filter *filter, const struct event *event, bool big_endian)
 {
 	if (!event->format->selected)
 		return LEFT_BY_EVENT;

@@ -36,6 +36,17 @@ int flow_prepare(struct flow *flow)
 	return add_formats(flow);
 }
 
+struct omissions flow_omissions(const struct flow *flow)
+{
+	const struct filter *filter = flow->filter;
+	struct omissions omissions = { filter->tids.ranges.count != 0, flow->trace->lacks_cpus };
+
+	for (uint32_t cpu = 0; cpu < flow->trace->cpu_count; cpu++)
+		omissions.cpus |=
+			flow->trace->census[cpu].events && !id_list_has(&filter->cpus, cpu);
+	return omissions;
+}
+
 static int write_shifted(struct flow *flow, const struct event *event)
 {
 	struct event shifted = *event;
@@ -149,10 +160,10 @@ int flow_any_event(struct flow *flow, struct event *event, const struct event_de
 	struct flow_lane *lane = &flow->lanes[event->cpu];
 
 	if (flow->filtering) {
-		enum verdict verdict = filter_judge(flow->filter, event, flow->trace->big_endian);
+		enum ruling ruling = filter_judge(flow->filter, event, flow->trace->big_endian);
 
-		if (verdict != KEPT) {
-			flow->verdicts[verdict]++;
+		if (ruling != KEPT) {
+			flow->rulings[ruling]++;
 			return 0;
 		}
 	}
@@ -205,8 +216,8 @@ int flow_finish(struct flow *flow, uint64_t unplaced_loss)
 {
 	const struct formats *formats = &flow->trace->formats;
 
-	flow->verdicts[KEPT] = formats_written(formats, FORMAT_TRACEPOINT) +
-			       formats_written(formats, FORMAT_SAMPLE);
+	flow->rulings[KEPT] = formats_written(formats, FORMAT_TRACEPOINT) +
+			      formats_written(formats, FORMAT_SAMPLE);
 	find_last_event(flow);
 	flow_loss(flow, flow->last_cpu, 0, unplaced_loss);
 	for (uint32_t cpu = 0; cpu < flow->trace->cpu_count; cpu++) {

@@ -221,7 +221,7 @@ struct format *format_parse(struct context *ctx, const char *system, struct span
 	/* Readers drop a format whose name has a '.' or '-', as those of user_events may. */
 	format_text_put_name(&format->text, name);
 	text_take_until(&text, '\n');
-	buffer_put(&format->text, text.data, text.size);
+	format_text_put_body(&format->text, text);
 	if (format->system && format->name && buffer_check(ctx, &format->text) == 0 &&
 	    parse_text(ctx, format, long_size) == 0)
 		return format;

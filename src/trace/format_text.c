@@ -9,7 +9,8 @@
 #define MOST_NESTING 128
 #define MOST_OPEN_TOKENS 4096
 #define MOST_DECLARATION 512
-#define MOST_PAYLOAD 65536
+#define MOST_STRINGS 64 /* the kernel's own limit on a probe's array */
+#define FIELDS_END_BY 65536
 
 static size_t literal_size(struct span text)
 {
@@ -139,7 +140,7 @@ static const char *check_field_line(struct span line)
 	    !take_property(&line, "offset:", &offset) || !take_property(&line, "size:", &size) ||
 	    (line.size && (!take_property(&line, "signed:", &is_signed) || line.size)))
 		return "a field line is cut or garbled";
-	if (offset > MOST_PAYLOAD || size > MOST_PAYLOAD - offset)
+	if (offset > FIELDS_END_BY || size > FIELDS_END_BY - offset)
 		return "a field lies beyond any event";
 	return NULL;
 }
@@ -187,6 +188,39 @@ void format_text_put_name(struct buffer *text, struct span name)
 	buffer_put_text(text, "name: ");
 	buffer_put_identifier(text, name.size ? name : span_of("unnamed"));
 	buffer_put_text(text, "\n");
+}
+
+/* `__data_loc char[][2] argv` becomes argv_0 and argv_1. */
+static bool put_string_array(struct buffer *text, struct span line)
+{
+	uint64_t count, offset, size;
+	struct span name;
+
+	if (!text_take_prefix(&line, "\tfield:__data_loc char[][") ||
+	    !text_take_number(&line, 10, &count) || !text_take_prefix(&line, "] "))
+		return false;
+	name = text_take_until(&line, ';');
+	if (!take_property(&line, "offset:", &offset) || !take_property(&line, "size:", &size) ||
+	    !count || count > MOST_STRINGS || size != 4 * count || offset > FIELDS_END_BY ||
+	    name.size > FORMAT_NAME_MOST)
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		buffer_printf(text, "\tfield:__data_loc char[] %.*s_%zu", (int)name.size,
+			      (const char *)name.data, i);
+		put_properties(text, (size_t)offset + 4 * i, 4, true);
+	}
+	return true;
+}
+
+void format_text_put_body(struct buffer *text, struct span body)
+{
+	while (body.size) {
+		const uint8_t *start = body.data;
+		struct span line = text_take_until(&body, '\n');
+
+		if (text->size > LIMIT_FORMAT_BYTES || !put_string_array(text, line))
+			buffer_put(text, start, (size_t)(body.data - start));
+	}
 }
 
 void format_text_begin(struct buffer *text, const char *name, uint16_t id)

@@ -1,15 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "trace/kallsyms.h"
 
-#include <stdlib.h>
-#define ZLIB_CONST
-#include <zlib.h>
-
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
-
-#define GZIP_ONLY (MAX_WBITS + 16)
+#include "base/unpack.h"
 
 struct line {
 	uint64_t address;
@@ -101,40 +96,37 @@ int kallsyms_parse(struct context *ctx, struct span text, struct symbols *symbol
 	return 0;
 }
 
-static int inflate_all(struct context *ctx, z_stream *stream, struct buffer *plain)
+static int unpack_all(struct context *ctx, struct unpacker *unpacker, struct span packed,
+		      struct buffer *plain)
 {
-	const unsigned int step = KIB(256);
+	const size_t step = KIB(256);
+	size_t full;
 
-	while (plain->size <= LIMIT_SECTION_BYTES) {
-		int result;
-
-		stream->next_out = buffer_reserve(plain, step);
-		stream->avail_out = step;
-		result = stream->next_out ? inflate(stream, Z_NO_FLUSH) : Z_MEM_ERROR;
-		plain->size += step - stream->avail_out;
-		if (result == Z_STREAM_END && !stream->avail_in)
-			return 0;
-		if (result == Z_STREAM_END)
-			result = inflateReset(stream);
-		if (result == Z_MEM_ERROR)
+	do {
+		full = plain->size + step;
+		if (plain->size > LIMIT_SECTION_BYTES)
+			return fail_limit(ctx, "bytes", LIMIT_SECTION_BYTES);
+		if (!buffer_reserve(plain, step))
 			return fail_no_memory(ctx);
-		if (result != Z_OK)
-			return fail(ctx, ERROR_SYMBOLS, "its gzip data is cut or damaged");
-	}
-	return fail_limit(ctx, "bytes", LIMIT_SECTION_BYTES);
+		if (unpacker_run(unpacker, &packed, plain->data, &plain->size, full) < 0)
+			return -1;
+	} while (plain->size == full);
+	return unpacker_is_finished(unpacker) ? 0 : fail(ctx, ERROR_DAMAGED, "it is cut short");
 }
 
-/* Replaces the content by what it unpacks to. */
-static int gunzip(struct context *ctx, struct buffer *content)
+/* Replaces the content by what it unpacks to, if it is wrapped. */
+static int unwrap(struct context *ctx, struct buffer *content)
 {
-	z_stream stream = { .next_in = content->data, .avail_in = (unsigned int)content->size };
+	enum wrapper wrapper = wrapper_of(buffer_span(content));
 	struct buffer plain = { 0 };
+	struct unpacker *unpacker;
 	int status;
 
-	if (inflateInit2(&stream, GZIP_ONLY) != Z_OK)
-		return fail_no_memory(ctx);
-	status = inflate_all(ctx, &stream, &plain);
-	inflateEnd(&stream);
+	if (wrapper == WRAPPER_NONE)
+		return 0;
+	unpacker = unpacker_new(ctx, wrapper);
+	status = unpacker ? unpack_all(ctx, unpacker, buffer_span(content), &plain) : -1;
+	unpacker_free(unpacker);
 	buffer_free(content);
 	*content = plain;
 	return status;
@@ -146,14 +138,13 @@ int kallsyms_read(struct context *ctx, const char *path, struct symbols *symbols
 	int status = read_file(ctx, path, LIMIT_SECTION_BYTES, &content);
 
 	if (status == 0) {
-		if (span_starts_with(buffer_span(&content), "\x1f\x8b", 2))
-			status = gunzip(ctx, &content);
+		status = unwrap(ctx, &content);
 		if (status == 0)
 			status = kallsyms_parse(ctx, buffer_span(&content), symbols);
 		if (status < 0)
 			error_prepend(ctx, "cannot use the symbols in %s: ", path);
 	}
-	if (status < 0 && ctx->error.code == ERROR_INPUT)
+	if (status < 0 && (ctx->error.code == ERROR_INPUT || ctx->error.code == ERROR_DAMAGED))
 		ctx->error.code = ERROR_SYMBOLS;
 	buffer_free(&content);
 	return status;

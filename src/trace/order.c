@@ -22,20 +22,19 @@ int order_put_aside(struct context *ctx, struct order *order, uint32_t cpu, uint
 
 	if (rule == TIE_REVERSED)
 		key.tie = UINT32_MAX - (order->reversed++ & INT32_MAX);
-	/* Until order_rewind(), `due` only tells that the lane has something aside. */
-	order->lanes_with_aside += !order->lanes[cpu].due;
-	order->lanes[cpu].due = 1;
+	order->lanes_with_aside += !order->lanes[cpu].has_aside;
+	order->lanes[cpu].has_aside = true;
 	return sorter_add(ctx, &order->sorter, key, record);
 }
 
-static bool has_aside(const struct order_lane *lane, uint32_t cpu)
+static bool has_more_aside(const struct order_lane *lane, uint32_t cpu)
 {
 	return lane->aside && lane->aside->has_item && lane->aside->key.group == cpu;
 }
 
 static void update_due(struct order_lane *lane, uint32_t cpu)
 {
-	lane->due = has_aside(lane, cpu) ? lane->aside->key.key : UINT64_MAX;
+	lane->due = has_more_aside(lane, cpu) ? lane->aside->key.key : UINT64_MAX;
 }
 
 int order_rewind(struct context *ctx, struct order *order, uint32_t cpu_count)
@@ -52,7 +51,7 @@ int order_rewind(struct context *ctx, struct order *order, uint32_t cpu_count)
 		struct order_lane *lane = &order->lanes[cpu];
 
 		lane->newest = 0;
-		lane->aside = lane->due ? &order->readers[readers++] : NULL;
+		lane->aside = lane->has_aside ? &order->readers[readers++] : NULL;
 		if (lane->aside &&
 		    sorter_seek(ctx, &order->sorter, (struct sort_key){ .group = cpu }, lane->aside,
 				step) < 0)
@@ -68,7 +67,7 @@ static int release_up_to(struct context *ctx, struct order *order, struct sort_k
 	struct order_lane *lane = &order->lanes[last.group];
 	struct run_reader *aside = lane->aside;
 
-	while (has_aside(lane, last.group) && sort_key_compare(&aside->key, &last) <= 0) {
+	while (has_more_aside(lane, last.group) && sort_key_compare(&aside->key, &last) <= 0) {
 		enum tie_rule rule = (enum tie_rule)MIN(aside->key.tie, (uint32_t)TIE_REVERSED);
 
 		if (release(user, last.group, aside->key.key, rule, aside->bytes) < 0 ||

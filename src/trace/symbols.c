@@ -47,6 +47,8 @@ void symbols_seal(struct symbols *symbols)
 	for (size_t i = 0; i < symbols->all.count; i++) {
 		if (all[i].end <= all[i].address)
 			continue;
+		if (strcmp(symbols_text(symbols, all[i].name), "_stext") == 0)
+			symbols->stext = all[i].address;
 		if (kept && all[kept - 1].address == all[i].address)
 			kept--;
 		else if (kept)
@@ -56,7 +58,7 @@ void symbols_seal(struct symbols *symbols)
 	symbols->all.count = kept;
 }
 
-static struct symbol *find(const struct symbols *symbols, uint64_t address)
+struct symbol *symbols_find(const struct symbols *symbols, uint64_t address)
 {
 	struct symbol *first = symbols->all.items;
 	size_t count = symbols->all.count;
@@ -68,14 +70,9 @@ static struct symbol *find(const struct symbols *symbols, uint64_t address)
 	return first->address <= address && address < first->end ? first : NULL;
 }
 
-const struct symbol *symbols_find(const struct symbols *symbols, uint64_t address)
-{
-	return find(symbols, address);
-}
-
 bool symbols_describe(const struct symbols *symbols, uint64_t address, struct buffer *text)
 {
-	const struct symbol *symbol = find(symbols, address);
+	const struct symbol *symbol = symbols_find(symbols, address);
 
 	if (!symbol)
 		return false;
@@ -89,7 +86,7 @@ bool symbols_describe(const struct symbols *symbols, uint64_t address, struct bu
 
 int symbols_use(struct context *ctx, struct symbols *symbols, uint64_t address)
 {
-	struct symbol *symbol = find(symbols, address);
+	struct symbol *symbol = symbols_find(symbols, address);
 
 	if (symbol) {
 		symbol->used = true;

@@ -52,6 +52,10 @@ void symbol_table_put(struct buffer *out, struct symbols *symbols)
 				put_stray(out, symbols->strays.items[stray]);
 		if (close_gaps && last && last->end != symbol->address)
 			put_stop(out, last->end);
+		/* preemptirq's events print _stext plus an offset, and readers look that name up.
+		 */
+		if (symbols->all_used && symbol->address == symbols->stext)
+			buffer_printf(out, "%016" PRIx64 " T _stext\n", symbols->stext);
 		put_symbol(out, symbols, symbol);
 		last = symbol;
 	}

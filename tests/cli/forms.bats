@@ -202,3 +202,12 @@ threads_folder() {
 	converts --strict in.data
 	equal "$(tick_numbers)" '1 2 3 4 5 6'
 }
+
+@test "a --threads folder that lacks its last file is damaged" {
+	cp -r "$X86/threads.data" in.data
+	rm in.data/data.3
+	refuses damaged in.data
+	says 'data\.3 is missing'
+	converts --salvage in.data
+	summary_has ".events == $(listing x86_64-6.1/threads | grep -vc '\[003\]') and (.complete | not)"
+}

@@ -138,3 +138,13 @@ with_print_format() {
 	converts --salvage in.data
 	equal "$(kernelshark_entries | wc -l)" 1
 }
+
+@test "an unsafe format that no event needs is left out" {
+	record <<-EOF
+		event unused system=test print='"%d", 1 / 0'
+		sample tick time=1.0 .n=7
+	EOF
+	converts --strict in.data
+	equal "$(tick_numbers)" 7
+	lacks "$OUT" unused
+}

@@ -139,3 +139,25 @@ marked_as_lost() {
 	summary_has '.converted and .events == 38083 and .lost == 7831 and .complete == false'
 	listing x86_64-6.1/lost | same_events
 }
+
+@test "before Linux 5.10, loss marks the sample written after it, though that is stamped earlier" {
+	for case in 5.4.0:1 5.10.0:2; do
+		record "release=${case%:*}" <<-EOF
+			lost time=5.000000300 cpu=1 count=40
+			sample tick time=5.0 cpu=1 .n=1
+			sample tick time=6.0 cpu=1 .n=2
+		EOF
+		converts in.data
+		equal "$(report | sed -n '/40 EVENTS DROPPED/{n;s/.*n=//p}')" "${case#*:}"
+	done
+}
+
+@test "the closing count of --switch-output is said to be of the whole run" {
+	record option=--switch-output=1G <<-EOF
+		lost time=1.0 count=59
+		sample tick time=1.0
+		lost_samples count=4301
+	EOF
+	converts in.data
+	warns lost-earlier '4242 of the lost events'
+}

@@ -115,3 +115,10 @@ has_perfs_names() {
 	converts in.data
 	warns thread-id-reused
 }
+
+@test "where a rename was overwritten, the scheduler's later name wins" {
+	converts "$X86/overwrite.data"
+	report >all
+	holds all '^sched-messaging-718 '
+	lacks all '^perf-exec-718 '
+}

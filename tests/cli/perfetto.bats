@@ -269,3 +269,33 @@ has_each_event_once() {
 	converts --cpu 0-1023 in.data
 	equal "$(rows | cut -d ' ' -f 1)" 1023
 }
+
+@test "where CPUs are missing, switches stay typed, and wake-ups and system calls are generic" {
+	converts "$FIXTURES/x86_64-32cpu/sparse-cpus.data"
+	warns cpus-missing
+	converts --cpu 0 "$BASIC"
+	warns cpus-missing
+	listing x86_64-6.1/basic | grep -F '[000]' >all
+	equal "$(payload_counts)" "4:$(grep -c sched_switch: all) 327:$(grep -c sched_wakeup: all)"
+	converts --cpu 0-3 "$BASIC"
+	does_not_warn cpus-missing
+}
+
+@test "an entry whose exit is declared but has no samples is generic" {
+	record <<-EOF
+		event softirq_entry system=irq print='""'
+		field 'unsigned int vec' size=4
+		event softirq_exit system=irq print='""'
+		field 'unsigned int vec' size=4
+		sample softirq_entry time=1.0
+	EOF
+	converts in.data
+	equal "$(payload_counts)" 327:1
+}
+
+@test "an event has no common_flags, of which the trace processor would make a second row" {
+	converts "$BASIC"
+	protoc --decode_raw <"$OUT" >all
+	holds all '^      2: '
+	lacks all '^      5: '
+}

@@ -141,3 +141,12 @@ our_frames() {
 	warns dwarf-stacks '--call-graph fp'
 	equal "$(grep -c DWARF messages)" 1
 }
+
+@test "tasks outside perf's namespace all have id 0, and lend each other no maps" {
+	TICK=with=callchain record <<-EOF
+		mmap2 time=1.0 tid=0 start=0x400000 length=0x4000 name=/bin/other
+		sample tick time=2.0 tid=0 kernel_tid=500 stack=$USER,0x401010
+	EOF
+	converts in.data
+	equal "$(report | grep '^=> ')" '=> 401010'
+}

@@ -83,3 +83,9 @@ tally() {
 	strict_exits 3 '' 'record type=9 size=1' --salvage
 	strict_exits 3 killed '' --formats-from lender.data
 }
+
+@test "a summary to /dev/stdout is added to the log there, and does not replace it" {
+	echo earlier >job.log
+	exits 0 --summary /dev/stdout "$BASIC" "$OUT" >>job.log
+	equal "$(head -n 1 job.log) $(tail -n +2 job.log | jq .events)" 'earlier 305'
+}

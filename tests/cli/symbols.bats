@@ -213,3 +213,15 @@ names_are() {
 	names_are schedule
 	summary_has '.symbols.source == "running-kernel"'
 }
+
+@test "an address that is printed as an offset from _stext gets its name" {
+	record <<-EOF
+		event off system=test print='"%ps", (void *)((unsigned long)(_stext) + REC->offset)'
+		field 'int offset' size=4 signed
+		sample off time=1.0 .offset=0x210
+	EOF
+	write_kallsyms
+	sed -i '1i ffffffff81000000 T _stext' kallsyms
+	converts --kallsyms kallsyms in.data
+	names_are beta
+}

@@ -71,3 +71,26 @@ load helpers
 	OUT=- converts "$BASIC" >stream
 	does_not_warn output-name
 }
+
+@test "one hole between switches is enough where perf had a filter" {
+	{
+		switch_event
+		switch 1.0 a:1 b:2
+		switch 2.0 c:3 a:1
+	} >script
+	record option=--exclude-perf <script
+	converts in.data
+	warns switch-per-task
+	record <script
+	converts in.data
+	does_not_warn switch-per-task
+}
+
+@test "a member of a group that was only counted is named" {
+	record <<-EOF
+		event member system=test print='""' period=0 read_format=8
+		sample tick time=1.0
+	EOF
+	converts in.data
+	warns thinned 'test:member was only counted'
+}

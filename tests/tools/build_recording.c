@@ -41,6 +41,10 @@ static void start_recording(struct recording *rec)
 		put_number(&rec->features[FEATURE_CPUS], rec->cpus, 4);
 		put_number(&rec->features[FEATURE_CPUS], line_number(line, "online", rec->cpus), 4);
 	}
+	if (*line_text(line, "option", "")) {
+		put_number(&rec->features[FEATURE_COMMAND_LINE], 1, 4);
+		set_string_feature(rec, FEATURE_COMMAND_LINE, "option", "");
+	}
 	if (line_flag(line, "directory"))
 		put_number(&rec->features[FEATURE_DIRECTORY], 1, 8);
 	/* Version, zstd, level, ratio and the size of perf's buffers. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "perf/unpack.h"
+#include "base/unpack.h"
 
 #include <stdlib.h>
 #define ZLIB_CONST
@@ -21,6 +21,16 @@ struct unpacker {
 	uint64_t packed_bytes;
 	uint64_t plain_bytes;
 };
+
+enum wrapper wrapper_of(struct span start)
+{
+	uint32_t magic = start.size >= 4 ? load32(start.data, false) : 0;
+
+	if (span_starts_with(start, "\x1f\x8b", 2))
+		return WRAPPER_GZIP;
+	/* pzstd begins with a skippable frame. */
+	return magic == 0xfd2fb528 || magic >> 4 == 0x184d2a5 ? WRAPPER_ZSTD : WRAPPER_NONE;
+}
 
 struct unpacker *unpacker_new(struct context *ctx, enum wrapper kind)
 {

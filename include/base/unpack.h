@@ -1,11 +1,21 @@
 // SPDX-License-Identifier: MIT
 /* Streaming gzip and zstd decoders behind one face, within the limits on window and growth. */
-#ifndef PERF_UNPACK_H
-#define PERF_UNPACK_H
+#ifndef BASE_UNPACK_H
+#define BASE_UNPACK_H
 
-#include "perf/identify.h"
+#include "base/bytes.h"
+#include "base/context.h"
+
+enum wrapper {
+	WRAPPER_NONE,
+	WRAPPER_GZIP,
+	WRAPPER_ZSTD
+};
 
 struct unpacker;
+
+/* By the first four bytes of a file. */
+enum wrapper wrapper_of(struct span start);
 
 /* The caller frees the result with unpacker_free(). */
 struct unpacker *unpacker_new(struct context *ctx, enum wrapper kind);
