@@ -11,6 +11,7 @@
 #include <sys/resource.h>
 
 #include "../fuzz/harness.h"
+#include "base/text.h"
 #include "run.h"
 
 #define CALL_SYSTEM (CALL_ANY & ~CALL_ALLOCATE)
@@ -133,7 +134,7 @@ static void run_scenario(struct campaign *campaign)
 	*campaign->injection = (struct injection){ 0 };
 	status = run_program(scenario, campaign->injection);
 	if (status != 0) {
-		report(campaign, "it does not convert", status);
+		report(campaign, judge(scenario, campaign->injection, status, span_of("")), status);
 		campaign->broken++;
 		return;
 	}
@@ -171,7 +172,9 @@ int __wrap_main(int argc, char **argv)
 			run_scenario(&campaign);
 	}
 	print_totals(&campaign);
+	if (campaign.broken)
+		return 1;
 	/* A libc that has other names for these calls would slip past the wrappers. */
 	REQUIRE(argc < 2 ? campaign.calls_struck == CALL_ANY : campaign.calls_struck);
-	return campaign.broken != 0;
+	return 0;
 }
