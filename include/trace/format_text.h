@@ -26,6 +26,9 @@ struct span format_text_token(struct span *text);
 /* Checks that literals and brackets close, and that nothing nests deeper than a reader's stack. */
 const char *format_text_check_nesting(struct span text);
 
+/* Copies checked field lines. libtraceevent leaks memory on an __attribute__, so those go. */
+void format_text_put_without_attributes(struct buffer *text, struct span lines);
+
 /* The first line, with a name that every reader takes. */
 void format_text_put_name(struct buffer *text, struct span name);
 /* Copies the other lines, but spells a probe's array of strings out: readers know no such type. */

@@ -127,7 +127,7 @@ static int parse_fields(struct context *ctx, struct format *format, struct span 
 	int status;
 
 	buffer_put_text(&text, "name: checked\nID: 1\nformat:\n");
-	buffer_put(&text, field_lines.data, field_lines.size);
+	format_text_put_without_attributes(&text, field_lines);
 	buffer_put_text(&text, "print fmt: \"\"\n");
 	status = tep ? buffer_check(ctx, &text) : fail_no_memory(ctx);
 	if (status == 0) {
@@ -260,7 +260,9 @@ struct field *format_field(const struct format *format, const char *name, enum f
 
 bool format_is_incomplete_switch(const struct format *format)
 {
-	return format_is(format, "sched", "sched_switch") &&
+	/* By the name that readers will see. */
+	return strcmp(format->system, "sched") == 0 &&
+	       span_starts_with(buffer_span(&format->text), "name: sched_switch\n", 19) &&
 	       (!format->subject_tid || !format->subject_name);
 }
 

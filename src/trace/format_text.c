@@ -170,6 +170,21 @@ const char *format_text_split(struct span text, struct format_parts *parts)
 	return NULL;
 }
 
+void format_text_put_without_attributes(struct buffer *text, struct span lines)
+{
+	while (lines.size) {
+		const uint8_t *start = lines.data;
+
+		if (span_equals(format_text_token(&lines), "__attribute__")) {
+			format_text_token(&lines);
+			take_bracketed(&lines);
+			buffer_put_text(text, " ");
+		} else {
+			buffer_put(text, start, (size_t)(lines.data - start));
+		}
+	}
+}
+
 static void put_properties(struct buffer *text, size_t offset, size_t size, bool is_signed)
 {
 	buffer_printf(text, ";\toffset:%zu;\tsize:%zu;\tsigned:%d;\n", offset, size, is_signed);

@@ -46,17 +46,21 @@ static struct span take_argument(struct span *text)
 	return argument;
 }
 
+static struct field *field_named(struct format *format, struct span name)
+{
+	for (size_t i = 0; i < format->fields.count; i++)
+		if (span_equals(name, format->fields.items[i].name))
+			return &format->fields.items[i];
+	return NULL;
+}
+
 /* If `token` is the REC of REC->name, takes the rest off `text` and returns the field. */
 static struct field *take_field(struct format *format, struct span token, struct span *text)
 {
 	if (!span_equals(token, "REC") || !span_equals(peek_token(*text), "->"))
 		return NULL;
 	format_text_token(text);
-	token = format_text_token(text);
-	for (size_t i = 0; i < format->fields.count; i++)
-		if (span_equals(token, format->fields.items[i].name))
-			return &format->fields.items[i];
-	return NULL;
+	return field_named(format, format_text_token(text));
 }
 
 /* Takes the rest of a cast, if the parenthesis just taken began one. */
@@ -184,6 +188,9 @@ static const char *examine_argument(struct format *format, struct span argument)
 		else if (is_char(token, "]") && (is_char(peek_token(rest), "=#[{.;") ||
 						 span_equals(peek_token(rest), "->")))
 			hazard = "it reaches into an element of an array";
+		else if (span_equals(token, "__get_cpumask") &&
+			 !field_named(format, take_operand(&rest)))
+			hazard = "it prints CPUs from a field that it does not have";
 	}
 	return hazard;
 }
@@ -237,6 +244,20 @@ static const char *examine_conversions(struct format *format, struct span text)
 	return hazard;
 }
 
+static bool ends_in_size_of_field(struct span text)
+{
+	while (text.size) {
+		if (!span_equals(format_text_token(&text), "sizeof") ||
+		    !span_equals(take_operand(&text), "REC"))
+			continue;
+		for (int rest_of_it = 3; rest_of_it; rest_of_it--) /* -> name ) */
+			format_text_token(&text);
+		if (!peek_token(text).size)
+			return true;
+	}
+	return false;
+}
+
 static bool is_whole(struct span text)
 {
 	struct span last = format_text_token(&text), token;
@@ -284,6 +305,8 @@ const char *print_format_examine(struct format *format, struct span text)
 		return hazard;
 	if (!is_whole(text) || memchr(text.data, '\0', text.size))
 		return "its print format is missing or cut off";
+	if (ends_in_size_of_field(text))
+		return "it ends in the size of a field, on which readers free memory twice";
 	if (marks_missing_field(format, text))
 		return "it prints flags of a field that it does not have";
 	hazard = examine_conversions(format, text);

@@ -37,15 +37,15 @@ static bool is_hazard(const char *fields, const char *print_format)
 
 TEST(fields_of_each_kind_are_told_apart)
 {
-	struct format *format =
-		parse("\tfield:char comm[16];\toffset:8;\tsize:16;\tsigned:0;\n"
-		      "\tfield:__data_loc char[] path;\toffset:24;\tsize:4;\tsigned:1;\n"
-		      "\tfield:__rel_loc u16[] ids;\toffset:28;\tsize:4;\tsigned:0;\n"
-		      "\tfield:u32 grid[2 * 4];\toffset:32;\tsize:32;\tsigned:0;\n"
-		      "\tfield:unsigned char mac[6];\toffset:64;\tsize:6;\tsigned:0;\n"
-		      "\tfield:const char * text;\toffset:72;\tsize:8;\tsigned:0;\n"
-		      "\tfield:char rest[];\toffset:80;\tsize:0;\tsigned:0;\n",
-		      "\"\"");
+	struct format *format = parse(
+		"\tfield:char comm[16];\toffset:8;\tsize:16;\tsigned:0;\n"
+		"\tfield:__data_loc char[] path;\toffset:24;\tsize:4;\tsigned:1;\n"
+		"\tfield:__rel_loc u16[] ids;\toffset:28;\tsize:4;\tsigned:0;\n"
+		"\tfield:u32 grid[2 * 4];\toffset:32;\tsize:32;\tsigned:0;\n"
+		"\tfield:unsigned char mac[6];\toffset:64;\tsize:6;\tsigned:0;\n"
+		"\tfield:const char __attribute__((user)) * text;\toffset:72;\tsize:8;\tsigned:0;\n"
+		"\tfield:char rest[];\toffset:80;\tsize:0;\tsigned:0;\n",
+		"\"\"");
 
 	assert_null(format->hazard);
 	assert_int_equal(format_field(format, "comm", FIELD_STRING)->place, FIELD_FIXED);
@@ -76,6 +76,8 @@ TEST(text_that_crashes_readers_is_a_hazard)
 		"\"%d\", !REC->b ? REC->a / REC->b : 0",
 		"\"%d\", REC->a[4000000000]",
 		"\"%d\", REC->a % -1",
+		"\"%d\", sizeof(REC->a)",
+		"\"%s\", __get_cpumask(missing)",
 		"\"%d\", REC->a / __get_str(b)",
 		"\"%d\", REC->a[1].x",
 		"\"%s\", __print_symbolic(1, { 1, \"one\" })",
