@@ -171,7 +171,9 @@ static void warn_of_gaps(struct recording *rec)
 
 static void warn_of_attr(struct recording *rec, const struct attr *attr)
 {
-	if (attr->type == TYPE_TRACEPOINT && attr->format && !attr->samples && !attr->period &&
+	if (!attr->format)
+		return;
+	if (attr->type == TYPE_TRACEPOINT && !attr->samples && !attr->period &&
 	    (attr->read_format & READ_GROUP))
 		add_warning(rec->ctx, WARNING_THINNED,
 			    "%s:%s was only counted, as a member of a group, so the trace has none "

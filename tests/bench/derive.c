@@ -204,7 +204,7 @@ static void put_features(struct deriver *deriver)
 
 int main(int argc, char **argv)
 {
-	static struct deriver deriver = { .ctx.scratch_folder = "." };
+	struct deriver deriver = { .ctx.scratch_folder = "." };
 	struct recording *rec = &deriver.rec;
 
 	if (argc != 5)
@@ -220,7 +220,7 @@ int main(int argc, char **argv)
 	deriver.file = mmap(NULL, (size_t)rec->input.file.size, PROT_READ, MAP_PRIVATE,
 			    rec->input.file.fd, 0);
 	deriver.out = fopen(argv[4], "wb");
-	if (!deriver.file || deriver.file == MAP_FAILED || !deriver.out)
+	if (deriver.file == MAP_FAILED || !deriver.out)
 		die("cannot open the files");
 	put(&deriver, deriver.file, (size_t)rec->parts.items[0].start);
 	deriver.data_size = 0;
