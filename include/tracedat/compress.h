@@ -13,7 +13,7 @@ enum compression_kind {
 
 struct compression {
 	enum compression_kind kind;
-	int level; /* 0 for the library's default */
+	int level; /* 0 for the default */
 };
 
 /* Zero it and set `compression`. One thread may use it at a time. */

@@ -80,9 +80,10 @@ static int release(void *user, uint32_t cpu, uint64_t time, enum tie_rule rule, 
 		flow_loss(replay->flow, cpu, time, load64(bytes.data, HOST_BIG_ENDIAN));
 		return 0;
 	}
-	if (sample_decode(rec->ctx, &rec->attrs, bytes, rec->big_endian, &sample) !=
-		    FATE_CONVERTED ||
-	    sample.cpu != cpu)
+	if (!sample_decode_plain(&rec->attrs.plain, bytes, rec->big_endian, &sample) &&
+	    sample_decode(rec->ctx, &rec->attrs, bytes, rec->big_endian, &sample) != FATE_CONVERTED)
+		return fail_changed(rec);
+	if (sample.cpu != cpu)
 		return fail_changed(rec);
 	return deliver(replay, &sample, rec->big_endian);
 }

@@ -5,6 +5,8 @@
 #include <zstd.h>
 
 #define BLOCK_HEADER_SIZE 8
+/* On ring-buffer pages, zstd's own default of 3 is slower and no smaller. */
+#define USUAL_ZSTD_LEVEL 2
 
 const char *compression_name(enum compression_kind kind)
 {
@@ -31,10 +33,12 @@ int compression_highest_level(enum compression_kind kind)
 static size_t pack_zstd(struct compressor *compressor, struct span plain, uint8_t *room,
 			size_t size)
 {
+	int level = compressor->compression.level;
+
 	if (!compressor->zstd && !(compressor->zstd = ZSTD_createCCtx()))
 		return 0;
 	size = ZSTD_compressCCtx(compressor->zstd, room, size, plain.data, plain.size,
-				 compressor->compression.level);
+				 level ? level : USUAL_ZSTD_LEVEL);
 	return ZSTD_isError(size) ? 0 : size;
 }
 
