@@ -3,21 +3,17 @@
 
 #include <stdlib.h>
 
+#include "perf/coverage.h"
 #include "perf/describe.h"
 #include "perf/mappings.h"
 #include "perf/records.h"
 #include "perf/threads.h"
 
-/* Fewer switches than this say nothing of how they were recorded. */
-#define ENOUGH_SWITCHES 32
-
 struct survey {
 	struct recording *rec;
 	struct cpu_census *census;
 	uint64_t digest;
-	int32_t *next_tids; /* by CPU: whom its last switch let run */
-	uint64_t switches;
-	uint64_t switches_unexplained; /* away from a thread that no switch let run */
+	struct switch_chain switches;
 	uint64_t digest_at_last_round;
 	bool saw_round;
 };
@@ -35,20 +31,6 @@ static int check_borrowed(struct recording *rec, const struct attr *attr, struct
 		    payload.size);
 }
 
-static HOT_INLINE void follow_switch(struct survey *survey, const struct sample *sample,
-				     bool big_endian)
-{
-	int32_t tid = (int32_t)load32(sample->payload.data + COMMON_PID_OFFSET, big_endian);
-	uint64_t next = 0;
-
-	field_number(sample->attr->format->subject_tid, sample->payload, big_endian, &next);
-	survey->switches++;
-	/* The stored id is inverted, so that zero means none yet. */
-	survey->switches_unexplained +=
-		survey->next_tids[sample->cpu] && survey->next_tids[sample->cpu] != ~tid;
-	survey->next_tids[sample->cpu] = ~(int32_t)next;
-}
-
 static HOT_INLINE int survey_tracepoint(struct survey *survey, const struct sample *sample,
 					bool in_step, bool big_endian)
 {
@@ -60,8 +42,8 @@ static HOT_INLINE int survey_tracepoint(struct survey *survey, const struct samp
 		return -1;
 	if (unlikely(format->has_divisors))
 		format_check_divisors(format, sample->payload, big_endian);
-	if (format->role == ROLE_SWITCH && in_step)
-		follow_switch(survey, sample, big_endian);
+	if (format->role == ROLE_SWITCH)
+		switch_chain_follow(&survey->switches, sample, in_step, big_endian);
 	return sightings_note(rec->ctx, &rec->sightings, sample, big_endian);
 }
 
@@ -187,43 +169,6 @@ static HOT_INLINE int visit(void *user, const struct record *record, bool big_en
 	return survey_converted(survey, &sample, big_endian);
 }
 
-/* A filter or a cgroup leaves the same holes between switches as recording by task does. */
-static bool switches_have_holes(const struct survey *survey)
-{
-	const struct recording *rec = survey->rec;
-	uint64_t holes = survey->switches_unexplained, losses = 0;
-
-	for (uint32_t cpu = 0; cpu < rec->trace->cpu_count; cpu++)
-		losses += survey->census[cpu].losses;
-	holes -= MIN(holes, losses);
-	if (rec->command.filters)
-		return holes != 0;
-	return survey->switches >= ENOUGH_SWITCHES && holes > survey->switches / 4;
-}
-
-/* Tells the formats, and so the writers, how much of each event the recording has. */
-static void describe_coverage(const struct survey *survey)
-{
-	struct recording *rec = survey->rec;
-	bool has_holes = switches_have_holes(survey);
-
-	for (size_t i = 0; i < rec->attrs.all.count; i++) {
-		const struct attr *attr = &rec->attrs.all.items[i];
-		struct format *format = attr->format;
-
-		rec->fates[FATE_CONVERTED] += attr->samples;
-		if (!format)
-			continue;
-		format->samples += attr->samples;
-		format->is_thinned |= attr_is_thinned(attr);
-		format->is_partial |=
-			(attr->reach ? attr->reach : rec->reach) == REACH_TASKS ||
-			(format->role == ROLE_SWITCH && has_holes && format->times_recorded == 1);
-	}
-	rec->trace->lacks_cpus =
-		rec->attrs.buffers_are_per_cpu && rec->attrs.buffers < rec->online_cpus;
-}
-
 static int conclude(const struct survey *survey)
 {
 	struct recording *rec = survey->rec;
@@ -238,7 +183,9 @@ static int conclude(const struct survey *survey)
 	if (loss_settle(ctx, &rec->loss, trace, &rec->order) < 0 ||
 	    describe_check_data_files(rec) < 0)
 		return -1;
-	describe_coverage(survey);
+	for (size_t i = 0; i < rec->attrs.all.count; i++)
+		rec->fates[FATE_CONVERTED] += rec->attrs.all.items[i].samples;
+	coverage_describe(rec, &survey->switches);
 	if (order_rewind(ctx, &rec->order, trace->cpu_count) < 0 ||
 	    callchains_finish(ctx, &rec->callchains) < 0 ||
 	    tasks_play(ctx, &rec->tasks, trace, rec->needs_maps) < 0 ||
@@ -256,12 +203,13 @@ int survey_records(struct recording *rec)
 	struct survey survey = { .rec = rec, .census = rec->trace->census };
 	int status = order_init(rec->ctx, &rec->order);
 
-	if (status == 0 && !(survey.next_tids = allocate(rec->ctx, LIMIT_CPUS, sizeof(int32_t))))
+	if (status == 0 &&
+	    !(survey.switches.next_tids = allocate(rec->ctx, LIMIT_CPUS, sizeof(int32_t))))
 		status = -1;
 	if (status == 0)
 		status = walk_records(rec, "surveying", visit, &survey);
 	if (status == 0)
 		status = conclude(&survey);
-	free(survey.next_tids);
+	free(survey.switches.next_tids);
 	return status;
 }

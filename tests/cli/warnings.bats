@@ -94,3 +94,14 @@ load helpers
 	converts in.data
 	warns thinned 'test:member was only counted'
 }
+
+@test "switches that are merely out of order are not taken for filtered ones" {
+	{
+		switch_event
+		for second in $(seq 1 2 199) $(seq 2 2 200); do
+			switch "$second.0" "a:$second" "b:$((second + 1))"
+		done
+	} | record
+	converts in.data
+	does_not_warn switch-per-task
+}
