@@ -84,9 +84,12 @@ static bool take_property(struct span *line, const char *label, uint64_t *value)
 	       text_take_prefix(line, ";");
 }
 
+/* libtraceevent takes three macros of mac80211 for strings, wherever they stand. */
 static bool is_name(struct span token)
 {
-	return token.size && is_word_char(token.data[0]) && token.data[0] > '9';
+	return token.size && is_word_char(token.data[0]) && token.data[0] > '9' &&
+	       !span_equals(token, "LOCAL_PR_FMT") && !span_equals(token, "STA_PR_FMT") &&
+	       !span_equals(token, "VIF_PR_FMT");
 }
 
 /* Takes what follows an opening bracket, to its match. False if it holds square brackets. */
