@@ -6,9 +6,10 @@ load helpers
 
 # pipeline SCRIPT: runs `SCRIPT | program` in a process group of its own, as a shell at a terminal
 # would. In SCRIPT, `kill -SIGNAL 0` signals that group, and `part N` sends the Nth third of the
-# recording. Like perf, the writer outlives the signal.
+# recording. Like perf, the writer outlives the signal. A third is more than the enlarged pipe
+# holds, so the program has taken one signal before the next is sent: pending ones would merge.
 pipeline() {
-	record_long_pipe
+	ticks 1 60000 | record pipe
 	split -d -a 1 -n 3 in.data part
 	old_output
 	cat >pipeline.sh <<-EOF
@@ -21,7 +22,7 @@ pipeline() {
 
 @test "the first SIGINT to a pipeline's process group gives the whole trace" {
 	ends_with 0 pipeline 'part 1; kill -INT 0; part 2; part 3'
-	equal "$(OUT=disk/out.dat tick_numbers)" "$(seq 10000 | xargs)"
+	same_lines <(seq 60000) <(OUT=disk/out.dat tick_numbers | tr ' ' '\n')
 }
 
 @test "a second SIGINT aborts" {
@@ -45,7 +46,7 @@ pipeline() {
 @test "long work shows progress on a terminal, but not in a log or with --quiet" {
 	record_long_pipe
 	split -d -a 1 -n 2 in.data part
-	local slowly="{ cat part0; sleep 1.3; cat part1; } | '$PROGRAM'"
+	local slowly="{ cat part0; sleep 2; cat part1; } | '$PROGRAM'"
 	on_terminal "$slowly - log.dat 2>log & $slowly -q - quiet.dat && wait"
 	[[ ! -s screen ]]
 	equal "$(wc -l <log)" 1
