@@ -7,7 +7,8 @@
  *   first N       only its first N samples
  *   backwards 0   its samples in reverse
  *   shuffle SEED  its samples in random order
- *   spread N      each sample on the next of 1024 CPUs, and under another of N threads
+ *   spread N      its samples over 1024 CPUs and N threads, each with one run of samples
+ *   scatter N     the same, but they change with every sample, as in no real recording
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,6 +31,7 @@ struct deriver {
 	FILE *out;
 	uint64_t data_size;
 	uint64_t written;
+	uint64_t run_length; /* of samples that stay on one CPU and thread */
 };
 
 static void die(const char *message)
@@ -126,9 +128,9 @@ static void put_sample(struct deriver *deriver, const uint8_t *at, uint64_t late
 	if (threads) {
 		/* A new CPU takes samples of one old CPU alone, and so keeps their order. */
 		uint32_t old = MIN(deriver->trace.cpu_count, SPREAD_CPUS);
-		uint32_t cpu =
-			sample.cpu + old * (uint32_t)(deriver->written % (SPREAD_CPUS / old));
-		uint32_t tid = FIRST_TID + (uint32_t)(deriver->written * 7919 % threads);
+		uint64_t run = deriver->written / deriver->run_length;
+		uint32_t cpu = sample.cpu + old * (uint32_t)(run % (SPREAD_CPUS / old));
+		uint32_t tid = FIRST_TID + (uint32_t)(run * 7919 % threads);
 
 		store32(copy + layout.cpu, cpu, big_endian);
 		store32(copy + layout.tid, tid, big_endian);
@@ -150,7 +152,8 @@ static void swap_samples(struct deriver *deriver, size_t a, size_t b)
 static void put_samples(struct deriver *deriver, const char *kind, uint64_t number)
 {
 	uint64_t copies = strcmp(kind, "repeat") == 0 ? number : 1;
-	uint32_t threads = strcmp(kind, "spread") == 0 ? (uint32_t)number : 0;
+	bool in_runs = strcmp(kind, "spread") == 0;
+	uint32_t threads = in_runs || strcmp(kind, "scatter") == 0 ? (uint32_t)number : 0;
 	uint64_t period = deriver->last_time - deriver->first_time + 1000;
 	size_t count = deriver->samples.count;
 	uint8_t round[RECORD_HEADER_SIZE] = { 0 };
@@ -168,6 +171,7 @@ static void put_samples(struct deriver *deriver, const char *kind, uint64_t numb
 	} else if (!threads && strcmp(kind, "repeat") != 0) {
 		die("no such kind");
 	}
+	deriver->run_length = in_runs && threads ? MAX(count / threads, 1) : 1;
 	put_names(deriver, threads);
 	put_header(round, RECORD_FINISHED_ROUND, sizeof(round), deriver->rec.big_endian);
 	for (uint64_t copy = 0; copy < copies; copy++) {
@@ -208,7 +212,7 @@ int main(int argc, char **argv)
 	struct recording *rec = &deriver.rec;
 
 	if (argc != 5)
-		die("usage: derive repeat|first|backwards|shuffle|spread NUMBER IN OUT");
+		die("usage: derive repeat|first|backwards|shuffle|spread|scatter NUMBER IN OUT");
 	rec->ctx = &deriver.ctx;
 	rec->trace = &deriver.trace;
 	if (trace_init(rec->ctx, rec->trace) < 0 || describe_recording(rec, argv[3]) < 0 ||
