@@ -16,7 +16,7 @@ struct switch_chain {
 static HOT_INLINE void switch_chain_follow(struct switch_chain *chain, const struct sample *sample,
 					   bool in_step, bool big_endian)
 {
-	int32_t tid = (int32_t)load32(sample->payload.data + COMMON_PID_OFFSET, big_endian);
+	int32_t tid = sample_payload_tid(sample, big_endian);
 	int32_t *expected = &chain->next_tids[sample->cpu];
 	uint64_t next = 0;
 

@@ -61,6 +61,17 @@ static inline int32_t sample_tid(const struct sample *sample, bool big_endian)
 	return offset ? (int32_t)load32(sample->used.data + offset + 4, big_endian) : -1;
 }
 
+/* The kernel's own id, which only a tracepoint's payload has. */
+static inline int32_t sample_payload_tid(const struct sample *sample, bool big_endian)
+{
+	return (int32_t)load32(sample->payload.data + COMMON_PID_OFFSET, big_endian);
+}
+
+static inline bool sample_is_in_user(const struct sample *sample, bool big_endian)
+{
+	return (load16(sample->used.data + 4, big_endian) & MISC_MODE_MASK) == MISC_USER;
+}
+
 /* What the two passes add up and compare, to notice a file that changes between them. */
 static inline uint64_t sample_digest(uint64_t digest, const struct sample *sample)
 {

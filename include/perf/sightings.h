@@ -63,7 +63,7 @@ static HOT_INLINE int sightings_note(struct context *ctx, struct sightings *sigh
 				     const struct sample *sample, bool big_endian)
 {
 	const struct format *format = sample->attr->format;
-	int32_t tid = (int32_t)load32(sample->payload.data + COMMON_PID_OFFSET, big_endian);
+	int32_t tid = sample_payload_tid(sample, big_endian);
 	int32_t perf_tid = sample_tid(sample, big_endian);
 	struct sighting *sighting = sightings->recent;
 	uint64_t subject;

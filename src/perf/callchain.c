@@ -44,7 +44,7 @@ static void split_frames(struct callchains *chains, struct span entries, bool bi
 static int split_sample(struct context *ctx, struct callchains *chains, const struct sample *sample,
 			bool big_endian, struct split *split)
 {
-	bool in_user = (load16(sample->used.data + 4, big_endian) & MISC_MODE_MASK) == MISC_USER;
+	bool in_user = sample_is_in_user(sample, big_endian);
 
 	if (!chains->kernel) {
 		/* The user stack may get the frames of two records. */

@@ -43,8 +43,7 @@ static NO_INLINE int deliver_with_detail(struct replay *replay, struct sample sa
 	if (attr->type != TYPE_TRACEPOINT) {
 		event.tid =
 			tasks_kernel_tid(&rec->tasks, sample_tid(&sample, big_endian), sample.time);
-		detail.in_kernel =
-			(load16(sample.used.data + 4, big_endian) & MISC_MODE_MASK) != MISC_USER;
+		detail.in_kernel = !sample_is_in_user(&sample, big_endian);
 		detail.ip = field_or(&sample, attr->sample.ip, 0, big_endian);
 		detail.address = field_or(&sample, attr->sample.addr, 0, big_endian);
 		detail.period = field_or(&sample, attr->sample.period,
@@ -64,7 +63,7 @@ static HOT_INLINE int deliver(struct replay *replay, const struct sample *sample
 
 	if (!sample->payload.size)
 		return deliver_with_detail(replay, *sample, event);
-	event.tid = (int32_t)load32(sample->payload.data + COMMON_PID_OFFSET, big_endian);
+	event.tid = sample_payload_tid(sample, big_endian);
 	if (sample->callchain.size && replay->rec->options.stacks)
 		return deliver_with_detail(replay, *sample, event);
 	return flow_bare_event(replay->flow, &event, big_endian);
