@@ -94,7 +94,7 @@ ALL_LDLIBS := $(call pkg_config,--libs $(LIBRARIES)) $(LDLIBS)
 
 # The program
 
-SOURCES := $(sort $(wildcard src/*/*.c))
+SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 LIBRARY_OBJECTS := $(filter-out $(BUILD)/src/cli/main.o,$(OBJECTS))
 

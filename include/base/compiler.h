@@ -13,6 +13,11 @@
 #define NO_INLINE __attribute__((noinline))
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
+/* A build with -DFAST_PATHS=0 takes the general way everywhere, and must write the same bytes. */
+#ifndef FAST_PATHS
+#define FAST_PATHS 1
+#endif
+
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))

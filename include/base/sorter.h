@@ -30,6 +30,10 @@ struct sorter {
 
 MUST_CHECK int sorter_add(struct context *ctx, struct sorter *sorter, struct sort_key key,
 			  struct span bytes);
+/* The same for an item of `size` bytes, which the caller stores at the result before any other
+ * call. */
+uint8_t *sorter_add_room(struct context *ctx, struct sorter *sorter, struct sort_key key,
+			 size_t size);
 /* Ends the adding, and allows sorter_seek(). */
 MUST_CHECK int sorter_finish(struct context *ctx, struct sorter *sorter);
 /* Puts `reader` on the first item that does not sort before `key`; it reads on from there. */

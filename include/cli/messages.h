@@ -8,6 +8,6 @@
 void show_error(const struct error *error);
 void show_warnings(const struct context *ctx);
 /* The one line that follows a conversion. */
-void show_result(const struct conversion *conversion);
+void show_result(const struct conversion_result *result);
 
 #endif

@@ -17,15 +17,15 @@ struct options {
 	bool strict;
 	bool help;
 	bool version;
-	bool format_given;
-	const char *tracedat_only; /* the last such option given, or NULL */
+	/* For each enum writer_option, by its bit: the option that was given for it, or NULL. */
+	const struct option_entry *writer_options[WRITER_OPTION_COUNT];
 };
 
 struct option_entry {
 	const char *name;
-	char letter; /* or 0 */
-	bool tracedat_only;
-	const char *value_name; /* NULL for a flag */
+	char letter;              /* or 0 */
+	enum writer_option needs; /* of the writer; or 0 */
+	const char *value_name;   /* NULL for a flag */
 	const char *help;
 	/* Returns -1 with the error set, or says what is expected of a bad value. */
 	int (*take)(struct context *ctx, struct options *options, const char *value);

@@ -6,7 +6,8 @@
 #include "convert/convert.h"
 
 /* `error` is NULL after a successful run. */
-void summary_put(struct buffer *out, const struct conversion *conversion,
+void summary_put(struct buffer *out, const struct context *ctx,
+		 const struct conversion_options *options, const struct conversion_result *result,
 		 const struct error *error);
 
 #endif

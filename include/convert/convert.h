@@ -3,14 +3,7 @@
 #ifndef CONVERT_CONVERT_H
 #define CONVERT_CONVERT_H
 
-#include "convert/symbol_search.h"
-#include "perfetto/writer.h"
-#include "tracedat/writer.h"
-
-enum output_format {
-	OUTPUT_TRACEDAT,
-	OUTPUT_PERFETTO
-};
+#include "convert/result.h"
 
 struct conversion_options {
 	const char *input;
@@ -22,31 +15,37 @@ struct conversion_options {
 	int64_t time_offset;
 	struct recording_options recording;
 	struct filter filter;
-	enum output_format format;
-	struct tracedat_options tracedat;
-	struct perfetto_options perfetto;
+	const struct writer_type *writer_type;
+	struct writer_options writer;
 };
 
-/* It is large, and stays readable until conversion_free(), for those who report on it. */
 struct conversion {
+	struct conversion_result result; /* it stays readable until conversion_free() */
+
+	/* The rest is private. */
 	struct context *ctx;
 	const struct conversion_options *options;
+	struct recording_options recording_options;
 	struct output output;
 	struct trace trace;
-	struct recording recording;
-	struct symbol_choice symbols;
-	struct flow flow;
-	bool has_replaced_formats;
+	struct symbols symbols;
+	struct symbol_choice kernel_symbols;
+	struct recording *recording;
+	struct selection selection;
+	struct writer_setup setup;
+	struct writer *writer;
+	struct pipeline pipeline;
 };
 
 /* Whether writing to `path` would harm a file that the conversion reads. */
 bool conversion_reads(const struct conversion_options *options, const char *path);
+
 /* Does everything but put the output in place. Call conversion_free() whatever the result. */
 MUST_CHECK int conversion_run(struct context *ctx, struct conversion *conversion,
 			      const struct conversion_options *options);
 MUST_CHECK int conversion_commit(struct conversion *conversion);
-/* After a successful run. */
-bool conversion_is_complete(const struct conversion *conversion);
+/* After any failure: makes the result that of a failure. */
+void conversion_abandon(struct conversion *conversion);
 void conversion_free(struct conversion *conversion);
 
 #endif

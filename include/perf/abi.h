@@ -112,6 +112,17 @@ struct record {
 	struct span bytes; /* from the header on */
 };
 
+/* struct perf_event_header: u32 type; u16 misc, size. */
+static inline uint16_t record_misc(const uint8_t *header, bool big_endian)
+{
+	return load16(header + 4, big_endian);
+}
+
+static inline uint16_t record_size(const uint8_t *header, bool big_endian)
+{
+	return load16(header + 6, big_endian);
+}
+
 static inline struct cursor record_body(const struct record *record, bool big_endian)
 {
 	struct cursor cursor = cursor_over(record->bytes, big_endian);

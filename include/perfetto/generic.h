@@ -3,10 +3,9 @@
 #ifndef PERFETTO_GENERIC_H
 #define PERFETTO_GENERIC_H
 
-#include "trace/event.h"
-#include "trace/trace.h"
+#include "trace/writer.h"
 
 /* Appends the payload of an FtraceEvent. A field that lies outside the event is left out. */
-void generic_put(struct buffer *out, const struct trace *trace, const struct event *event);
+void generic_put(struct buffer *out, const struct writer_setup *setup, const struct event *event);
 
 #endif

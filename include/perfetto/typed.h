@@ -4,8 +4,7 @@
 #ifndef PERFETTO_TYPED_H
 #define PERFETTO_TYPED_H
 
-#include "trace/event.h"
-#include "trace/trace.h"
+#include "trace/writer.h"
 
 #define MOST_TYPED_FIELDS 7
 
@@ -16,8 +15,8 @@ struct typed_plan {
 	const struct field *fields[MOST_TYPED_FIELDS];
 };
 
-/* Fills in `plans`, by format index, for the events whose typed form would not mislead. */
-void typed_plan_all(struct context *ctx, const struct trace *trace, struct omissions omissions,
+/* Fills in `plans`, by type index, for the events whose typed form would not mislead. */
+void typed_plan_all(struct context *ctx, const struct selection *selection,
 		    struct typed_plan *plans);
 /* Appends the payload of an FtraceEvent. False, with nothing added, if a field is out of bounds. */
 bool typed_put(struct buffer *out, const struct typed_plan *plan, const struct event *event,

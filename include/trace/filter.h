@@ -4,7 +4,7 @@
 #define TRACE_FILTER_H
 
 #include "trace/event.h"
-#include "trace/formats.h"
+#include "trace/trace.h"
 
 struct id_range {
 	uint32_t first;
@@ -26,13 +26,13 @@ struct filter {
 	ARRAY(const char *) patterns;
 };
 
-enum ruling {
-	KEPT,
-	LEFT_BY_EVENT,
-	LEFT_BY_CPU,
-	LEFT_BY_TIME,
-	LEFT_BY_TID,
-	RULING_COUNT
+enum filter_result {
+	FILTER_KEEPS,
+	FILTERED_BY_EVENT,
+	FILTERED_BY_CPU,
+	FILTERED_BY_TIME,
+	FILTERED_BY_TID,
+	FILTER_RESULT_COUNT
 };
 
 /* Sorts and joins the ranges that were pushed. */
@@ -40,10 +40,25 @@ void id_list_seal(struct id_list *list);
 bool id_list_has(const struct id_list *list, uint32_t id);
 
 bool filter_is_set(const struct filter *filter);
-/* Sets each format's `selected`. Fails on a pattern that matches none. */
-MUST_CHECK int filter_select_formats(struct context *ctx, const struct filter *filter,
-				     struct formats *formats);
-enum ruling filter_judge(const struct filter *filter, const struct event *event, bool big_endian);
 void filter_free(struct filter *filter);
+
+/* A filter, applied to one trace. */
+struct selection {
+	const struct filter *filter;
+	const struct trace *trace;
+	bool *keeps_type; /* by the type's index */
+};
+
+/* Fails on a pattern that matches no event. Call selection_free() whatever the result. */
+MUST_CHECK int selection_init(struct context *ctx, struct selection *selection,
+			      const struct filter *filter, const struct trace *trace);
+enum filter_result selection_test(const struct selection *selection, const struct event *event);
+/* NULL unless that event was recorded and is kept. */
+const struct event_type *selection_find(const struct selection *selection, const char *system,
+					const char *name);
+/* Whether some threads, or some CPUs, will be missing from what a writer is given. */
+bool selection_lacks_threads(const struct selection *selection);
+bool selection_lacks_cpus(const struct selection *selection);
+void selection_free(struct selection *selection);
 
 #endif

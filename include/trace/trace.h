@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* All that is known of a trace apart from its events. The reader fills it in; writers read it. */
+/* All that is known of a trace apart from its events. Only the reader writes to it. */
 #ifndef TRACE_TRACE_H
 #define TRACE_TRACE_H
 
 #include "base/names.h"
-#include "trace/census.h"
-#include "trace/formats.h"
-#include "trace/maps.h"
-#include "trace/symbols.h"
+#include "trace/cpu_stats.h"
+#include "trace/event_types.h"
 
 #define MACHINE_TEXT_SIZE 256
 
@@ -28,12 +26,6 @@ struct thread {
 	uint64_t alive_at; /* a time of its own events; 0 if it was there from the start */
 };
 
-/* What a writer will not be given, although it happened. */
-struct omissions {
-	bool threads;
-	bool cpus;
-};
-
 struct trace {
 	struct machine machine;
 	bool big_endian;
@@ -42,17 +34,11 @@ struct trace {
 	uint32_t cpu_count;
 	bool lacks_cpus; /* some were online and not recorded */
 
-	struct formats formats;
+	struct event_types types;
 	struct buffer printk_formats;
 	ARRAY(struct thread) threads; /* by id */
 	struct names names;           /* of threads and mapped files */
-	struct maps maps;
-	struct symbols symbols;
-
-	struct cpu_census *census; /* LIMIT_CPUS of them */
-	/* Whether exactly the counted events will be written, plus one a CPU for trailing loss. */
-	bool census_is_exact;
-	size_t largest_added_payload;
+	struct cpu_stats *cpu_stats;  /* LIMIT_CPUS of them */
 	size_t deepest_kernel_stack;
 	size_t deepest_user_stack;
 	uint64_t lost;

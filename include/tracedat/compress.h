@@ -3,18 +3,7 @@
 #ifndef TRACEDAT_COMPRESS_H
 #define TRACEDAT_COMPRESS_H
 
-#include "base/buffer.h"
-
-enum compression_kind {
-	COMPRESSION_NONE,
-	COMPRESSION_ZSTD,
-	COMPRESSION_ZLIB
-};
-
-struct compression {
-	enum compression_kind kind;
-	int level; /* 0 for the default */
-};
+#include "trace/writer.h"
 
 /* Zero it and set `compression`. One thread may use it at a time. */
 struct compressor {

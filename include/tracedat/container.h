@@ -8,7 +8,7 @@
 
 /* Zero it and set the first three members. */
 struct container {
-	struct trace *trace;
+	struct metadata_sources sources;
 	struct extents *extents;
 	int version;
 

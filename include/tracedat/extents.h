@@ -2,8 +2,8 @@
 /*
  * Each CPU's pages must be one extent of the file, yet the CPUs fill theirs side by side.
  *
- * Where the census bounds each extent closely, room is set aside and pages go straight to their
- * place; the slack stays as zeros between the extents, which readers never look at. Otherwise,
+ * Where the counts bound each extent closely, room is set aside and pages go straight to their
+ * place; the slack stays as zeros between the extents, which viewers never look at. Otherwise,
  * as with filters, stacks or compression, chunks are staged in a spool and gathered at the end.
  */
 #ifndef TRACEDAT_EXTENTS_H
@@ -12,11 +12,10 @@
 #include "base/output.h"
 #include "base/spool.h"
 #include "base/workers.h"
-#include "trace/trace.h"
 #include "tracedat/compress.h"
 #include "tracedat/page.h"
 
-#define MOST_FLIGHTS 16
+#define MOST_JOBS 16
 
 struct staged_chunk {
 	uint64_t offset; /* in the spool */
@@ -33,9 +32,9 @@ struct extent {
 };
 
 /* A chunk that a worker is writing or compressing. */
-struct flight {
+struct chunk_job {
 	struct job job;
-	struct extent *extent; /* NULL while there is nothing to land */
+	struct extent *extent; /* NULL while it is idle */
 	uint8_t *chunk;
 	size_t size;
 	int fd;
@@ -45,11 +44,14 @@ struct flight {
 	struct buffer packed;
 };
 
-/* Zero it, set the first five members, and call extents_plan(). */
+/* Zero it, set the members up to `compression`, and call extents_plan(). */
 struct extents {
 	struct context *ctx;
 	struct output *output;
-	const struct trace *trace;
+	uint32_t cpu_count;
+	const struct cpu_stats *stats; /* by CPU */
+	bool stats_are_exact; /* those events will be written, and at most one more on each CPU */
+	bool has_loss;
 	struct page_layout layout;
 	struct compression compression;
 
@@ -57,8 +59,8 @@ struct extents {
 	size_t chunk_size;
 	bool is_staged;
 	struct spool spool;
-	struct flight flights[MOST_FLIGHTS];
-	unsigned int flight_count;
+	struct chunk_job jobs[MOST_JOBS];
+	unsigned int job_count;
 	unsigned int turn;
 };
 

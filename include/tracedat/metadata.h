@@ -3,7 +3,8 @@
 #ifndef TRACEDAT_METADATA_H
 #define TRACEDAT_METADATA_H
 
-#include "trace/trace.h"
+#include "tracedat/formats.h"
+#include "tracedat/kallsyms.h"
 #include "tracedat/page.h"
 
 /* Each is also the id of the option that points to the section. */
@@ -17,8 +18,16 @@ enum metadata {
 	METADATA_END
 };
 
+/* What the sections are made from. */
+struct metadata_sources {
+	const struct trace *trace;
+	const char *clock;
+	const struct stored_formats *formats;
+	struct used_symbols *symbols;
+};
+
 const char *metadata_name(enum metadata which);
-void metadata_put(struct buffer *out, enum metadata which, struct trace *trace,
+void metadata_put(struct buffer *out, enum metadata which, const struct metadata_sources *sources,
 		  const struct page_layout *layout);
 
 #endif

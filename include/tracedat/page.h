@@ -6,8 +6,7 @@
 #ifndef TRACEDAT_PAGE_H
 #define TRACEDAT_PAGE_H
 
-#include "trace/census.h"
-#include "trace/event.h"
+#include "trace/cpu_stats.h"
 
 #define DELTA_BITS 27
 #define TYPE_BITS 5
@@ -33,11 +32,11 @@ struct page {
 /* The smallest page size that holds any payload up to that size. */
 size_t page_size_for(size_t largest_payload);
 /* A bound on the pages that a CPU's events take, if their loss at the end takes one more. */
-uint64_t page_count_bound(const struct page_layout *layout, const struct cpu_census *census);
+uint64_t page_count_bound(const struct page_layout *layout, const struct cpu_stats *stats);
 
-/* Loss can only be marked on a page's first event, so an event with `lost` needs a new page. */
-void page_open(struct page *page, const struct page_layout *layout, uint8_t *memory,
-	       const struct event *first);
+/* Loss can be marked only on a page's first event, which will come at `time`. */
+void page_open(struct page *page, const struct page_layout *layout, uint8_t *memory, uint64_t time,
+	       uint64_t lost);
 void page_close(struct page *page, const struct page_layout *layout);
 
 static inline uint8_t *put_record_head(uint8_t *at, uint32_t type, uint32_t delta, bool big_endian)
@@ -48,24 +47,26 @@ static inline uint8_t *put_record_head(uint8_t *at, uint32_t type, uint32_t delt
 }
 
 /* False if the event needs another page. */
-bool page_add(struct page *page, const struct event *event, bool big_endian);
+bool page_add(struct page *page, uint64_t time, struct span payload, bool big_endian);
 
 /* The short way for a short payload soon after the last. False says only that it is not one. */
-static HOT_INLINE bool page_add_short(struct page *page, const struct event *event, bool big_endian)
+static HOT_INLINE bool page_add_short(struct page *page, uint64_t time, struct span payload,
+				      bool big_endian)
 {
-	uint64_t delta = event->time - page->time;
-	size_t size = event->payload.size;
+	uint64_t delta = time - page->time;
+	size_t size = payload.size;
 	uint8_t *at = page->at;
 
-	if (size > LONGEST_SHORT_RECORD || size % 4 || size + 4 > page->room || delta >> DELTA_BITS)
+	if (!FAST_PATHS || size > LONGEST_SHORT_RECORD || size % 4 || size + 4 > page->room ||
+	    delta >> DELTA_BITS)
 		return false;
 	page->at += size + 4;
 	page->room -= size + 4;
-	page->time = event->time;
+	page->time = time;
 	/* With many CPUs, a page has left the cache by the time its next event comes. */
 	__builtin_prefetch(at + size + 96, 1);
 	at = put_record_head(at, (uint32_t)size / 4, (uint32_t)delta, big_endian);
-	memcpy(at, event->payload.data, size);
+	memcpy(at, payload.data, size);
 	return true;
 }
 

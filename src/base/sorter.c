@@ -114,22 +114,36 @@ static int end_run(struct context *ctx, struct sorter *sorter)
 	return array_push(ctx, &sorter->run_ends, spool_size(&sorter->runs));
 }
 
+uint8_t *sorter_add_room(struct context *ctx, struct sorter *sorter, struct sort_key key,
+			 size_t size)
+{
+	struct sort_entry entry = { .key = key };
+	uint8_t *item;
+
+	if (sorter->entries.count &&
+	    sorter->unsorted.size + 2 * sorter->entries.count * sizeof(entry) >= sorter->budget &&
+	    end_run(ctx, sorter) < 0)
+		return NULL;
+	entry.offset = (uint32_t)sorter->unsorted.size;
+	item = buffer_reserve(&sorter->unsorted, SORT_ITEM_HEAD + size);
+	if (!item) {
+		(void)fail_no_memory(ctx);
+		return NULL;
+	}
+	memcpy(item, &key, sizeof(key));
+	store32(item + sizeof(key), (uint32_t)size, HOST_BIG_ENDIAN);
+	sorter->unsorted.size += SORT_ITEM_HEAD + size;
+	return array_push(ctx, &sorter->entries, entry) < 0 ? NULL : item + SORT_ITEM_HEAD;
+}
+
 int sorter_add(struct context *ctx, struct sorter *sorter, struct sort_key key, struct span bytes)
 {
-	struct sort_entry entry = { key, (uint32_t)sorter->unsorted.size };
-	uint8_t *item = buffer_reserve(&sorter->unsorted, SORT_ITEM_HEAD + bytes.size);
+	uint8_t *room = sorter_add_room(ctx, sorter, key, bytes.size);
 
-	if (!item)
-		return fail_no_memory(ctx);
-	memcpy(item, &key, sizeof(key));
-	store32(item + sizeof(key), (uint32_t)bytes.size, HOST_BIG_ENDIAN);
-	memcpy(item + SORT_ITEM_HEAD, bytes.data, bytes.size);
-	sorter->unsorted.size += SORT_ITEM_HEAD + bytes.size;
-	if (array_push(ctx, &sorter->entries, entry) < 0)
+	if (!room)
 		return -1;
-	if (sorter->unsorted.size + 2 * sorter->entries.count * sizeof(entry) < sorter->budget)
-		return 0;
-	return end_run(ctx, sorter);
+	memcpy(room, bytes.data, bytes.size);
+	return 0;
 }
 
 /* Readers lie in the order of their runs, so their addresses keep the merge stable. */

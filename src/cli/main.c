@@ -24,7 +24,7 @@ static int write_summary(const struct conversion *conversion, const struct error
 	struct buffer text = { 0 };
 	int status = file->name ? 0 : output_open(ctx, file, path, true);
 
-	summary_put(&text, conversion, error);
+	summary_put(&text, ctx, conversion->options, &conversion->result, error);
 	output_set_mode(file, 0666, getegid());
 	if (status < 0 || buffer_check(ctx, &text) < 0 ||
 	    output_write(ctx, file, buffer_span(&text), 0) < 0 || output_finish(ctx, file) < 0 ||
@@ -64,13 +64,14 @@ static void give_up_summary(const struct context *ctx, const struct output *summ
 		unlink(summary->path);
 }
 
-static void report_failure(const struct conversion *conversion, const char *path,
-			   struct output *summary, bool summary_is_stream)
+static void report_failure(struct conversion *conversion, const char *path, struct output *summary,
+			   bool summary_is_stream)
 {
 	struct error error = conversion->ctx->error;
 
 	if (interrupt_pending())
 		return;
+	conversion_abandon(conversion);
 	show_error(&error);
 	if (path && (summary->name || !summary_is_stream) &&
 	    write_summary(conversion, &error, path, summary) < 0)
@@ -93,11 +94,11 @@ static enum exit_status convert(struct context *ctx, const struct options *optio
 	if (result < 0 || publish(&conversion, options->summary, summary) < 0) {
 		report_failure(&conversion, options->summary, summary, summary_is_stream);
 	} else {
-		status = options->strict && !conversion_is_complete(&conversion) ? EXIT_INCOMPLETE
-										 : EXIT_CONVERTED;
+		status = options->strict && !conversion.result.is_complete ? EXIT_INCOMPLETE
+									   : EXIT_CONVERTED;
 		if (!options->quiet) {
 			show_warnings(ctx);
-			show_result(&conversion);
+			show_result(&conversion.result);
 		}
 	}
 	conversion_free(&conversion);

@@ -35,24 +35,19 @@ static const char *plural(uint64_t count)
 	return count == 1 ? "" : "s";
 }
 
-void show_result(const struct conversion *conversion)
+void show_result(const struct conversion_result *result)
 {
-	const struct flow *flow = &conversion->flow;
-	uint64_t events = formats_written(&conversion->trace.formats, FORMAT_TRACEPOINT);
-	uint64_t samples = formats_written(&conversion->trace.formats, FORMAT_SAMPLE);
-	uint64_t span = flow->rulings[KEPT] ? flow->last_time - flow->first_time : 0;
+	uint64_t span = result->has_times ? result->last_time - result->first_time : 0;
 	char line[MESSAGE_SIZE], others[64] = "";
-	uint32_t cpus = 0;
 
-	for (uint32_t cpu = 0; cpu < conversion->trace.cpu_count; cpu++)
-		cpus += flow->lanes[cpu].events || (samples && flow->lanes[cpu].has_written);
-	if (samples)
-		snprintf(others, sizeof(others), " and %" PRIu64 " other sample%s", samples,
-			 plural(samples));
+	if (result->samples)
+		snprintf(others, sizeof(others), " and %" PRIu64 " other sample%s", result->samples,
+			 plural(result->samples));
 	snprintf(line, sizeof(line),
 		 "%" PRIu64 " event%s%s on %" PRIu32 " CPU%s over %" PRIu64 ".%06" PRIu64
 		 " s, %" PRIu64 " lost, written to %s",
-		 events, plural(events), others, cpus, plural(cpus), span / NANOSECONDS,
-		 span % NANOSECONDS / 1000, conversion->trace.lost, conversion->output.name);
+		 result->tracepoints, plural(result->tracepoints), others, result->busy_cpus,
+		 plural(result->busy_cpus), span / NANOSECONDS, span % NANOSECONDS / 1000,
+		 result->lost, result->output_name);
 	print_line("", line);
 }

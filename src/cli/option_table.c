@@ -4,6 +4,8 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "convert/writers.h"
+#include "tracedat/compress.h"
 
 #define MOST_JOBS 4096
 
@@ -70,7 +72,7 @@ static int take_compression(struct context *ctx, struct options *options, const 
 		if (strchr(value, ':') && !parse_number(rest, 1, (uint64_t)highest, &level))
 			return highest ? expected(ctx, "a level from 1 to %d", highest)
 				       : expected(ctx, "no level");
-		options->conversion.tracedat.compression = (struct compression){ kind, (int)level };
+		options->conversion.writer.compression = (struct compression){ kind, (int)level };
 		return 0;
 	}
 	return expected(ctx, "none, zstd or zlib");
@@ -82,7 +84,7 @@ static int take_file_version(struct context *ctx, struct options *options, const
 
 	if (!parse_number(span_of(value), 6, 7, &version))
 		return expected(ctx, "6 or 7");
-	options->conversion.tracedat.version = (int)version;
+	options->conversion.writer.file_version = (int)version;
 	return 0;
 }
 
@@ -168,13 +170,13 @@ static int take_time_offset(struct context *ctx, struct options *options, const 
 
 static int take_format(struct context *ctx, struct options *options, const char *value)
 {
-	bool is_perfetto = strcmp(value, "perfetto") == 0;
-
-	options->format_given = true;
-	options->conversion.format = is_perfetto ? OUTPUT_PERFETTO : OUTPUT_TRACEDAT;
-	return is_perfetto || strcmp(value, "tracedat") == 0
-		       ? 0
-		       : expected(ctx, "tracedat or perfetto");
+	options->conversion.writer_type = writer_type_named(value);
+	if (options->conversion.writer_type)
+		return 0;
+	set_error(ctx, ERROR_USAGE, "expected %s", writer_types[0]->name);
+	for (size_t i = 1; writer_types[i]; i++)
+		error_append(ctx, " or %s", writer_types[i]->name);
+	return -1;
 }
 
 static int take_machine(struct context *ctx, struct options *options, const char *value)
@@ -184,8 +186,8 @@ static int take_machine(struct context *ctx, struct options *options, const char
 
 	if (!parse_number(text_take_until(&name, ':'), 1, UINT32_MAX, &id))
 		return expected(ctx, "an ID from 1 to %u, then perhaps :NAME", UINT32_MAX);
-	options->conversion.perfetto.machine_id = (uint32_t)id;
-	options->conversion.perfetto.machine_name = name.size ? (const char *)name.data : NULL;
+	options->conversion.writer.machine_id = (uint32_t)id;
+	options->conversion.writer.machine_name = name.size ? (const char *)name.data : NULL;
 	return 0;
 }
 
@@ -200,7 +202,7 @@ const struct option_entry option_table[] = {
 	{ "kallsyms", .value_name = "FILE|auto|none", .take = take_kallsyms,
 	  .help = "kernel symbols (default: auto)" },
 	{ "no-stacks", .take = take_no_stacks, .help = "leave callchains out" },
-	{ "samples", FLAG(conversion.recording.other_samples), .tracedat_only = true,
+	{ "samples", FLAG(conversion.recording.other_samples), .needs = TAKES_SAMPLES,
 	  .help = "also convert samples such as cycles" },
 	{ "time", .value_name = "START,STOP", .take = take_time,
 	  .help = "keep these seconds; either may be empty" },
@@ -226,10 +228,10 @@ const struct option_entry option_table[] = {
 	{ "format", .value_name = "tracedat|perfetto", .take = take_format,
 	  .help = "default: perfetto for OUTPUT *.pftrace" },
 	{ "compression", .value_name = "none|zstd|zlib[:LEVEL]", .take = take_compression,
-	  .tracedat_only = true, .help = "compress the trace.dat (default: none)" },
-	{ "file-version", .value_name = "6|7", .take = take_file_version, .tracedat_only = true,
+	  .needs = TAKES_COMPRESSION, .help = "compress the trace.dat (default: none)" },
+	{ "file-version", .value_name = "6|7", .take = take_file_version, .needs = TAKES_FILE_VERSION,
 	  .help = "version of the trace.dat (default: 7)" },
-	{ "machine", .value_name = "ID[:NAME]", .take = take_machine,
+	{ "machine", .value_name = "ID[:NAME]", .take = take_machine, .needs = TAKES_MACHINE,
 	  .help = "mark a Perfetto trace as another machine's" },
 	{ "help", 'h', FLAG(help), .help = "print this help" },
 	{ "version", 'V', FLAG(version), .help = "print the version" },

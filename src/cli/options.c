@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "convert/writers.h"
 
 #define HELP_COLUMN 33
 
@@ -30,8 +31,8 @@ static int apply(struct parser *parser, const struct option_entry *entry, const 
 		value = *parser->next++;
 	if (!entry->value_name && value)
 		return fail(parser->ctx, ERROR_USAGE, "--%s takes no value", entry->name);
-	if (entry->tracedat_only)
-		options->tracedat_only = entry->name;
+	if (entry->needs)
+		options->writer_options[__builtin_ctz(entry->needs)] = entry;
 	if (!entry->take) {
 		*(bool *)((char *)options + entry->flag_offset) = true;
 		return 0;
@@ -97,17 +98,31 @@ static int parse_words(struct parser *parser)
 	return status;
 }
 
+static int check_writer_options(struct context *ctx, const struct options *options)
+{
+	const struct writer_type *chosen = options->conversion.writer_type;
+
+	for (size_t i = 0; i < WRITER_OPTION_COUNT; i++) {
+		const struct option_entry *entry = options->writer_options[i];
+		const struct writer_type *taker;
+
+		if (!entry || (chosen->takes & entry->needs))
+			continue;
+		taker = writer_type_taking(entry->needs);
+		return fail(ctx, ERROR_USAGE,
+			    "--%s is for %s, and means nothing to %s; drop it, or add --format %s",
+			    entry->name, taker->title, chosen->title, taker->name);
+	}
+	return 0;
+}
+
 static int check_combination(struct context *ctx, const struct options *options)
 {
 	const struct conversion_options *conversion = &options->conversion;
 
-	if (conversion->format == OUTPUT_PERFETTO && options->tracedat_only)
-		return fail(ctx, ERROR_USAGE,
-			    "--%s is for trace.dat, and means nothing to Perfetto",
-			    options->tracedat_only);
-	if (conversion->format != OUTPUT_PERFETTO && conversion->perfetto.machine_id)
-		return fail(ctx, ERROR_USAGE, "--machine is for Perfetto; add --format perfetto");
-	if (conversion->tracedat.version == 6 && conversion->tracedat.compression.kind)
+	if (check_writer_options(ctx, options) < 0)
+		return -1;
+	if (conversion->writer.file_version == 6 && conversion->writer.compression.kind)
 		return fail(ctx, ERROR_USAGE,
 			    "--file-version 6 has no --compression; drop one of them");
 	if (options->summary && (conversion_reads(conversion, options->summary) ||
@@ -140,13 +155,13 @@ int options_parse(struct context *ctx, struct options *options, int argc, char *
 					     .jobs = available_cpus(),
 					     .kallsyms = "auto",
 					     .recording.stacks = true,
-					     .tracedat.version = 7,
+					     .writer.file_version = 7,
 				     } };
 	if (parse_words(&parser) < 0)
 		return -1;
-	if (!options->format_given && (text_ends_with(conversion->output, ".pftrace") ||
-				       text_ends_with(conversion->output, ".perfetto-trace")))
-		conversion->format = OUTPUT_PERFETTO;
+	if (!conversion->writer_type)
+		conversion->writer_type = writer_type_for_output(conversion->output);
+	conversion->writer.salvage = conversion->recording.salvage;
 	return options->help || options->version ? 0 : check_combination(ctx, options);
 }
 

@@ -5,7 +5,6 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "trace/format_text.h"
 
 #define SCHEMA 1
 
@@ -66,12 +65,12 @@ static void put_text(struct json *json, const char *key, const char *text)
 }
 
 /* A string, since JSON readers round numbers above 2^53. */
-static void put_time(struct json *json, const char *key, const struct flow *flow, uint64_t time)
+static void put_time(struct json *json, const char *key, bool is_known, uint64_t time)
 {
 	char text[24] = "";
 
-	if (flow && flow->rulings[KEPT])
-		snprintf(text, sizeof(text), "%" PRIu64, time + (uint64_t)flow->time_shift);
+	if (is_known)
+		snprintf(text, sizeof(text), "%" PRIu64, time);
 	put_text(json, key, text);
 }
 
@@ -83,65 +82,52 @@ static void put_message(struct json *json, const char *key, const char *code, co
 	close_with(json, "}");
 }
 
-static void put_counts_by_format(struct json *json, const char *key, const struct formats *formats,
-				 bool added)
+static void put_counts(struct json *json, const struct conversion_result *result)
 {
-	open_with(json, key, "{");
-	for (size_t i = 0; i < formats->all.count; i++) {
-		const struct format *format = formats->all.items[i];
-		char name[2 * FORMAT_NAME_MOST + 2];
+	char key[2 * FORMAT_NAME_MOST + 2];
 
-		if (!format->written || (format->origin != FORMAT_TRACEPOINT) != added)
-			continue;
-		snprintf(name, sizeof(name), "%s:%s", format->system, format->name);
-		put_number(json, added ? format->name : name, format->written);
+	open_with(json, "events_by_name", "{");
+	for (size_t i = 0; i < result->by_name.count; i++) {
+		const struct event_count *event = &result->by_name.items[i];
+
+		snprintf(key, sizeof(key), "%s:%s", event->system, event->name);
+		put_number(json, key, event->count);
 	}
 	close_with(json, "}");
-}
-
-static void put_counts(struct json *json, const struct conversion *conversion, bool converted)
-{
-	static const struct formats none;
-	const struct formats *formats = converted ? &conversion->trace.formats : &none;
-	const struct flow *flow = converted ? &conversion->flow : NULL;
-
-	put_counts_by_format(json, "events_by_name", formats, false);
 	open_with(json, "events_by_cpu", "{");
-	for (uint32_t cpu = 0; flow && cpu < conversion->trace.cpu_count; cpu++) {
-		char key[16];
-
-		snprintf(key, sizeof(key), "%" PRIu32, cpu);
-		if (flow->lanes[cpu].events)
-			put_number(json, key, flow->lanes[cpu].events);
+	for (size_t cpu = 0; cpu < result->by_cpu.count; cpu++) {
+		snprintf(key, sizeof(key), "%zu", cpu);
+		if (result->by_cpu.items[cpu])
+			put_number(json, key, result->by_cpu.items[cpu]);
 	}
 	close_with(json, "}");
-	put_counts_by_format(json, "added",
-			     conversion->options->format == OUTPUT_TRACEDAT ? formats : &none,
-			     true);
-	put_time(json, "first_time", flow, conversion->flow.first_time);
-	put_time(json, "last_time", flow, conversion->flow.last_time);
+	open_with(json, "added", "{");
+	for (size_t i = 0; i < result->added.count; i++)
+		put_number(json, result->added.items[i].name, result->added.items[i].count);
+	close_with(json, "}");
+	put_time(json, "first_time", result->has_times, result->first_time);
+	put_time(json, "last_time", result->has_times, result->last_time);
 }
 
-static void put_left_out(struct json *json, const struct conversion *conversion)
+static void put_left_out(struct json *json, const struct conversion_result *result)
 {
-	const struct recording *rec = &conversion->recording;
-	const uint64_t *rulings = conversion->flow.rulings;
+	const struct recording_result *left_out = &result->left_out;
 
 	open_with(json, "left_out", "{");
-	put_number(json, "event_filter", rulings[LEFT_BY_EVENT]);
-	put_number(json, "cpu_filter", rulings[LEFT_BY_CPU]);
-	put_number(json, "time_filter", rulings[LEFT_BY_TIME]);
-	put_number(json, "tid_filter", rulings[LEFT_BY_TID]);
-	put_number(json, "other_samples", rec->fates[FATE_NOT_A_TRACEPOINT]);
-	put_number(json, "no_payload", rec->fates[FATE_NO_PAYLOAD]);
-	put_number(json, "no_time_or_cpu", rec->fates[FATE_NO_TIME_OR_CPU]);
-	put_number(json, "guest", rec->fates[FATE_GUEST]);
-	put_number(json, "bpf_filter", rec->loss.filtered_by_bpf);
-	put_number(json, "stacks", rec->callchains_left_out);
+	put_number(json, "event_filter", result->filtered[FILTERED_BY_EVENT]);
+	put_number(json, "cpu_filter", result->filtered[FILTERED_BY_CPU]);
+	put_number(json, "time_filter", result->filtered[FILTERED_BY_TIME]);
+	put_number(json, "tid_filter", result->filtered[FILTERED_BY_TID]);
+	put_number(json, "other_samples", left_out->other_samples);
+	put_number(json, "no_payload", left_out->no_payload);
+	put_number(json, "no_time_or_cpu", left_out->no_time_or_cpu);
+	put_number(json, "guest", left_out->guest);
+	put_number(json, "bpf_filter", left_out->bpf_filter);
+	put_number(json, "stacks", left_out->stacks);
 	close_with(json, "}");
 }
 
-static void put_provenance(struct json *json, const struct conversion *conversion)
+static void put_provenance(struct json *json, const struct conversion_result *result)
 {
 	static const char *const sources[] = {
 		[SOURCE_NONE] = "none",
@@ -150,12 +136,12 @@ static void put_provenance(struct json *json, const struct conversion *conversio
 		[SOURCE_BUILD_ID_CACHE] = "build-id-cache",
 		[SOURCE_RUNNING_KERNEL] = "running-kernel",
 	};
-	const struct machine *machine = &conversion->trace.machine;
+	const struct machine *machine = result->machine;
 
 	open_with(json, "symbols", "{");
-	put_text(json, "source", sources[conversion->symbols.source]);
-	put_text(json, "path", conversion->symbols.path);
-	put_bool(json, "verified", conversion->symbols.verified);
+	put_text(json, "source", sources[result->kernel_symbols->source]);
+	put_text(json, "path", result->kernel_symbols->path);
+	put_bool(json, "verified", result->kernel_symbols->verified);
 	close_with(json, "}");
 	open_with(json, "recording", "{");
 	put_text(json, "host", machine->host);
@@ -165,11 +151,11 @@ static void put_provenance(struct json *json, const struct conversion *conversio
 	close_with(json, "}");
 }
 
-void summary_put(struct buffer *out, const struct conversion *conversion, const struct error *error)
+void summary_put(struct buffer *out, const struct context *ctx,
+		 const struct conversion_options *options, const struct conversion_result *result,
+		 const struct error *error)
 {
-	const struct conversion_options *options = conversion->options;
 	struct json json = { .out = out, .depth = 1, .is_empty = true };
-	const struct context *ctx = conversion->ctx;
 
 	buffer_put_text(out, "{");
 	put_number(&json, "schema", SCHEMA);
@@ -178,10 +164,9 @@ void summary_put(struct buffer *out, const struct conversion *conversion, const 
 		put_message(&json, "error", error_code_name(error->code), error->message);
 	else
 		put_text(&json, "error", "");
-	put_number(&json, "events",
-		   error ? 0 : formats_written(&conversion->trace.formats, FORMAT_TRACEPOINT));
-	put_number(&json, "lost", conversion->trace.lost);
-	put_bool(&json, "complete", !error && conversion_is_complete(conversion));
+	put_number(&json, "events", result->tracepoints);
+	put_number(&json, "lost", result->lost);
+	put_bool(&json, "complete", result->is_complete);
 	open_with(&json, "warnings", "[");
 	for (unsigned int i = 0; i < ctx->warning_count; i++)
 		put_message(&json, NULL, warning_code_name(ctx->warnings[i].code),
@@ -189,9 +174,9 @@ void summary_put(struct buffer *out, const struct conversion *conversion, const 
 	close_with(&json, "]");
 	put_text(&json, "input", options->input);
 	put_text(&json, "output", options->output);
-	put_text(&json, "format", options->format == OUTPUT_PERFETTO ? "perfetto" : "tracedat");
-	put_counts(&json, conversion, !error);
-	put_left_out(&json, conversion);
-	put_provenance(&json, conversion);
+	put_text(&json, "format", options->writer_type->name);
+	put_counts(&json, result);
+	put_left_out(&json, result);
+	put_provenance(&json, result);
 	close_with(&json, "}\n");
 }

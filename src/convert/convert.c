@@ -2,12 +2,11 @@
 #include "convert/convert.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/workers.h"
-#include "convert/advice.h"
-#include "trace/format_text.h"
 
 /* For less, starting a thread takes longer than it saves. */
 #define WORTH_THREADS KIB(512)
@@ -20,10 +19,11 @@ static bool borrows_from_path(const struct conversion_options *options)
 
 bool conversion_reads(const struct conversion_options *options, const char *path)
 {
-	return input_includes(options->input, path) ||
-	       (names_symbol_file(options->kallsyms) && input_includes(options->kallsyms, path)) ||
+	return recording_includes(options->input, path) ||
+	       (names_symbol_file(options->kallsyms) &&
+		recording_includes(options->kallsyms, path)) ||
 	       (borrows_from_path(options) &&
-		input_includes(options->recording.formats_from, path));
+		recording_includes(options->recording.formats_from, path));
 }
 
 /* /var/tmp comes before /tmp, which is often memory. */
@@ -58,8 +58,8 @@ static int check_before_reading(struct conversion *conversion)
 	if (borrows_from_path(options) && access(options->recording.formats_from, R_OK) < 0)
 		return fail(ctx, ERROR_INPUT, "cannot take formats from %s: %s",
 			    options->recording.formats_from, strerror(errno));
-	return symbol_search_begin(ctx, options->kallsyms, &conversion->trace,
-				   &conversion->symbols);
+	return kallsyms_search_begin(ctx, options->kallsyms, &conversion->symbols,
+				     &conversion->kernel_symbols);
 }
 
 static void start_workers(struct context *ctx, const struct conversion_options *options)
@@ -71,101 +71,60 @@ static void start_workers(struct context *ctx, const struct conversion_options *
 		ctx->workers = workers_start(options->jobs - 1);
 }
 
-static int find_time_shift(struct conversion *conversion, int64_t *shift)
+static int find_time_shift(struct conversion *conversion)
 {
-	const struct recording *rec = &conversion->recording;
+	struct recording_facts facts = recording_facts(conversion->recording);
+	struct writer_setup *setup = &conversion->setup;
 	int64_t to_wall;
 
-	*shift = conversion->options->time_offset;
+	setup->clock = conversion->trace.clock;
+	setup->time_shift = conversion->options->time_offset;
 	if (!conversion->options->wall_clock)
 		return 0;
-	if (!rec->has_wall_clock && strcmp(conversion->trace.clock, "realtime") != 0)
+	if (!facts.has_wall_clock && strcmp(setup->clock, "realtime") != 0)
 		return fail(
 			conversion->ctx, ERROR_TIME,
 			"%s does not tie its clock to the wall clock; record with `perf record -k "
 			"mono`, or use --time-offset in place of --wall-clock",
-			rec->input.name);
-	if (__builtin_sub_overflow(rec->wall_time, rec->clock_time, &to_wall) ||
-	    __builtin_add_overflow(*shift, to_wall, shift))
+			facts.name);
+	if (__builtin_sub_overflow(facts.wall_time, facts.clock_time, &to_wall) ||
+	    __builtin_add_overflow(setup->time_shift, to_wall, &setup->time_shift))
 		return fail(
 			conversion->ctx, ERROR_TIME,
 			"--wall-clock takes the times out of range; choose another --time-offset");
-	conversion->trace.clock = "realtime";
+	setup->clock = "realtime";
 	return 0;
 }
 
-static const char *hazard_of(const struct conversion *conversion, const struct format *format)
-{
-	if (conversion->options->format == OUTPUT_PERFETTO) /* which gets no format text */
-		return format->fields_unknown ? format->hazard : NULL;
-	return format->hazard;
-}
-
-static int defuse_formats(struct conversion *conversion)
-{
-	const struct formats *formats = &conversion->trace.formats;
-	struct context *ctx = conversion->ctx;
-
-	for (size_t i = 0; i < formats->all.count; i++) {
-		struct format *format = formats->all.items[i];
-		const char *hazard = format->selected ? hazard_of(conversion, format) : NULL;
-
-		if (hazard && !format->samples) /* no event needs it */
-			format->selected = false;
-		if (!hazard || !format->selected)
-			continue;
-		if (!conversion->options->recording.salvage)
-			return fail(
-				ctx, ERROR_UNSAFE_FORMAT,
-				"%s: the format of %s:%s could crash a viewer: %s; add --salvage "
-				"to replace it by a plain one, or leave the event out with --event",
-				conversion->recording.input.name, format->system, format->name,
-				hazard);
-		add_warning(ctx, WARNING_FORMAT_REPLACED,
-			    "unsafe formats were replaced by plain ones, such as that of %s:%s: %s",
-			    format->system, format->name, hazard);
-		conversion->has_replaced_formats = true;
-		if (format_text_make_safe(ctx, format) < 0)
-			return -1;
-	}
-	return 0;
-}
-
+/* Finds out all that a writer is told before the first event. */
 static int survey(struct conversion *conversion)
 {
 	const struct conversion_options *options = conversion->options;
-	struct recording_options wanted = options->recording;
-	struct recording *rec = &conversion->recording;
-	struct flow *flow = &conversion->flow;
+	struct context *ctx = conversion->ctx;
 
-	wanted.stacks &= options->format == OUTPUT_TRACEDAT;
-	*flow = (struct flow){ .ctx = conversion->ctx,
-			       .trace = &conversion->trace,
-			       .filter = &options->filter };
-	if (recording_open(conversion->ctx, rec, &conversion->trace, options->input, &wanted) < 0 ||
-	    recording_survey(rec) < 0 || find_time_shift(conversion, &flow->time_shift) < 0 ||
-	    flow_prepare(flow) < 0 || defuse_formats(conversion) < 0)
+	conversion->recording_options = options->recording;
+	conversion->recording_options.stacks &= options->writer_type->takes_stacks;
+	conversion->recording = recording_new(ctx, &conversion->recording_options,
+					      &conversion->trace, &conversion->symbols);
+	if (!conversion->recording || recording_open(conversion->recording, options->input) < 0 ||
+	    recording_survey(conversion->recording) < 0 || find_time_shift(conversion) < 0 ||
+	    selection_init(ctx, &conversion->selection, &options->filter, &conversion->trace) < 0)
 		return -1;
-	return symbol_search_finish(rec, options->kallsyms, &conversion->symbols);
+	return kallsyms_search_finish(&conversion->setup, conversion->recording, options->kallsyms,
+				      &conversion->kernel_symbols);
 }
 
-static struct sink *make_writer(struct conversion *conversion)
+static int replay(struct conversion *conversion)
 {
-	const struct conversion_options *options = conversion->options;
-	struct perfetto_options perfetto = options->perfetto;
-
-	if (options->format == OUTPUT_TRACEDAT)
-		return tracedat_writer_new(conversion->ctx, &conversion->trace, &conversion->output,
-					   &options->tracedat);
-	perfetto.omissions = flow_omissions(&conversion->flow);
-	perfetto.time_shift = conversion->flow.time_shift;
-	return perfetto_writer_new(conversion->ctx, &conversion->trace, &conversion->output,
-				   &perfetto);
+	pipeline_free(&conversion->pipeline);
+	if (pipeline_init(&conversion->pipeline, &conversion->setup, conversion->writer) < 0)
+		return -1;
+	return recording_replay(conversion->recording, &conversion->pipeline);
 }
 
 static int check_not_empty(const struct conversion *conversion)
 {
-	if (conversion->flow.rulings[KEPT])
+	if (conversion->pipeline.results[FILTER_KEEPS])
 		return 0;
 	if (!conversion->options->recording.allow_empty)
 		return fail(
@@ -176,27 +135,91 @@ static int check_not_empty(const struct conversion *conversion)
 	return 0;
 }
 
+/* These hold for any writer, which adds its own. */
+static void give_advice(const struct conversion *conversion)
+{
+	const struct event_types *types = &conversion->trace.types;
+	uint64_t stacks = recording_result(conversion->recording).stacks;
+	struct context *ctx = conversion->ctx;
+
+	for (size_t i = 0; i < types->all.count; i++)
+		if (conversion->pipeline.kept_by_type[i] && types->all.items[i]->times_recorded > 1)
+			add_warning(
+				ctx, WARNING_RECORDED_TWICE,
+				"%s:%s was recorded more than once, so each hit may show more than "
+				"once; name it once to `perf record`",
+				types->all.items[i]->system, types->all.items[i]->name);
+	if (conversion->writer->wanted_kernel_symbols &&
+	    conversion->kernel_symbols.source == SOURCE_NONE &&
+	    strcmp(conversion->options->kallsyms, "auto") == 0)
+		add_warning(
+			ctx, WARNING_NO_SYMBOLS,
+			"the recorded kernel's symbols were not found, so addresses stay bare; run "
+			"`sudo cat /proc/kallsyms >kallsyms` on that machine, and add --kallsyms "
+			"kallsyms");
+	if (stacks && conversion->options->recording.stacks)
+		add_warning(ctx, WARNING_STACKS_LEFT_OUT,
+			    "%" PRIu64
+			    " stacks were left out of the %s trace; a trace.dat has them",
+			    stacks, conversion->options->writer_type->title);
+}
+
+static int write_trace(struct conversion *conversion)
+{
+	struct writer *writer = conversion->options->writer_type->open(&conversion->setup);
+
+	conversion->writer = writer;
+	if (!writer)
+		return -1;
+	if (writer->end_dry_run && (replay(conversion) < 0 || writer->end_dry_run(writer) < 0))
+		return -1;
+	if (replay(conversion) < 0 || check_not_empty(conversion) < 0)
+		return -1;
+	give_advice(conversion);
+	return writer->finish(writer);
+}
+
+static int convert(struct conversion *conversion)
+{
+	struct context *ctx = conversion->ctx;
+	struct recording_facts facts;
+
+	if (trace_init(ctx, &conversion->trace) < 0 || check_before_reading(conversion) < 0)
+		return -1;
+	start_workers(ctx, conversion->options);
+	if (survey(conversion) < 0 || write_trace(conversion) < 0 ||
+	    result_count(ctx, &conversion->result, &conversion->pipeline) < 0)
+		return -1;
+	/* A trace can hold secrets, so it is no more readable than the recording. */
+	facts = recording_facts(conversion->recording);
+	output_set_mode(&conversion->output, facts.mode, facts.group);
+	return output_finish(ctx, &conversion->output);
+}
+
 int conversion_run(struct context *ctx, struct conversion *conversion,
 		   const struct conversion_options *options)
 {
-	const struct input *input = &conversion->recording.input;
-	struct flow *flow = &conversion->flow;
+	struct conversion_result *result = &conversion->result;
+	int status;
 
-	memset(conversion, 0, sizeof(*conversion));
-	conversion->ctx = ctx;
-	conversion->options = options;
-	conversion->output.file = conversion->output.stream = -1;
-	if (trace_init(ctx, &conversion->trace) < 0 || check_before_reading(conversion) < 0)
-		return -1;
-	start_workers(ctx, options);
-	if (survey(conversion) < 0 || !(flow->sink = make_writer(conversion)) ||
-	    recording_replay(&conversion->recording, flow) < 0 || check_not_empty(conversion) < 0 ||
-	    flow->sink->finish(flow->sink) < 0)
-		return -1;
-	give_advice(conversion);
-	/* A trace can hold secrets, so it is no more readable than the recording. */
-	output_set_mode(&conversion->output, input->mode, input->group);
-	return output_finish(ctx, &conversion->output);
+	*conversion = (struct conversion){
+		.result = { .machine = &conversion->trace.machine,
+			    .kernel_symbols = &conversion->kernel_symbols },
+		.ctx = ctx,
+		.options = options,
+		.output = { .file = -1, .stream = -1 },
+		.setup = { ctx, &options->writer, &conversion->trace, &conversion->selection,
+			   &conversion->symbols, &conversion->output },
+	};
+	status = convert(conversion);
+	if (conversion->recording)
+		result->left_out = recording_result(conversion->recording);
+	memcpy(result->filtered, conversion->pipeline.results, sizeof(result->filtered));
+	result->output_name = conversion->output.name;
+	result->lost = conversion->trace.lost;
+	result->is_complete = status == 0 && result->left_out.is_complete &&
+			      !conversion->writer->replaced_formats;
+	return status;
 }
 
 int conversion_commit(struct conversion *conversion)
@@ -204,17 +227,20 @@ int conversion_commit(struct conversion *conversion)
 	return output_commit(conversion->ctx, &conversion->output);
 }
 
-bool conversion_is_complete(const struct conversion *conversion)
+void conversion_abandon(struct conversion *conversion)
 {
-	return recording_is_complete(&conversion->recording) && !conversion->has_replaced_formats;
+	result_clear_counts(&conversion->result);
 }
 
 void conversion_free(struct conversion *conversion)
 {
-	if (conversion->flow.sink)
-		conversion->flow.sink->free(conversion->flow.sink);
-	flow_free(&conversion->flow);
-	recording_close(&conversion->recording);
+	result_clear_counts(&conversion->result);
+	if (conversion->writer)
+		conversion->writer->free(conversion->writer);
+	pipeline_free(&conversion->pipeline);
+	selection_free(&conversion->selection);
+	recording_close(conversion->recording);
+	symbols_free(&conversion->symbols);
 	trace_free(&conversion->trace);
 	workers_stop(conversion->ctx->workers);
 	conversion->ctx->workers = NULL;

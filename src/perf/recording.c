@@ -3,10 +3,19 @@
 
 #include <stdlib.h>
 
-#include "perf/describe.h"
-#include "perf/event_formats.h"
-#include "perf/survey.h"
-#include "perf/verdict.h"
+#include "perf/file/damage.h"
+#include "perf/file/open.h"
+#include "perf/formats/attach.h"
+#include "perf/replay/replay.h"
+#include "perf/survey/refusals.h"
+#include "perf/survey/survey.h"
+#include "perf/survey/warnings.h"
+
+struct recording {
+	struct perf_file file;
+	struct source source;
+	struct findings found;
+};
 
 /* Linux's clock ids, under ftrace's names. ftrace has none for the real-time clock. */
 static const char *clock_name(const struct attr *attr)
@@ -21,61 +30,97 @@ static const char *clock_name(const struct attr *attr)
 									       : "local";
 }
 
-static int open_and_attach(struct recording *rec, const char *path)
+bool recording_includes(const char *path, const char *output)
 {
-	if (describe_recording(rec, path) < 0 ||
-	    attrs_seal(rec->ctx, &rec->attrs, rec->options.other_samples) < 0 ||
-	    verdict_on_kind(rec) < 0)
+	return input_includes(path, output);
+}
+
+struct recording *recording_new(struct context *ctx, const struct recording_options *options,
+				struct trace *trace, struct symbols *symbols)
+{
+	struct recording *recording = allocate(ctx, 1, sizeof(*recording));
+
+	if (recording)
+		recording->source = (struct source){ ctx, options, &recording->file, .trace = trace,
+						     .symbols = symbols };
+	return recording;
+}
+
+static int open_and_attach(struct source *source, const char *path)
+{
+	const struct recording_options *options = source->options;
+	struct perf_file *file = source->file;
+	struct trace *trace = source->trace;
+	int status = perf_file_open(source->ctx, file, path, options->other_samples);
+
+	trace->machine = file->machine;
+	trace->big_endian = file->big_endian;
+	trace->cpu_count = MAX(trace->cpu_count, file->cpu_count);
+	if (status < 0 || attrs_seal(source->ctx, &file->attrs, options->other_samples) < 0 ||
+	    refuse_by_kind(source) < 0)
 		return -1;
-	rec->trace->clock = clock_name(&rec->attrs.all.items[0]);
-	for (size_t i = 0; i < rec->attrs.all.count; i++) {
-		const struct attr *attr = &rec->attrs.all.items[i];
-
-		rec->needs_maps |=
-			attr->fate == FATE_CONVERTED &&
-			(attr->type != TYPE_TRACEPOINT ||
-			 (rec->options.stacks && (attr->sample_type & SAMPLE_CALLCHAIN)));
-	}
-	return event_formats_attach(rec);
+	trace->clock = clock_name(&file->attrs.all.items[0]);
+	return attach_event_types(file, trace, options->formats_from, &source->lender);
 }
 
-static int fail_by_name(const struct recording *rec)
+int recording_open(struct recording *recording, const char *path)
 {
-	error_prepend(rec->ctx, "%s: ", rec->input.name);
-	return -1;
+	return open_and_attach(&recording->source, path) < 0 ? perf_file_blame(&recording->file)
+							     : 0;
 }
 
-int recording_open(struct context *ctx, struct recording *rec, struct trace *trace,
-		   const char *path, const struct recording_options *options)
+int recording_survey(struct recording *recording)
 {
-	rec->ctx = ctx;
-	rec->trace = trace;
-	rec->options = *options;
-	return open_and_attach(rec, path) < 0 ? fail_by_name(rec) : 0;
+	if (survey_records(&recording->source, &recording->found) < 0 ||
+	    refuse_by_content(&recording->source, &recording->found) < 0)
+		return perf_file_blame(&recording->file);
+	warn_of_recording(&recording->source, &recording->found);
+	return 0;
 }
 
-int recording_survey(struct recording *rec)
+int recording_replay(struct recording *recording, struct pipeline *pipeline)
 {
-	return survey_records(rec) < 0 || verdict_on_content(rec) < 0 ? fail_by_name(rec) : 0;
+	return replay_records(&recording->source, &recording->found, pipeline);
 }
 
-bool recording_is_complete(const struct recording *rec)
+struct recording_facts recording_facts(const struct recording *recording)
 {
-	return !rec->trace->lost && !rec->throttles && !rec->is_killed && !rec->is_unfinished &&
-	       rec->damage.first.code == ERROR_NONE;
+	const struct perf_file *file = &recording->file;
+
+	return (struct recording_facts){
+		.name = file->input.name,
+		.mode = file->input.mode,
+		.group = file->input.group,
+		.has_wall_clock = file->clock.is_known,
+		.wall_time = file->clock.wall_time,
+		.clock_time = file->clock.clock_time,
+		.kallsyms = buffer_span(&file->kallsyms),
+		.folder = file->input.folder,
+	};
 }
 
-void recording_close(struct recording *rec)
+struct recording_result recording_result(const struct recording *recording)
 {
-	input_close(&rec->input);
-	free(rec->parts.items);
-	attrs_free(&rec->attrs);
-	buffer_free(&rec->tracing_data);
-	buffer_free(&rec->kallsyms);
-	kernel_image_free(&rec->kernel);
-	order_free(&rec->order);
-	sightings_free(&rec->sightings);
-	tasks_free(&rec->tasks);
-	callchains_free(&rec->callchains);
-	loss_free(&rec->loss);
+	const struct findings *found = &recording->found;
+	const struct perf_file *file = &recording->file;
+
+	return (struct recording_result){
+		.other_samples = found->samples[SKIP_NOT_A_TRACEPOINT],
+		.no_payload = found->samples[SKIP_NO_PAYLOAD],
+		.no_time_or_cpu = found->samples[SKIP_NO_TIME_OR_CPU],
+		.guest = found->samples[SKIP_GUEST],
+		.bpf_filter = found->loss.filtered_by_bpf,
+		.stacks = found->callchains_left_out,
+		.is_complete = !recording->source.trace->lost && !found->throttles &&
+			       !file->is_killed && !file->damage.is_unfinished && !is_damaged(file),
+	};
+}
+
+void recording_close(struct recording *recording)
+{
+	if (!recording)
+		return;
+	perf_file_close(&recording->file);
+	findings_free(&recording->found);
+	free(recording);
 }

@@ -88,33 +88,34 @@ static bool bind_fields(const struct message *message, const struct format *form
 }
 
 /* NULL unless the event was recorded and its fields fit. */
-static const struct format *usable_format(const struct trace *trace, const char *name,
-					  struct typed_plan *plan)
+static const struct event_type *usable_type(const struct selection *selection, const char *name,
+					    struct typed_plan *plan)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(messages); i++) {
-		const struct format *format;
+		const struct event_type *type;
 
 		if (strcmp(messages[i].name, name) != 0)
 			continue;
-		format = formats_selected(&trace->formats, messages[i].system, name);
-		return format && bind_fields(&messages[i], format, plan) ? format : NULL;
+		type = selection_find(selection, messages[i].system, name);
+		return type && type->format && bind_fields(&messages[i], type->format, plan) ? type
+											     : NULL;
 	}
 	return NULL;
 }
 
-static bool switches_are_whole(struct context *ctx, const struct trace *trace, bool by_thread)
+static bool switches_are_whole(struct context *ctx, const struct selection *selection)
 {
 	struct typed_plan plan;
-	const struct format *format = usable_format(trace, "sched_switch", &plan);
+	const struct event_type *type = usable_type(selection, "sched_switch", &plan);
 	const char *flaw;
 
-	if (!format)
+	if (!type)
 		return false;
-	if (format->times_recorded > 1)
+	if (type->times_recorded > 1)
 		flaw = "was recorded twice; name it once to `perf record`";
-	else if (format->is_partial || format->is_thinned)
+	else if (type->is_partial || type->is_thinned)
 		flaw = "was recorded per task or filtered; record all of it with `perf record -a`";
-	else if (by_thread)
+	else if (selection_lacks_threads(selection))
 		flaw = "is cut down by --tid; leave that out, and pick the threads in Perfetto";
 	else
 		return true;
@@ -125,29 +126,29 @@ static bool switches_are_whole(struct context *ctx, const struct trace *trace, b
 	return false;
 }
 
-static bool is_recorded_in_full(const struct format *format)
+static bool is_recorded_in_full(const struct event_type *type)
 {
-	return format && format->times_recorded == 1 && format->samples && !format->is_thinned;
+	return type && type->times_recorded == 1 && type->samples && !type->is_thinned;
 }
 
-static bool has_partner(const struct trace *trace, const struct message *message,
-			const struct format *format)
+static bool has_partner(const struct selection *selection, const struct message *message,
+			const struct event_type *type)
 {
 	struct typed_plan plan;
 
-	return is_recorded_in_full(format) &&
-	       is_recorded_in_full(usable_format(trace, message->partner, &plan));
+	return is_recorded_in_full(type) &&
+	       is_recorded_in_full(usable_type(selection, message->partner, &plan));
 }
 
 /* Only sched_waking makes a sleeper runnable: without it, waiting for a CPU would count as sleep.
  */
-static void stand_in_for_waking(struct context *ctx, const struct trace *trace,
+static void stand_in_for_waking(struct context *ctx, const struct selection *selection,
 				struct typed_plan *plans)
 {
-	const struct format *wakeup = formats_selected(&trace->formats, "sched", "sched_wakeup");
+	const struct event_type *wakeup = selection_find(selection, "sched", "sched_wakeup");
 
 	if (!wakeup || !plans[wakeup->index].payload_number ||
-	    formats_selected(&trace->formats, "sched", "sched_waking"))
+	    selection_find(selection, "sched", "sched_waking"))
 		return;
 	plans[wakeup->index].payload_number = PAYLOAD_SCHED_WAKING;
 	add_warning(
@@ -156,29 +157,29 @@ static void stand_in_for_waking(struct context *ctx, const struct trace *trace,
 		"so the waker shown may be wrong; record with `perf record -e sched:sched_waking`");
 }
 
-void typed_plan_all(struct context *ctx, const struct trace *trace, struct omissions omissions,
+void typed_plan_all(struct context *ctx, const struct selection *selection,
 		    struct typed_plan *plans)
 {
-	bool has_switches = switches_are_whole(ctx, trace, omissions.threads);
+	bool has_switches = switches_are_whole(ctx, selection);
 
 	for (size_t i = 0; i < ARRAY_SIZE(messages); i++) {
 		const struct message *message = &messages[i];
 		struct typed_plan plan = { 0 };
-		const struct format *format = usable_format(trace, message->name, &plan);
+		const struct event_type *type = usable_type(selection, message->name, &plan);
 
-		if (!format || ((message->needs & NEED_SWITCHES) && !has_switches) ||
-		    (message->partner && !has_partner(trace, message, format)))
+		if (!type || ((message->needs & NEED_SWITCHES) && !has_switches) ||
+		    (message->partner && !has_partner(selection, message, type)))
 			continue;
-		if ((message->needs & NEED_ALL_CPUS) && omissions.cpus)
+		if ((message->needs & NEED_ALL_CPUS) && selection_lacks_cpus(selection))
 			add_warning(
 				ctx, WARNING_CPUS_MISSING,
 				"some CPUs are missing, and a thread may go on there unseen, so "
 				"system calls and wake-ups are listed but not drawn; use `perf "
 				"record -a` and no --cpu");
 		else
-			plans[format->index] = plan;
+			plans[type->index] = plan;
 	}
-	stand_in_for_waking(ctx, trace, plans);
+	stand_in_for_waking(ctx, selection, plans);
 }
 
 bool typed_put(struct buffer *out, const struct typed_plan *plan, const struct event *event,

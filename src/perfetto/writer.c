@@ -59,55 +59,58 @@ enum {
 	EVENT_TID = 2
 };
 
-struct writer {
-	struct sink sink;
+struct perfetto {
+	struct writer writer;
+	const struct writer_setup *setup;
 	struct context *ctx;
 	const struct trace *trace;
-	struct output *output;
-	struct perfetto_options options;
-	struct typed_plan *plans; /* by format index */
+	struct typed_plan *plans; /* by type index */
 	struct buffer *bundles;   /* by CPU: the content of its next FtraceEventBundle */
 	struct buffer packets;
 };
 
-static size_t begin_packet(struct writer *writer)
+static size_t begin_packet(struct perfetto *writer)
 {
 	size_t start = proto_begin(&writer->packets, TRACE_PACKET);
 
-	if (writer->options.machine_id)
-		proto_number(&writer->packets, PACKET_MACHINE_ID, writer->options.machine_id);
+	if (writer->setup->options->machine_id)
+		proto_number(&writer->packets, PACKET_MACHINE_ID,
+			     writer->setup->options->machine_id);
 	return start;
 }
 
-static int write_packets(struct writer *writer)
+static int write_packets(struct perfetto *writer)
 {
 	struct span bytes = buffer_span(&writer->packets);
 
 	if (buffer_check(writer->ctx, &writer->packets) < 0)
 		return -1;
 	writer->packets.size = 0;
-	return output_write(writer->ctx, writer->output, bytes, writer->output->size);
+	return output_write(writer->ctx, writer->setup->output, bytes, writer->setup->output->size);
 }
 
-static int end_packet(struct writer *writer, size_t start)
+static int end_packet(struct perfetto *writer, size_t start)
 {
 	proto_end(&writer->packets, start);
 	return writer->packets.size >= WRITE_BYTES ? write_packets(writer) : 0;
 }
 
 /* Where the recording names none, the switch's own format tells whether it has today's states. */
-static const char *release_of(const struct trace *trace)
+static const char *release_of(const struct selection *selection)
 {
-	const struct format *switches = formats_selected(&trace->formats, "sched", "sched_switch");
+	const struct event_type *switches = selection_find(selection, "sched", "sched_switch");
+	const char *release = selection->trace->machine.release;
 
-	if (trace->machine.release[0] || !switches)
-		return trace->machine.release;
-	return memmem(switches->text.data, switches->text.size, "\"I\"", 3) ? "4.14 or later" : "";
+	if (release[0] || !switches)
+		return release;
+	return memmem(switches->format->text.data, switches->format->text.size, "\"I\"", 3)
+		       ? "4.14 or later"
+		       : "";
 }
 
 /* The release decides how a switch's prev_state is read, and the machine the system calls' names.
  */
-static int write_system_info(struct writer *writer)
+static int write_system_info(struct perfetto *writer)
 {
 	const struct machine *machine = &writer->trace->machine;
 	struct buffer *out = &writer->packets;
@@ -115,25 +118,26 @@ static int write_system_info(struct writer *writer)
 	size_t utsname = proto_begin(out, SYSTEM_UTSNAME);
 
 	proto_bytes(out, UTSNAME_SYSTEM, span_of("Linux"));
-	proto_bytes(out, UTSNAME_RELEASE, span_of(release_of(writer->trace)));
+	proto_bytes(out, UTSNAME_RELEASE, span_of(release_of(writer->setup->selection)));
 	proto_bytes(out, UTSNAME_MACHINE, span_of(machine->architecture));
 	proto_end(out, utsname);
 	proto_number(out, SYSTEM_CPUS, MIN(writer->trace->cpu_count, MOST_CPUS));
-	if (writer->options.machine_name)
-		proto_bytes(out, SYSTEM_MACHINE_NAME, span_of(writer->options.machine_name));
+	if (writer->setup->options->machine_name)
+		proto_bytes(out, SYSTEM_MACHINE_NAME,
+			    span_of(writer->setup->options->machine_name));
 	proto_end(out, info);
 	return end_packet(writer, packet);
 }
 
-static int write_thread(struct writer *writer, const struct thread *thread, uint64_t time)
+static int write_thread(struct perfetto *writer, const struct thread *thread, uint64_t time)
 {
 	struct span name = span_of(names_get(&writer->trace->names, thread->name));
 	struct buffer *out = &writer->packets;
 	size_t packet = begin_packet(writer), tree, entry;
 	int64_t shifted;
 
-	/* The flow refuses such a shift if it touches an event that is kept. */
-	if (__builtin_add_overflow(time, writer->options.time_shift, &shifted))
+	/* The pipeline refuses such a shift if it touches an event that is kept. */
+	if (__builtin_add_overflow(time, writer->setup->time_shift, &shifted))
 		shifted = INT64_MAX;
 	proto_number(out, PACKET_TIME, (uint64_t)MAX(shifted, 0));
 	tree = proto_begin(out, PACKET_PROCESS_TREE);
@@ -155,10 +159,11 @@ static int write_thread(struct writer *writer, const struct thread *thread, uint
 	return end_packet(writer, packet);
 }
 
-static int write_threads(struct writer *writer)
+static int write_threads(struct perfetto *writer)
 {
 	const struct trace *trace = writer->trace;
-	const struct format *births = formats_selected(&trace->formats, "task", "task_newtask");
+	const struct event_type *births =
+		selection_find(writer->setup->selection, "task", "task_newtask");
 	bool shows_births = births && writer->plans[births->index].payload_number;
 	uint64_t first, last;
 
@@ -175,7 +180,7 @@ static int write_threads(struct writer *writer)
 	return 0;
 }
 
-static int write_bundle(struct writer *writer, uint32_t cpu)
+static int write_bundle(struct perfetto *writer, uint32_t cpu)
 {
 	struct buffer *bundle = &writer->bundles[cpu];
 	size_t packet;
@@ -191,43 +196,55 @@ static int write_bundle(struct writer *writer, uint32_t cpu)
 	return end_packet(writer, packet);
 }
 
-static int write_event(struct sink *sink, const struct event *event)
+static int check_loadable(struct perfetto *writer, uint32_t cpu, uint64_t time)
 {
-	struct writer *writer = container_of(sink, struct writer, sink);
-	const struct typed_plan *plan = &writer->plans[event->format->index];
-	struct buffer *bundle = &writer->bundles[event->cpu];
-	size_t start;
-
-	if (event->cpu >= MOST_CPUS)
+	if (cpu >= MOST_CPUS)
 		return fail(writer->ctx, ERROR_LIMIT,
 			    "Perfetto cannot load events of CPU %" PRIu32
 			    "; add --cpu 0-%u, or write a trace.dat",
-			    event->cpu, MOST_CPUS - 1);
-	if (event->time > INT64_MAX)
+			    cpu, MOST_CPUS - 1);
+	if (time > INT64_MAX)
 		return fail(writer->ctx, ERROR_TIME,
 			    "Perfetto cannot load the time %" PRIu64
 			    "; add a negative --time-offset",
-			    event->time);
-	if (event->lost) {
-		if (write_bundle(writer, event->cpu) < 0)
-			return -1;
-		proto_number(bundle, BUNDLE_LOST, 1);
-	}
-	/* The carrier of trailing loss has done its job: a bundle needs no event to be flagged. */
-	if (event->format->origin != FORMAT_TRACEPOINT)
-		return 0;
+			    time);
+	return 0;
+}
+
+/* The flag says that events were lost before the bundle, which needs no event to carry it. */
+static int write_loss(struct writer *base, const struct loss *loss)
+{
+	struct perfetto *writer = container_of(base, struct perfetto, writer);
+
+	if (check_loadable(writer, loss->cpu, loss->time) < 0 ||
+	    write_bundle(writer, loss->cpu) < 0)
+		return -1;
+	proto_number(&writer->bundles[loss->cpu], BUNDLE_LOST, 1);
+	return 0;
+}
+
+static int write_tracepoint(struct writer *base, const struct event *event)
+{
+	struct perfetto *writer = container_of(base, struct perfetto, writer);
+	const struct typed_plan *plan = &writer->plans[event->type->index];
+	struct buffer *bundle = &writer->bundles[event->cpu];
+	size_t start;
+
+	if (check_loadable(writer, event->cpu, event->time) < 0)
+		return -1;
+	base->wanted_kernel_symbols |= event->type->format->symbol_need != SYMBOLS_NOT_NEEDED;
 	start = proto_begin(bundle, BUNDLE_EVENT);
 	proto_number(bundle, EVENT_TIME, event->time);
 	proto_number(bundle, EVENT_TID, (uint32_t)event->tid);
 	if (!plan->payload_number || !typed_put(bundle, plan, event, writer->trace->big_endian))
-		generic_put(bundle, writer->trace, event);
+		generic_put(bundle, writer->setup, event);
 	proto_end(bundle, start);
 	return bundle->size >= BUNDLE_BYTES ? write_bundle(writer, event->cpu) : 0;
 }
 
-static int finish(struct sink *sink)
+static int finish(struct writer *base)
 {
-	struct writer *writer = container_of(sink, struct writer, sink);
+	struct perfetto *writer = container_of(base, struct perfetto, writer);
 
 	for (uint32_t cpu = 0; cpu < writer->trace->cpu_count; cpu++)
 		if (write_bundle(writer, cpu) < 0)
@@ -235,9 +252,9 @@ static int finish(struct sink *sink)
 	return write_packets(writer);
 }
 
-static void free_writer(struct sink *sink)
+static void free_writer(struct writer *base)
 {
-	struct writer *writer = container_of(sink, struct writer, sink);
+	struct perfetto *writer = container_of(base, struct perfetto, writer);
 
 	for (uint32_t cpu = 0; writer->bundles && cpu < writer->trace->cpu_count; cpu++)
 		buffer_free(&writer->bundles[cpu]);
@@ -247,27 +264,54 @@ static void free_writer(struct sink *sink)
 	free(writer);
 }
 
-struct sink *perfetto_writer_new(struct context *ctx, const struct trace *trace,
-				 struct output *output, const struct perfetto_options *options)
+/* Perfetto gets no format text, so only fields that are unknown are in its way. */
+static int check_formats(struct perfetto *writer)
 {
-	struct writer *writer = allocate(ctx, 1, sizeof(*writer));
+	const struct event_types *types = &writer->trace->types;
+
+	for (size_t i = 0; i < types->all.count; i++) {
+		const struct event_type *type = types->all.items[i];
+
+		if (writer->setup->selection->keeps_type[i] && type->samples && type->format &&
+		    type->format->flaw &&
+		    writer_replace_format(&writer->writer, writer->setup, type->format,
+					  type->format->flaw) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static struct writer *open_writer(const struct writer_setup *setup)
+{
+	struct context *ctx = setup->ctx;
+	struct perfetto *writer = allocate(ctx, 1, sizeof(*writer));
 
 	if (!writer)
 		return NULL;
-	*writer = (struct writer){
-		.sink = { write_event, finish, free_writer },
+	*writer = (struct perfetto){
+		.writer = { .tracepoint = write_tracepoint,
+			    .loss = write_loss,
+			    .finish = finish,
+			    .free = free_writer },
+		.setup = setup,
 		.ctx = ctx,
-		.trace = trace,
-		.output = output,
-		.options = *options,
-		.plans = allocate(ctx, trace->formats.all.count, sizeof(*writer->plans)),
-		.bundles = allocate(ctx, trace->cpu_count, sizeof(*writer->bundles)),
+		.trace = setup->trace,
+		.plans = allocate(ctx, setup->trace->types.all.count, sizeof(*writer->plans)),
+		.bundles = allocate(ctx, setup->trace->cpu_count, sizeof(*writer->bundles)),
 	};
-	if (writer->plans && writer->bundles) {
-		typed_plan_all(ctx, trace, options->omissions, writer->plans);
+	if (writer->plans && writer->bundles && check_formats(writer) == 0) {
+		typed_plan_all(ctx, setup->selection, writer->plans);
 		if (write_system_info(writer) == 0 && write_threads(writer) == 0)
-			return &writer->sink;
+			return &writer->writer;
 	}
-	free_writer(&writer->sink);
+	free_writer(&writer->writer);
 	return NULL;
 }
+
+const struct writer_type perfetto_writer = {
+	.name = "perfetto",
+	.title = "Perfetto",
+	.suffixes = (const char *const[]){ ".pftrace", ".perfetto-trace", NULL },
+	.takes = TAKES_MACHINE,
+	.open = open_writer,
+};

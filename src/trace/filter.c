@@ -5,8 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "trace/format_text.h"
-
 #define LIST_BYTES (MESSAGE_SIZE - 600)
 
 static int by_first(const void *left, const void *right)
@@ -51,84 +49,122 @@ bool filter_is_set(const struct filter *filter)
 	       filter->patterns.count;
 }
 
-static bool matches(const char *glob, const struct format *format)
+static bool matches(const char *glob, const struct event_type *type)
 {
 	char full[2 * FORMAT_NAME_MOST + 2];
 
-	snprintf(full, sizeof(full), "%s:%s", format->system, format->name);
-	return fnmatch(glob, full, 0) == 0 || fnmatch(glob, format->name, 0) == 0;
+	snprintf(full, sizeof(full), "%s:%s", type->system, type->name);
+	return fnmatch(glob, full, 0) == 0 || fnmatch(glob, type->name, 0) == 0;
 }
 
-static int fail_no_match(struct context *ctx, const char *pattern, const struct formats *formats)
+static int fail_no_match(struct context *ctx, const char *pattern, const struct event_types *types)
 {
 	size_t listed = 0;
 
 	set_error(ctx, ERROR_NO_SUCH_EVENT, "--event %.200s matches no recorded event; there are",
 		  pattern);
-	for (; listed < formats->all.count && strlen(ctx->error.message) < LIST_BYTES; listed++)
-		error_append(ctx, "%s %s:%s", listed ? "," : "", formats->all.items[listed]->system,
-			     formats->all.items[listed]->name);
-	if (listed < formats->all.count)
+	for (; listed < types->all.count && strlen(ctx->error.message) < LIST_BYTES; listed++)
+		error_append(ctx, "%s %s:%s", listed ? "," : "", types->all.items[listed]->system,
+			     types->all.items[listed]->name);
+	if (listed < types->all.count)
 		error_append(ctx, " and %zu more, which `perf evlist` lists",
-			     formats->all.count - listed);
+			     types->all.count - listed);
 	if (!listed)
 		error_append(ctx, " none");
 	return -1;
 }
 
-static int apply_patterns(struct context *ctx, const struct filter *filter, struct formats *formats,
-			  bool excluding)
+static int apply_patterns(struct context *ctx, struct selection *selection, bool excluding)
 {
-	for (size_t i = 0; i < filter->patterns.count; i++) {
-		const char *pattern = filter->patterns.items[i];
+	const struct event_types *types = &selection->trace->types;
+
+	for (size_t i = 0; i < selection->filter->patterns.count; i++) {
+		const char *pattern = selection->filter->patterns.items[i];
 		bool matched = false;
 
 		if ((pattern[0] == '!') != excluding)
 			continue;
-		for (size_t k = 0; k < formats->all.count; k++) {
-			if (matches(pattern + excluding, formats->all.items[k])) {
-				formats->all.items[k]->selected = !excluding;
+		for (size_t k = 0; k < types->all.count; k++) {
+			if (matches(pattern + excluding, types->all.items[k])) {
+				selection->keeps_type[k] = !excluding;
 				matched = true;
 			}
 		}
 		if (!matched)
-			return fail_no_match(ctx, pattern, formats);
+			return fail_no_match(ctx, pattern, types);
 	}
 	return 0;
 }
 
-int filter_select_formats(struct context *ctx, const struct filter *filter, struct formats *formats)
+int selection_init(struct context *ctx, struct selection *selection, const struct filter *filter,
+		   const struct trace *trace)
 {
 	bool all = true;
 
+	*selection = (struct selection){ .filter = filter, .trace = trace };
+	selection->keeps_type = allocate(ctx, trace->types.all.count, sizeof(bool));
+	if (!selection->keeps_type)
+		return -1;
 	for (size_t i = 0; i < filter->patterns.count; i++)
 		all &= filter->patterns.items[i][0] == '!';
-	for (size_t i = 0; i < formats->all.count; i++)
-		formats->all.items[i]->selected = all;
-	if (apply_patterns(ctx, filter, formats, false) < 0)
-		return -1;
-	return apply_patterns(ctx, filter, formats, true);
+	for (size_t i = 0; i < trace->types.all.count; i++)
+		selection->keeps_type[i] = all;
+	return apply_patterns(ctx, selection, false) < 0 ? -1
+							 : apply_patterns(ctx, selection, true);
 }
 
 static bool concerns_thread(const struct id_list *tids, const struct event *event, bool big_endian)
 {
+	const struct format *format = event->type->format;
 	uint64_t subject;
 
 	return id_list_has(tids, (uint32_t)event->tid) ||
-	       (event->format->role != ROLE_OTHER &&
-		field_number(event->format->subject_tid, event->payload, big_endian, &subject) &&
+	       (format && format->role != ROLE_OTHER &&
+		field_number(format->subject_tid, event->payload, big_endian, &subject) &&
 		id_list_has(tids, (uint32_t)subject));
 }
 
-enum ruling filter_judge(const struct filter *filter, const struct event *event, bool big_endian)
+enum filter_result selection_test(const struct selection *selection, const struct event *event)
 {
-	if (!event->format->selected)
-		return LEFT_BY_EVENT;
+	const struct filter *filter = selection->filter;
+
+	if (!selection->keeps_type[event->type->index])
+		return FILTERED_BY_EVENT;
 	if (!id_list_has(&filter->cpus, event->cpu))
-		return LEFT_BY_CPU;
+		return FILTERED_BY_CPU;
 	if (filter->by_time && (event->time < filter->start || event->time > filter->stop))
-		return LEFT_BY_TIME;
-	return concerns_thread(&filter->tids, event, big_endian) ? KEPT : LEFT_BY_TID;
+		return FILTERED_BY_TIME;
+	return concerns_thread(&filter->tids, event, selection->trace->big_endian)
+		       ? FILTER_KEEPS
+		       : FILTERED_BY_TID;
+}
+
+const struct event_type *selection_find(const struct selection *selection, const char *system,
+					const char *name)
+{
+	const struct event_type *type = event_types_find(&selection->trace->types, system, name);
+
+	return type && selection->keeps_type[type->index] ? type : NULL;
+}
+
+bool selection_lacks_threads(const struct selection *selection)
+{
+	return selection->filter->tids.ranges.count != 0;
+}
+
+bool selection_lacks_cpus(const struct selection *selection)
+{
+	const struct trace *trace = selection->trace;
+
+	for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++)
+		if (trace->cpu_stats[cpu].events && !id_list_has(&selection->filter->cpus, cpu))
+			return true;
+	return trace->lacks_cpus;
+}
+
+void selection_free(struct selection *selection)
+{
+	free(selection->keeps_type);
 }
 
 void filter_free(struct filter *filter)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * Version 7:  header, formats, the CPUs' pages, symbols, names, options, strings.
- *             The formats come first since readers fail on them at an offset with bit 31 set;
+ *             The formats come first since viewers fail on them at an offset with bit 31 set;
  *             the symbols come last since the events decide which are needed.
  * Version 6:  header, all metadata, options, the table of CPUs, the CPUs' pages.
  */
@@ -70,7 +70,7 @@ static void put_metadata_section(struct container *container, struct buffer *out
 
 	container->metadata_offsets[which - METADATA_HEADERS] = out_offset + out->size;
 	body = begin_section(container, out, which, metadata_name(which), compressed);
-	metadata_put(compressed ? &plain : out, which, container->trace,
+	metadata_put(compressed ? &plain : out, which, &container->sources,
 		     &container->extents->layout);
 	if (compressed)
 		compress_block(&container->compressor, buffer_span(&plain), out);
@@ -116,7 +116,7 @@ static void put_machine_options(struct buffer *out, const struct machine *machin
 	end_option(out, body);
 }
 
-/* Under any other clock's name, readers print times as bare integers; under none, as seconds. */
+/* Under any other clock's name, viewers print times as bare integers; under none, as seconds. */
 static bool clock_prints_as_seconds(const char *clock)
 {
 	return strcmp(clock, "boot") != 0 && strcmp(clock, "realtime") != 0;
@@ -124,12 +124,12 @@ static bool clock_prints_as_seconds(const char *clock)
 
 static void put_buffer_option(struct container *container, struct buffer *out)
 {
-	const struct trace *trace = container->trace;
+	const struct trace *trace = container->sources.trace;
 	size_t body = begin_option(out, OPTION_BUFFER);
 
 	buffer_put_number(out, container->pages_section - SECTION_HEADER_SIZE, 8);
 	buffer_put_string(out, "");
-	buffer_put_string(out, trace->clock);
+	buffer_put_string(out, container->sources.clock);
 	buffer_put_number(out, container->extents->layout.size, 4);
 	buffer_put_number(out, trace->cpu_count, 4);
 	/* Idle CPUs are listed too, or `trace-cmd convert` loses events. */
@@ -143,17 +143,17 @@ static void put_buffer_option(struct container *container, struct buffer *out)
 
 static void put_options_section(struct container *container, struct buffer *out)
 {
-	const struct trace *trace = container->trace;
+	const struct trace *trace = container->sources.trace;
 	size_t section = begin_section(container, out, SECTION_OPTIONS, "options", false);
 
 	for (unsigned int which = METADATA_HEADERS; which < METADATA_END; which++)
 		put_number_option(out, which, container->metadata_offsets[which - METADATA_HEADERS],
 				  8);
 	put_number_option(out, OPTION_CPUCOUNT, trace->cpu_count, 4);
-	if (clock_prints_as_seconds(trace->clock)) {
+	if (clock_prints_as_seconds(container->sources.clock)) {
 		size_t body = begin_option(out, OPTION_TRACECLOCK);
 
-		buffer_printf(out, "[%s]", trace->clock);
+		buffer_printf(out, "[%s]", container->sources.clock);
 		buffer_put_zeros(out, 1);
 		end_option(out, body);
 	}
@@ -202,12 +202,12 @@ static void end_version_6(struct container *container)
 {
 	struct extents *extents = container->extents;
 	struct buffer *head = &container->head;
-	struct trace *trace = container->trace;
-	bool names_clock = clock_prints_as_seconds(trace->clock);
-	size_t clock_size = names_clock ? strlen(trace->clock) + 2 : 0;
+	const struct trace *trace = container->sources.trace;
+	bool names_clock = clock_prints_as_seconds(container->sources.clock);
+	size_t clock_size = names_clock ? strlen(container->sources.clock) + 2 : 0;
 
 	for (enum metadata which = METADATA_HEADERS; which < METADATA_END; which++)
-		metadata_put(head, which, trace, &extents->layout);
+		metadata_put(head, which, &container->sources, &extents->layout);
 	buffer_put_number(head, trace->cpu_count, 4);
 	buffer_put_string(head, "options  ");
 	if (names_clock) /* here it is empty, and says that the name follows the CPUs */
@@ -223,12 +223,13 @@ static void end_version_6(struct container *container)
 	}
 	buffer_put_number(head, clock_size, 8);
 	if (names_clock)
-		buffer_printf(head, "[%s]", trace->clock);
+		buffer_printf(head, "[%s]", container->sources.clock);
 }
 
 int container_begin(struct context *ctx, struct container *container, uint64_t *pages_start)
 {
-	container->head.big_endian = container->tail.big_endian = container->trace->big_endian;
+	container->head.big_endian = container->tail.big_endian =
+		container->sources.trace->big_endian;
 	container->compressor.compression = container->extents->compression;
 	put_file_header(container);
 	*pages_start = 0;

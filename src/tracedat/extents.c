@@ -26,8 +26,8 @@ static size_t choose_chunk_size(const struct extents *extents)
 {
 	size_t size = LARGEST_CHUNK, busy_cpus = 0;
 
-	for (uint32_t cpu = 0; cpu < extents->trace->cpu_count; cpu++)
-		busy_cpus += extents->trace->census[cpu].events != 0;
+	for (uint32_t cpu = 0; cpu < extents->cpu_count; cpu++)
+		busy_cpus += extents->stats[cpu].events != 0;
 	while (size * busy_cpus > CHUNKS_BUDGET / 4 && size > KIB(32))
 		size /= 2;
 	while ((uint64_t)size * busy_cpus > CHUNKS_BUDGET)
@@ -38,18 +38,17 @@ static size_t choose_chunk_size(const struct extents *extents)
 /* Returns the end of the room, or 0 if too much of it would be slack. */
 static uint64_t set_room_aside(struct extents *extents, uint64_t start)
 {
-	const struct trace *trace = extents->trace;
 	uint64_t offset = first_offset(extents, start), needed = 0;
 
-	for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++) {
-		const struct cpu_census *census = &trace->census[cpu];
+	for (uint32_t cpu = 0; cpu < extents->cpu_count; cpu++) {
+		const struct cpu_stats *stats = &extents->stats[cpu];
 		struct extent *extent = &extents->cpus[cpu];
 
 		extent->offset = offset;
-		extent->room = (page_count_bound(&extents->layout, census) + (trace->lost != 0)) *
+		extent->room = (page_count_bound(&extents->layout, stats) + extents->has_loss) *
 			       extents->layout.size;
 		offset += extent->room;
-		needed += census->bytes + 4 * census->events;
+		needed += stats->bytes + 4 * stats->events;
 	}
 	return offset - start <= needed + needed / SLACK_SHARE ? offset : 0;
 }
@@ -59,12 +58,12 @@ int extents_plan(struct extents *extents, uint64_t start)
 	struct context *ctx = extents->ctx;
 	uint64_t end = 0;
 
-	extents->cpus = allocate(ctx, extents->trace->cpu_count, sizeof(*extents->cpus));
+	extents->cpus = allocate(ctx, extents->cpu_count, sizeof(*extents->cpus));
 	if (!extents->cpus)
 		return -1;
 	extents->chunk_size = choose_chunk_size(extents);
-	extents->flight_count = MIN(1 + 8 * workers_count(ctx->workers), MOST_FLIGHTS);
-	if (start && extents->trace->census_is_exact && !is_compressed(extents))
+	extents->job_count = MIN(1 + 8 * workers_count(ctx->workers), MOST_JOBS);
+	if (start && extents->stats_are_exact && !is_compressed(extents))
 		end = set_room_aside(extents, start);
 	extents->is_staged = !end;
 	return end ? output_reserve(ctx, extents->output, end) : 0;
@@ -72,18 +71,17 @@ int extents_plan(struct extents *extents, uint64_t start)
 
 static void write_chunk(struct job *job)
 {
-	struct flight *flight = container_of(job, struct flight, job);
+	struct chunk_job *work = container_of(job, struct chunk_job, job);
 
-	flight->error = write_at(flight->fd, flight->chunk, flight->size, flight->offset);
+	work->error = write_at(work->fd, work->chunk, work->size, work->offset);
 }
 
 static void compress_chunk(struct job *job)
 {
-	struct flight *flight = container_of(job, struct flight, job);
+	struct chunk_job *work = container_of(job, struct chunk_job, job);
 
-	flight->packed.size = 0;
-	compress_block(&flight->compressor, (struct span){ flight->chunk, flight->size },
-		       &flight->packed);
+	work->packed.size = 0;
+	compress_block(&work->compressor, (struct span){ work->chunk, work->size }, &work->packed);
 }
 
 static int stage(struct extents *extents, struct extent *extent, struct span bytes)
@@ -98,36 +96,36 @@ static int stage(struct extents *extents, struct extent *extent, struct span byt
 	return spool_append(extents->ctx, &extents->spool, bytes.data, bytes.size);
 }
 
-/* Flights land in the order they left, which keeps each CPU's chunks in order. */
-static int land(struct extents *extents, struct flight *flight)
+/* Jobs are awaited in the order they were given, which keeps each CPU's chunks in order. */
+static int await_job(struct extents *extents, struct chunk_job *work)
 {
-	struct extent *extent = flight->extent;
+	struct extent *extent = work->extent;
 
 	if (!extent)
 		return 0;
-	workers_wait(extents->ctx->workers, &flight->job);
-	flight->extent = NULL;
-	if (flight->error)
-		return fail_output(extents->ctx, extents->output, flight->error);
+	workers_wait(extents->ctx->workers, &work->job);
+	work->extent = NULL;
+	if (work->error)
+		return fail_output(extents->ctx, extents->output, work->error);
 	if (!extents->is_staged)
 		return 0;
-	if (buffer_check(extents->ctx, &flight->packed) < 0)
+	if (buffer_check(extents->ctx, &work->packed) < 0)
 		return -1;
-	return stage(extents, extent, buffer_span(&flight->packed));
+	return stage(extents, extent, buffer_span(&work->packed));
 }
 
-static struct flight *next_flight(struct extents *extents)
+static struct chunk_job *next_job(struct extents *extents)
 {
-	struct flight *flight = &extents->flights[extents->turn];
+	struct chunk_job *work = &extents->jobs[extents->turn];
 
-	extents->turn = (extents->turn + 1) % extents->flight_count;
-	return land(extents, flight) < 0 ? NULL : flight;
+	extents->turn = (extents->turn + 1) % extents->job_count;
+	return await_job(extents, work) < 0 ? NULL : work;
 }
 
 static int send_chunk(struct extents *extents, struct extent *extent)
 {
 	struct span pages = { extent->chunk, extent->chunk_used };
-	struct flight *flight;
+	struct chunk_job *work;
 	uint8_t *spare;
 
 	extent->chunk_used = 0;
@@ -136,25 +134,25 @@ static int send_chunk(struct extents *extents, struct extent *extent)
 	if (!extents->is_staged && pages.size > extent->room - extent->size)
 		return fail(extents->ctx, ERROR_INPUT,
 			    "it has more events than when it was surveyed");
-	flight = next_flight(extents);
-	if (!flight)
+	work = next_job(extents);
+	if (!work)
 		return -1;
-	spare = flight->chunk;
-	flight->chunk = extent->chunk;
+	spare = work->chunk;
+	work->chunk = extent->chunk;
 	extent->chunk = spare;
-	flight->extent = extent;
-	flight->size = pages.size;
+	work->extent = extent;
+	work->size = pages.size;
 	if (extents->is_staged) {
-		flight->job.run = compress_chunk;
-		flight->compressor.compression = extents->compression;
-		flight->packed.big_endian = extents->layout.big_endian;
+		work->job.run = compress_chunk;
+		work->compressor.compression = extents->compression;
+		work->packed.big_endian = extents->layout.big_endian;
 	} else {
-		flight->job.run = write_chunk;
-		flight->fd = extents->output->file;
-		flight->offset = extent->offset + extent->size;
+		work->job.run = write_chunk;
+		work->fd = extents->output->file;
+		work->offset = extent->offset + extent->size;
 		extent->size += pages.size;
 	}
-	workers_submit(extents->ctx->workers, &flight->job);
+	workers_submit(extents->ctx->workers, &work->job);
 	return 0;
 }
 
@@ -172,11 +170,11 @@ uint8_t *extents_next_page(struct extents *extents, uint32_t cpu)
 
 int extents_finish(struct extents *extents)
 {
-	for (uint32_t cpu = 0; cpu < extents->trace->cpu_count; cpu++)
+	for (uint32_t cpu = 0; cpu < extents->cpu_count; cpu++)
 		if (extents->cpus[cpu].chunk_used && send_chunk(extents, &extents->cpus[cpu]) < 0)
 			return -1;
-	for (unsigned int i = 0; i < extents->flight_count; i++)
-		if (!next_flight(extents))
+	for (unsigned int i = 0; i < extents->job_count; i++)
+		if (!next_job(extents))
 			return -1;
 	return 0;
 }
@@ -185,7 +183,7 @@ uint64_t extents_place(struct extents *extents, uint64_t start)
 {
 	uint64_t end = first_offset(extents, start);
 
-	for (uint32_t cpu = 0; cpu < extents->trace->cpu_count; cpu++) {
+	for (uint32_t cpu = 0; cpu < extents->cpu_count; cpu++) {
 		struct extent *extent = &extents->cpus[cpu];
 
 		if (extents->is_staged || !extent->size)
@@ -235,7 +233,7 @@ int extents_gather(struct extents *extents)
 	if (!extents->is_staged)
 		return 0;
 	begin_phase(extents->ctx, "gathering", spool_size(&extents->spool));
-	for (uint32_t cpu = 0; status == 0 && cpu < extents->trace->cpu_count; cpu++)
+	for (uint32_t cpu = 0; status == 0 && cpu < extents->cpu_count; cpu++)
 		status = gather_extent(extents, &extents->cpus[cpu], &block, &offset);
 	if (status == 0)
 		status = write_gathered(extents, &block, &offset);
@@ -245,15 +243,15 @@ int extents_gather(struct extents *extents)
 
 void extents_free(struct extents *extents)
 {
-	for (unsigned int i = 0; i < extents->flight_count; i++) {
-		struct flight *flight = &extents->flights[i];
+	for (unsigned int i = 0; i < extents->job_count; i++) {
+		struct chunk_job *work = &extents->jobs[i];
 
-		workers_cancel(extents->ctx->workers, &flight->job);
-		free(flight->chunk);
-		compressor_free(&flight->compressor);
-		buffer_free(&flight->packed);
+		workers_cancel(extents->ctx->workers, &work->job);
+		free(work->chunk);
+		compressor_free(&work->compressor);
+		buffer_free(&work->packed);
 	}
-	for (uint32_t cpu = 0; extents->cpus && cpu < extents->trace->cpu_count; cpu++) {
+	for (uint32_t cpu = 0; extents->cpus && cpu < extents->cpu_count; cpu++) {
 		free(extents->cpus[cpu].chunk);
 		free(extents->cpus[cpu].staged.items);
 	}

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "tracedat/metadata.h"
 
-#include <stdlib.h>
-
 #include "base/text.h"
-#include "tracedat/symbol_table.h"
 
 const char *metadata_name(enum metadata which)
 {
@@ -26,7 +23,7 @@ static void end_sized(struct buffer *out, size_t start, size_t width)
 	buffer_patch_number(out, start - width, out->size - start, width);
 }
 
-/* Readers take only the width of `commit` from these, and that describes our pages. */
+/* Viewers take only the width of `commit` from these, and that describes our pages. */
 static void put_headers(struct buffer *out, const struct page_layout *layout)
 {
 	size_t data_offset = 8 + layout->long_size, start;
@@ -51,63 +48,7 @@ static void put_headers(struct buffer *out, const struct page_layout *layout)
 	end_sized(out, start, 8);
 }
 
-static int by_system_and_id(const void *left, const void *right)
-{
-	const struct format *a = *(const struct format *const *)left;
-	const struct format *b = *(const struct format *const *)right;
-	int order = strcmp(a->system, b->system);
-
-	return order ? order : COMPARE(a->id, b->id);
-}
-
-static void put_format_list(struct buffer *out, const struct format **formats, size_t count)
-{
-	buffer_put_number(out, count, 4);
-	for (size_t i = 0; i < count; i++) {
-		buffer_put_number(out, formats[i]->text.size, 8);
-		buffer_put(out, formats[i]->text.data, formats[i]->text.size);
-	}
-}
-
-static void put_systems(struct buffer *out, const struct format **formats, size_t count)
-{
-	size_t start = begin_sized(out, 4), systems = 0;
-
-	for (size_t first = 0, next = 0; first < count; first = next, systems++) {
-		while (next < count && strcmp(formats[next]->system, formats[first]->system) == 0)
-			next++;
-		buffer_put_escaped(out, formats[first]->system, ESCAPE_FOR_TERMINAL);
-		buffer_put_zeros(out, 1);
-		put_format_list(out, formats + first, next - first);
-	}
-	buffer_patch_number(out, start - 4, systems, 4);
-}
-
-/* Formats that were filtered out are left out: KernelShark picks its wake-up event by them. */
-static void put_formats(struct buffer *out, const struct formats *all, bool of_ftrace)
-{
-	const struct format **chosen = calloc(all->all.count + 1, sizeof(struct format *));
-	size_t count = 0;
-
-	if (!chosen) {
-		out->failed = true;
-		return;
-	}
-	for (size_t i = 0; i < all->all.count; i++) {
-		const struct format *format = all->all.items[i];
-
-		if (format->selected && (strcmp(format->system, "ftrace") == 0) == of_ftrace)
-			chosen[count++] = format;
-	}
-	sort_items(chosen, count, sizeof(struct format *), by_system_and_id);
-	if (of_ftrace)
-		put_format_list(out, chosen, count);
-	else
-		put_systems(out, chosen, count);
-	free(chosen);
-}
-
-/* Readers stop at a line of any other shape than 0xADDRESS : "TEXT", or read outside it. */
+/* Viewers stop at a line of any other shape than 0xADDRESS : "TEXT", or read outside it. */
 static bool is_printk_line(struct span line)
 {
 	uint64_t address;
@@ -143,7 +84,7 @@ static void put_cmdlines(struct buffer *out, const struct trace *trace)
 	}
 }
 
-void metadata_put(struct buffer *out, enum metadata which, struct trace *trace,
+void metadata_put(struct buffer *out, enum metadata which, const struct metadata_sources *sources,
 		  const struct page_layout *layout)
 {
 	size_t width = which == METADATA_CMDLINES ? 8 : 4, start;
@@ -153,15 +94,15 @@ void metadata_put(struct buffer *out, enum metadata which, struct trace *trace,
 		return;
 	}
 	if (which == METADATA_FTRACE_FORMATS || which == METADATA_EVENT_FORMATS) {
-		put_formats(out, &trace->formats, which == METADATA_FTRACE_FORMATS);
+		formats_put(out, sources->formats, which == METADATA_FTRACE_FORMATS);
 		return;
 	}
 	start = begin_sized(out, width);
 	if (which == METADATA_KALLSYMS)
-		symbol_table_put(out, &trace->symbols);
+		used_symbols_put(out, sources->symbols);
 	else if (which == METADATA_PRINTK)
-		put_printk(out, buffer_span(&trace->printk_formats));
+		put_printk(out, buffer_span(&sources->trace->printk_formats));
 	else
-		put_cmdlines(out, trace);
+		put_cmdlines(out, sources->trace);
 	end_sized(out, start, width);
 }

@@ -8,8 +8,8 @@
 #define EVENTS_WERE_LOST (UINT64_C(1) << 31)
 #define COUNT_IS_STORED (UINT64_C(1) << 30)
 
-_Static_assert(SHORT_PAYLOAD == LONGEST_SHORT_RECORD,
-	       "the census tells the size of records' heads");
+_Static_assert(USUAL_PAYLOAD == LONGEST_SHORT_RECORD,
+	       "the statistics tell the size of records' heads");
 
 size_t page_size_for(size_t largest_payload)
 {
@@ -25,43 +25,43 @@ size_t page_size_for(size_t largest_payload)
  * In that case it wastes less than that record's size: at most the largest, and also at most that
  * of a short one, plus each long one once.
  */
-uint64_t page_count_bound(const struct page_layout *layout, const struct cpu_census *census)
+uint64_t page_count_bound(const struct page_layout *layout, const struct cpu_stats *stats)
 {
-	uint64_t span = census->last_time - census->first_time;
-	uint64_t extends = MIN(span >> DELTA_BITS, census->events);
-	uint64_t bytes = census->bytes + 4 * (census->events + census->long_events) + 16 * extends;
+	uint64_t span = stats->last_time - stats->first_time;
+	uint64_t extends = MIN(span >> DELTA_BITS, stats->events);
+	uint64_t bytes = stats->bytes + 4 * (stats->events + stats->long_events) + 16 * extends;
 	uint64_t room = layout->size - TIME_SIZE - layout->long_size;
-	uint64_t largest = census->largest_payload + 8;
-	uint64_t full = (bytes + census->long_bytes + 8 * census->long_events) /
+	uint64_t largest = stats->largest_payload + 8;
+	uint64_t full = (bytes + stats->long_bytes + 8 * stats->long_events) /
 			(room - (LONGEST_SHORT_RECORD + 4));
 
-	if (!census->events)
+	if (!stats->events)
 		return 0;
 	if (largest < room)
 		full = MIN(full, bytes / (room - largest));
 	/* A loss closes one page early, and its count may push a record off the next. */
-	return full + 1 + 2 * census->losses + (span >> (DELTA_BITS + 32));
+	return full + 1 + 2 * stats->losses + (span >> (DELTA_BITS + 32));
 }
 
-void page_open(struct page *page, const struct page_layout *layout, uint8_t *memory,
-	       const struct event *first)
+void page_open(struct page *page, const struct page_layout *layout, uint8_t *memory, uint64_t time,
+	       uint64_t lost)
 {
 	size_t header_size = TIME_SIZE + layout->long_size;
 
-	store_number(memory, first->time, TIME_SIZE, layout->big_endian);
+	store_number(memory, time, TIME_SIZE, layout->big_endian);
 	*page = (struct page){
 		.start = memory,
 		.at = memory + header_size,
-		.room = layout->size - header_size - (first->lost ? layout->long_size : 0),
-		.time = first->time,
-		.lost = first->lost,
+		.room = layout->size - header_size - (lost ? layout->long_size : 0),
+		.time = time,
+		.lost = lost,
 	};
 }
 
-bool page_add(struct page *page, const struct event *event, bool big_endian)
+bool page_add(struct page *page, uint64_t time, struct span payload, bool big_endian)
 {
-	size_t padded = ROUND_UP(event->payload.size, 4);
-	uint64_t delta = event->time - page->time, high = delta >> DELTA_BITS;
+	size_t padded = ROUND_UP(payload.size, 4);
+	uint64_t delta = time - page->time, high = delta >> DELTA_BITS;
 	uint32_t low = (uint32_t)delta & ((1U << DELTA_BITS) - 1);
 	size_t size = padded + (padded > LONGEST_SHORT_RECORD ? 8 : 4) + (high ? 8 : 0);
 	uint8_t *at = page->at;
@@ -70,7 +70,7 @@ bool page_add(struct page *page, const struct event *event, bool big_endian)
 		return false;
 	page->at += size;
 	page->room -= size;
-	page->time = event->time;
+	page->time = time;
 	if (high) {
 		store32(put_record_head(at, TYPE_TIME_EXTEND, low, big_endian), (uint32_t)high,
 			big_endian);
@@ -85,7 +85,7 @@ bool page_add(struct page *page, const struct event *event, bool big_endian)
 		at = put_record_head(at, (uint32_t)padded / 4, low, big_endian);
 	}
 	memset(at + padded - 4, 0, 4);
-	memcpy(at, event->payload.data, event->payload.size);
+	memcpy(at, payload.data, payload.size);
 	return true;
 }
 
@@ -99,7 +99,7 @@ void page_close(struct page *page, const struct page_layout *layout)
 	memset(page->at, 0, (size_t)(page->start + layout->size - page->at));
 	if (page->lost) {
 		commit |= EVENTS_WERE_LOST | COUNT_IS_STORED;
-		/* Readers keep the count in an int. */
+		/* Viewers keep the count in an int. */
 		store_number(page->at, MIN(page->lost, INT32_MAX), layout->long_size,
 			     layout->big_endian);
 	}

@@ -14,7 +14,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "perf/describe.h"
+#include "perf/file/open.h"
+#include "perf/survey/payload_threads.h"
 
 #define DATA_SIZE_OFFSET 48
 #define FEATURE_BITS_OFFSET 72
@@ -23,8 +24,7 @@
 
 struct deriver {
 	struct context ctx;
-	struct trace trace;
-	struct recording rec;
+	struct perf_file rec;
 	const uint8_t *file;
 	ARRAY(const uint8_t *) samples;
 	uint64_t first_time, last_time;
@@ -57,7 +57,7 @@ static bool decode(struct deriver *deriver, const uint8_t *at, struct sample *sa
 	bool big_endian = deriver->rec.big_endian;
 
 	return sample_decode(&deriver->ctx, &deriver->rec.attrs, record_at(deriver, at), big_endian,
-			     sample) == FATE_CONVERTED &&
+			     sample) == SKIP_NONE &&
 	       sample->attr->sample.cpu && sample->attr->sample.tid;
 }
 
@@ -127,7 +127,7 @@ static void put_sample(struct deriver *deriver, const uint8_t *at, uint64_t late
 	store_number(copy + layout.time, sample.time + later, 8, big_endian);
 	if (threads) {
 		/* A new CPU takes samples of one old CPU alone, and so keeps their order. */
-		uint32_t old = MIN(deriver->trace.cpu_count, SPREAD_CPUS);
+		uint32_t old = MIN(MAX(deriver->rec.cpu_count, 1), SPREAD_CPUS);
 		uint64_t run = deriver->written / deriver->run_length;
 		uint32_t cpu = sample.cpu + old * (uint32_t)(run % (SPREAD_CPUS / old));
 		uint32_t tid = FIRST_TID + (uint32_t)(run * 7919 % threads);
@@ -199,7 +199,7 @@ static void put_features(struct deriver *deriver)
 			offset += 16;
 		}
 	}
-	put(deriver, deriver->file + offset, (size_t)(deriver->rec.input.file.size - offset));
+	put(deriver, deriver->file + offset, (size_t)(deriver->rec.input.main.size - offset));
 	store_number(number, data_size, 8, big_endian);
 	if (fseek(deriver->out, DATA_SIZE_OFFSET, SEEK_SET) != 0)
 		die("cannot seek");
@@ -209,20 +209,18 @@ static void put_features(struct deriver *deriver)
 int main(int argc, char **argv)
 {
 	struct deriver deriver = { .ctx.scratch_folder = "." };
-	struct recording *rec = &deriver.rec;
+	struct perf_file *rec = &deriver.rec;
 
 	if (argc != 5)
 		die("usage: derive repeat|first|backwards|shuffle|spread|scatter NUMBER IN OUT");
-	rec->ctx = &deriver.ctx;
-	rec->trace = &deriver.trace;
-	if (trace_init(rec->ctx, rec->trace) < 0 || describe_recording(rec, argv[3]) < 0 ||
+	if (perf_file_open(&deriver.ctx, rec, argv[3], false) < 0 ||
 	    attrs_seal(rec->ctx, &rec->attrs, false) < 0)
 		die(deriver.ctx.error.message);
 	if (rec->is_pipe || rec->is_simpleperf || rec->is_killed || rec->parts.count != 1 ||
 	    rec->damage.first.code != ERROR_NONE)
 		die("the recording is not a whole, plain file of perf's");
-	deriver.file = mmap(NULL, (size_t)rec->input.file.size, PROT_READ, MAP_PRIVATE,
-			    rec->input.file.fd, 0);
+	deriver.file = mmap(NULL, (size_t)rec->input.main.size, PROT_READ, MAP_PRIVATE,
+			    rec->input.main.fd, 0);
 	deriver.out = fopen(argv[4], "wb");
 	if (deriver.file == MAP_FAILED || !deriver.out)
 		die("cannot open the files");

@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "../fuzz/harness.h"
+#include "../harness/harness.h"
 #include "base/text.h"
 #include "run.h"
 

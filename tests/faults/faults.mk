@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 #   make test-faults [SCENARIO=name]   the scenarios are listed in faults.c
-FAULTS_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/faults/*.c) tests/fuzz/harness.c)
+FAULTS_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/faults/*.c) tests/harness/harness.c)
 FAULTS_WRAPPED = main $(shell sed -n 's/^WRAP.[^,]*, \([a-z_0-9]*\),.*/\1/p' tests/faults/inject.c)
 
 $(BUILD)/tests/faults/driver: $(FAULTS_OBJECTS) $(OBJECTS)

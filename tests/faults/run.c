@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "../fuzz/harness.h"
+#include "../harness/harness.h"
 #include "base/text.h"
 #include "cli/options.h"
 

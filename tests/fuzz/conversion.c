@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "../harness/harness.h"
 #include "cli/options.h"
 #include "cli/summary.h"
-#include "harness.h"
 #include "inputs.h"
 #include "oracle.h"
 
@@ -128,23 +128,28 @@ static void prepare_command(struct run *run)
 static void check_tracedat(const struct conversion *conversion, struct span file)
 {
 	static uint64_t counts[EVENT_IDS];
-	const struct formats *formats = &conversion->trace.formats;
+	const struct conversion_result *result = &conversion->result;
+	const struct event_types *types = &conversion->trace.types;
+	uint64_t all = result->tracepoints, tracepoints = 0;
 
-	REQUIRE(oracle_read_tracedat(file, counts) ==
-		formats_written(formats, FORMAT_TRACEPOINT) +
-			formats_written(formats, FORMAT_SAMPLE) +
-			formats_written(formats, FORMAT_ADDED));
-	for (size_t i = 0; i < formats->all.count; i++)
-		REQUIRE(counts[formats->all.items[i]->id] == formats->all.items[i]->written);
+	for (size_t i = 0; i < result->added.count; i++)
+		all += result->added.items[i].count;
+	REQUIRE(oracle_read_tracedat(file, counts) == all);
+	for (size_t i = 0; i < types->all.count; i++) {
+		const struct format *format = types->all.items[i]->format;
+
+		REQUIRE(!format || counts[format->id] == conversion->pipeline.kept_by_type[i]);
+		tracepoints += format ? counts[format->id] : 0;
+	}
+	REQUIRE(tracepoints == result->tracepoints);
 }
 
 static void check_trace(const struct conversion *conversion, const char *path)
 {
 	struct buffer file = load_file(path);
 
-	if (conversion->options->format == OUTPUT_PERFETTO)
-		REQUIRE(oracle_read_perfetto(buffer_span(&file)) ==
-			formats_written(&conversion->trace.formats, FORMAT_TRACEPOINT));
+	if (strcmp(conversion->options->writer_type->name, "perfetto") == 0)
+		REQUIRE(oracle_read_perfetto(buffer_span(&file)) == conversion->result.tracepoints);
 	else
 		check_tracedat(conversion, buffer_span(&file));
 	buffer_free(&file);
@@ -157,7 +162,7 @@ static void check_summary(const struct conversion *conversion, const struct erro
 	bool in_string = false;
 	int depth = 0;
 
-	summary_put(&text, conversion, error);
+	summary_put(&text, conversion->ctx, conversion->options, &conversion->result, error);
 	for (size_t i = 0; i < text.size; i++) {
 		uint8_t c = text.data[i];
 
@@ -191,6 +196,7 @@ static void convert(const struct run *run, struct context *ctx, const struct opt
 		REQUIRE(code != ERROR_MEMORY && code != ERROR_OUTPUT && code != ERROR_SCRATCH &&
 			code != ERROR_INPUT);
 		REQUIRE((run->choices & CHOOSE_STREAM) || access(run->output, F_OK) < 0);
+		conversion_abandon(&conversion);
 		check_summary(&conversion, &ctx->error);
 	}
 	conversion_free(&conversion);

@@ -2,10 +2,11 @@
 /* Fuzz target: tracing data, or the text of one format. */
 #include <stdlib.h>
 
-#include "harness.h"
+#include "../harness/harness.h"
 #include "inputs.h"
-#include "perf/tracing_data.h"
-#include "trace/format_text.h"
+#include "perf/formats/tracing_data.h"
+#include "tracedat/format_text.h"
+#include "tracedat/hazards.h"
 
 /* Fixtures have ids below this. */
 #define WANTED_IDS 4096
@@ -28,11 +29,14 @@ static void check_field(const struct field *field, struct span payload)
 /* The replacement must pass our own check, and describe the same bytes. */
 static void check_replacement(struct context *ctx, struct format *format)
 {
+	struct divisors divisors = { 0 };
+	struct buffer text = { 0 };
 	struct format *again;
 
-	REQUIRE(format_text_make_safe(ctx, format) == 0);
-	again = format_parse(ctx, format->system, buffer_span(&format->text), 8);
-	REQUIRE(again && !again->hazard && again->id == format->id);
+	format_text_put_plain(&text, format);
+	again = format_parse(ctx, format->system, buffer_span(&text), 8);
+	buffer_free(&text);
+	REQUIRE(again && !format_hazard(again, &divisors) && again->id == format->id);
 	REQUIRE(again->fields.count == format->fields.count);
 	for (size_t i = 0; i < format->fields.count; i++) {
 		const struct field *old = &format->fields.items[i], *new = &again->fields.items[i];
@@ -44,11 +48,14 @@ static void check_replacement(struct context *ctx, struct format *format)
 
 static void check_format(struct context *ctx, struct format *format, struct span payload)
 {
-	REQUIRE(!format->fields_unknown || (format->hazard && !format->fields.count));
+	struct divisors divisors = { 0 };
+	const char *hazard = format_hazard(format, &divisors);
+
+	REQUIRE(!format->flaw || (hazard && !format->fields.count));
 	for (size_t i = 0; i < format->fields.count; i++)
 		check_field(&format->fields.items[i], payload);
 	format_fits(format, payload, false);
-	format_check_divisors(format, payload, false);
+	payload_hazard(format, &divisors, payload, false);
 	check_replacement(ctx, format);
 }
 
@@ -81,9 +88,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		REQUIRE(ctx.error.code == ERROR_LIMIT);
 	/* Any bytes will do for a payload, and the input's last are as good as others. */
 	span_advance(&input, size - MIN(size, 96));
-	for (size_t i = 0; i < trace.formats.all.count; i++)
-		check_format(&ctx, trace.formats.all.items[i], input);
-	formats_free(&trace.formats);
+	for (size_t i = 0; i < trace.types.all.count; i++)
+		check_format(&ctx, trace.types.all.items[i]->format, input);
+	event_types_free(&trace.types);
 	buffer_free(&trace.printk_formats);
 	return 0;
 }

@@ -15,7 +15,7 @@ FUZZ_COVERAGE := $(BUILD)/fuzz-coverage
 FUZZ_COVERAGE_CFLAGS := -O1 -fsanitize=address -fprofile-instr-generate -fcoverage-mapping
 FUZZ_RECORDINGS := $(sort $(filter-out %/threads.data,$(wildcard fixtures/*/*.data)) \
 	$(wildcard fixtures/*/threads.data/data))
-FUZZ_SHARED := $(addprefix $(BUILD)/tests/fuzz/,harness.o oracle_tracedat.o oracle_perfetto.o)
+FUZZ_SHARED := $(addprefix $(BUILD)/tests/,harness/harness.o fuzz/oracle_tracedat.o fuzz/oracle_perfetto.o)
 
 # `viewer` reads what `formats` does, so it has the same seeds and dictionary.
 fuzz_kind = $(subst viewer,formats,$1)
@@ -42,7 +42,7 @@ $(FUZZ_TARGETS:%=$(BUILD)/%-mutator): $(BUILD)/%-mutator: $(BUILD)/tests/fuzz/%.
 	$(call say,LINK,$@)
 	$(Q)$(CC) $(ALL_CFLAGS) -o $@ $^ $(ALL_LDLIBS)
 
-$(BUILD)/make-seeds: $(BUILD)/tests/fuzz/seeds.o $(BUILD)/tests/fuzz/harness.o $(LIBRARY_OBJECTS)
+$(BUILD)/make-seeds: $(BUILD)/tests/fuzz/seeds.o $(BUILD)/tests/harness/harness.o $(LIBRARY_OBJECTS)
 	$(call say,LINK,$@)
 	$(Q)$(CC) $(ALL_CFLAGS) -o $@ $^ $(ALL_LDLIBS)
 

@@ -1,20 +1,20 @@
 // SPDX-License-Identifier: MIT
 /* Fuzz target: a symbol file, fitted to a kernel and looked into. inputs.h describes its input. */
-#include "trace/kallsyms.h"
+#include "symbols/kallsyms.h"
 
 #include <unistd.h>
 
+#include "../harness/harness.h"
 #include "base/text.h"
-#include "harness.h"
 #include "inputs.h"
-#include "trace/kernel_image.h"
+#include "symbols/kernel_image.h"
 
 enum {
 	HAS_ANCHOR = 1,
 	SAME_BOOT = 2
 };
 
-static int read_symbols(struct context *ctx, struct span text, struct symbols *symbols)
+static int read_symbols(struct context *ctx, struct span text, struct ksyms *symbols)
 {
 	char path[PATH_MAX];
 	int status;
@@ -44,30 +44,29 @@ static void describe_kernel(struct context *ctx, const struct kernel_choices *ch
 				choices->regions[i][1]) == 0);
 }
 
-static void check_look_up(struct context *ctx, struct symbols *symbols, uint64_t address,
-			  const struct symbol *expected)
+static void check_look_up(const struct ksyms *symbols, uint64_t address,
+			  const struct ksym *expected)
 {
 	struct buffer text = { 0 };
 
-	REQUIRE(symbols_find(symbols, address) == expected);
-	REQUIRE(symbols_describe(symbols, address, &text) == (expected != NULL));
-	REQUIRE(symbols_use(ctx, symbols, address) == 0 && (!expected || expected->used));
+	REQUIRE(ksyms_find(symbols, address) == expected);
+	REQUIRE(ksyms_describe(symbols, address, &text) == (expected != NULL));
 	/* A blank or a control character could forge a line of the trace's table. */
 	for (size_t i = 0; i < text.size; i++)
 		REQUIRE(text.data[i] > ' ' && text.data[i] <= '~');
 	buffer_free(&text);
 }
 
-static void check_sealed(struct context *ctx, struct symbols *symbols)
+static void check_sealed(const struct ksyms *symbols)
 {
 	for (size_t i = 0; i < symbols->all.count; i++) {
-		const struct symbol *symbol = &symbols->all.items[i];
-		const struct symbol *next = i + 1 < symbols->all.count ? symbol + 1 : NULL;
+		const struct ksym *symbol = &symbols->all.items[i];
+		const struct ksym *next = i + 1 < symbols->all.count ? symbol + 1 : NULL;
 
 		REQUIRE(symbol->address < symbol->end && (!next || symbol->end <= next->address));
-		check_look_up(ctx, symbols, symbol->address, symbol);
-		check_look_up(ctx, symbols, symbol->end - 1, symbol);
-		check_look_up(ctx, symbols, symbol->end,
+		check_look_up(symbols, symbol->address, symbol);
+		check_look_up(symbols, symbol->end - 1, symbol);
+		check_look_up(symbols, symbol->end,
 			      next && next->address == symbol->end ? next : NULL);
 	}
 }
@@ -76,7 +75,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static struct context ctx;
 	struct kernel_image image = { 0 };
-	struct symbols symbols = { 0 };
+	struct ksyms symbols = { 0 };
 	struct kernel_choices choices;
 	struct span text = { data, size };
 	enum symbol_fit fit;
@@ -90,12 +89,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (read_symbols(&ctx, text, &symbols) == 0 &&
 	    kernel_image_fit(&ctx, &image, &symbols, choices.flags & SAME_BOOT, &fit) == 0) {
 		REQUIRE(kernel_image_name_programs(&ctx, &image, &symbols) == 0);
-		symbols_seal(&symbols);
-		check_sealed(&ctx, &symbols);
+		ksyms_seal(&symbols);
+		check_sealed(&symbols);
 	} else {
 		REQUIRE(ctx.error.code == ERROR_SYMBOLS || ctx.error.code == ERROR_LIMIT);
 	}
-	symbols_free(&symbols);
+	ksyms_free(&symbols);
 	kernel_image_free(&image);
 	return 0;
 }

@@ -8,7 +8,7 @@
  */
 #include <stdlib.h>
 
-#include "harness.h"
+#include "../harness/harness.h"
 #include "inputs.h"
 
 #define MOST_CHANGES 4

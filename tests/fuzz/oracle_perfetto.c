@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "harness.h"
+#include "../harness/harness.h"
 #include "oracle.h"
 
 #define MOST_CPUS 1024

@@ -4,7 +4,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "harness.h"
+#include "../harness/harness.h"
 #include "oracle.h"
 
 enum {

@@ -10,8 +10,8 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "../harness/harness.h"
 #include "base/text.h"
-#include "harness.h"
 #include "inputs.h"
 #include "perf/abi.h"
 

@@ -6,9 +6,10 @@
 #include <event-parse.h>
 #include <sanitizer/lsan_interface.h>
 
-#include "harness.h"
+#include "../harness/harness.h"
 #include "inputs.h"
-#include "trace/format_text.h"
+#include "tracedat/format_text.h"
+#include "tracedat/hazards.h"
 
 /* Room for any field, and for any index that the check lets pass. */
 #define PAYLOAD_ROOM MIB(1)
@@ -44,7 +45,7 @@ static size_t fill_payload(const struct format *format)
 	return end + 8;
 }
 
-static void view(const struct format *format, struct span event)
+static void view(const struct format *format, struct span text, struct span event)
 {
 	struct tep_record record = { .data = payload, .size = (int)event.size };
 	struct tep_event *parsed = NULL;
@@ -56,7 +57,7 @@ static void view(const struct format *format, struct span event)
 	tep = tep_alloc();
 	REQUIRE(tep);
 	tep_set_long_size(tep, 8);
-	tep_parse_format(tep, &parsed, (const char *)format->text.data, format->text.size, "sched");
+	tep_parse_format(tep, &parsed, (const char *)text.data, text.size, "sched");
 	trace_seq_init(&line);
 	if (parsed && format_fits(format, event, false))
 		tep_print_event(tep, &line, &record, "%s", TEP_PRINT_INFO);
@@ -70,6 +71,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static struct context ctx;
 	struct span text = { data, size }, name, event = { payload, 0 };
+	struct divisors divisors = { 0 };
+	struct buffer stored = { 0 };
 	struct format *format;
 	uint16_t id;
 
@@ -77,10 +80,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!format)
 		return 0;
 	event.size = fill_payload(format);
-	format_check_divisors(format, event, false);
-	if (format->hazard)
-		REQUIRE(format_text_make_safe(&ctx, format) == 0);
-	view(format, event);
+	if (format_hazard(format, &divisors) || payload_hazard(format, &divisors, event, false))
+		format_text_put_plain(&stored, format);
+	else
+		format_text_put_recorded(&stored, format);
+	view(format, buffer_span(&stored), event);
+	buffer_free(&stored);
 	memset(payload, 0, event.size);
 	format_free(format);
 	return 0;

@@ -8,10 +8,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "../fuzz/harness.h"
+#include "../harness/harness.h"
 #include "base/limits.h"
 #include "perf/abi.h"
-#include "trace/format_text.h"
+#include "tracedat/format_text.h"
 
 #define ATTR_SIZE 64
 #define SAMPLE_ID_ALL BIT(18)
@@ -123,7 +123,7 @@ static void put_format(uint64_t event, uint64_t fields, uint64_t size)
 	format_text_begin(&out, name, (uint16_t)(event + 1));
 	for (uint64_t i = 0; i < fields; i++) {
 		snprintf(name, sizeof(name), "int field_%u", (unsigned int)i);
-		format_text_put_field(&out, name, COMMON_SIZE, 4, true);
+		field_line_put(&out, name, COMMON_SIZE, 4, true);
 	}
 	buffer_put_text(&out, "\nprint fmt: \"%d");
 	while (out.size - start + strlen("\", REC->field_0\n") < size)

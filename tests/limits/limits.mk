@@ -6,7 +6,7 @@ LIMITS_GENERATOR := $(BUILD)/tests/limits/generate
 LIMITS_ENVIRONMENT = CONVERTER=$(abspath $(BUILD)/$(PROGRAM)) GENERATOR=$(abspath $(LIMITS_GENERATOR)) \
 	ADDRESS_SPACE_KIB=$(if $(filter -fsanitize=%,$(CFLAGS)),,1048576)
 
-$(LIMITS_GENERATOR): $(LIMITS_GENERATOR).o $(BUILD)/tests/fuzz/harness.o $(LIBRARY_OBJECTS)
+$(LIMITS_GENERATOR): $(LIMITS_GENERATOR).o $(BUILD)/tests/harness/harness.o $(LIBRARY_OBJECTS)
 	$(call say,LINK,$@)
 	$(Q)$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
 

@@ -3,7 +3,8 @@
 
 #include <event-parse.h>
 
-#include "trace/format_text.h"
+#include "tracedat/format_text.h"
+#include "tracedat/hazards.h"
 
 #define TWO_NUMBERS                                       \
 	"\tfield:int a;\toffset:8;\tsize:4;\tsigned:1;\n" \
@@ -27,10 +28,10 @@ static bool is_hazard(const char *fields, const char *print_format)
 {
 	static const uint8_t payload[16] = { 7, [8] = 5 };
 	struct format *format = parse(fields, print_format);
-	bool found;
-
-	format_check_divisors(format, (struct span){ payload, sizeof(payload) }, false);
-	found = format->hazard != NULL;
+	struct divisors divisors = { 0 };
+	bool found =
+		format_hazard(format, &divisors) ||
+		payload_hazard(format, &divisors, (struct span){ payload, sizeof(payload) }, false);
 	format_free(format);
 	return found;
 }
@@ -47,7 +48,7 @@ TEST(fields_of_each_kind_are_told_apart)
 		"\tfield:char rest[];\toffset:80;\tsize:0;\tsigned:0;\n",
 		"\"\"");
 
-	assert_null(format->hazard);
+	assert_null(format->flaw);
 	assert_int_equal(format_field(format, "comm", FIELD_STRING)->place, FIELD_FIXED);
 	assert_int_equal(format_field(format, "path", FIELD_STRING)->place, FIELD_DATA_LOC);
 	assert_int_equal(format_field(format, "ids", FIELD_ARRAY)->place, FIELD_REL_LOC);
@@ -140,11 +141,13 @@ TEST(a_replaced_format_prints_every_field)
 	uint8_t payload[24] = { 7, [8] = 255, 255, 255, 255, 9, [16] = 20, 0, 3, 0, 'h', 'i' };
 	struct tep_record record = { .data = payload, .size = sizeof(payload) };
 	struct tep_handle *tep = tep_alloc();
+	struct buffer text = { 0 };
 	struct trace_seq line;
 
-	assert_ok(format_text_make_safe(fresh_context(), format));
+	format_text_put_plain(&text, format);
 	tep_set_local_bigendian(tep, HOST_BIG_ENDIAN ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
-	assert_ok(tep_parse_event(tep, (const char *)format->text.data, format->text.size, "test"));
+	assert_ok(tep_parse_event(tep, (const char *)text.data, text.size, "test"));
+	buffer_free(&text);
 	trace_seq_init(&line);
 	tep_print_event(tep, &line, &record, "%s", TEP_PRINT_INFO);
 	trace_seq_terminate(&line);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "unit.h"
 
-#include "trace/maps.h"
+#include "symbols/maps.h"
 
 #define MAPS 500
 

@@ -42,15 +42,19 @@ static void make_records(struct record *records, uint64_t jitter)
 					      i / 8 + random_below(&seed, jitter) };
 }
 
-static int collect(void *user, uint32_t cpu, uint64_t time, enum tie_rule rule, struct span bytes)
+static struct item item_of(const struct record *record)
 {
-	struct outcome *outcome = (struct outcome *)user + cpu;
-	struct record *record = &outcome->records[outcome->count++];
+	return (struct item){ ITEM_SAMPLE, record->cpu, record->time, .bytes = bytes_of(record) };
+}
 
-	(void)rule;
+static int collect(void *user, const struct item *item)
+{
+	struct outcome *outcome = (struct outcome *)user + item->queue;
+	struct record *record = &outcome->records[outcome->count++];
+	struct span bytes = item->bytes;
 	assert_int_equal(bytes.size, sizeof(*record));
 	memcpy(record, bytes.data, sizeof(*record));
-	assert_int_equal(record->time, time);
+	assert_int_equal(record->time, item->time);
 	return 0;
 }
 
@@ -62,18 +66,23 @@ static void run_passes(const struct record *records, size_t budget, struct outco
 
 	assert_ok(order_init(ctx, &order));
 	order.sorter.budget = budget;
-	for (record = records; record < records + RECORDS; record++)
-		if (!order_in_step(&order, record->cpu, record->time))
-			assert_ok(order_put_aside(ctx, &order, record->cpu, record->time,
-						  TIE_AS_READ, bytes_of(record)));
+	for (record = records; record < records + RECORDS; record++) {
+		struct item item = item_of(record);
+
+		if (!order_in_step(&order, &item))
+			assert_ok(order_put_aside(ctx, &order, item));
+	}
+	assert_ok(order_finish(ctx, &order));
 	assert_ok(order_rewind(ctx, &order, CPUS));
 	for (record = records; record < records + RECORDS; record++) {
-		if (!order_in_step(&order, record->cpu, record->time))
+		struct item item = item_of(record);
+
+		if (!order_in_step(&order, &item))
 			continue;
-		if (order_has_due(&order, record->cpu, record->time))
+		if (order_has_due(&order, &item))
 			assert_ok(order_release_before(ctx, &order, record->cpu, record->time,
 						       collect, outcomes));
-		collect(outcomes, record->cpu, record->time, TIE_AS_READ, bytes_of(record));
+		collect(outcomes, &item);
 	}
 	for (uint32_t cpu = 0; cpu < CPUS; cpu++)
 		assert_ok(order_release_rest(ctx, &order, cpu, collect, outcomes));
@@ -102,15 +111,20 @@ TEST(any_disorder_comes_out_as_a_stable_sort_in_memory_or_on_disk)
 
 TEST(within_a_nanosecond_markers_lead_and_backward_buffers_are_reversed)
 {
-	static const enum tie_rule rules[] = { TIE_REVERSED, TIE_REVERSED, TIE_AS_READ, TIE_FIRST };
 	static struct outcome outcome;
 	struct context *ctx = fresh_context();
 	struct order order;
 
 	assert_ok(order_init(ctx, &order));
-	for (uint32_t i = 0; i < ARRAY_SIZE(rules); i++)
-		assert_ok(order_put_aside(ctx, &order, 0, 7, rules[i],
-					  bytes_of(&(struct record){ 0, i, 7 })));
+	for (uint32_t i = 0; i < 4; i++) {
+		struct record record = { 0, i, 7 };
+		struct item item = item_of(&record);
+
+		item.backward = i < 2;
+		item.kind = i == 3 ? ITEM_LOSS : ITEM_SAMPLE;
+		assert_ok(order_put_aside(ctx, &order, item));
+	}
+	assert_ok(order_finish(ctx, &order));
 	assert_ok(order_rewind(ctx, &order, 1));
 	assert_ok(order_release_before(ctx, &order, 0, 7, collect, &outcome));
 	assert_int_equal(outcome.count, 1);

@@ -9,10 +9,16 @@
 #define EVENTS 1500
 #define ROUNDS 200
 
+struct event {
+	uint64_t time;
+	struct span payload;
+	uint64_t lost;
+};
+
 struct round {
 	struct page_layout layout;
 	struct event events[EVENTS];
-	struct cpu_census census;
+	struct cpu_stats stats;
 	uint8_t noise[70000];
 	uint8_t *pages;
 	size_t page_count;
@@ -47,28 +53,30 @@ static void make_events(struct round *round, uint64_t seed)
 		*event = (struct event){ .time = time, .payload = { round->noise + i, size } };
 		if (!calm && !random_below(&seed, 50))
 			event->lost = 1 + random_below(&seed, UINT64_C(1) << 32);
-		census_count(&round->census, time, size);
-		round->census.losses += event->lost != 0;
+		cpu_stats_count(&round->stats, time, size);
+		round->stats.losses += event->lost != 0;
 	}
-	round->layout.size = page_size_for(round->census.largest_payload);
+	round->layout.size = page_size_for(round->stats.largest_payload);
 }
 
 static void pack(struct round *round)
 {
 	const struct page_layout *layout = &round->layout;
-	uint64_t bound = page_count_bound(layout, &round->census);
+	uint64_t bound = page_count_bound(layout, &round->stats);
 	struct page page = { 0 };
 
 	round->pages = malloc(bound * layout->size);
 	assert_non_null(round->pages);
 	for (const struct event *event = round->events; event < round->events + EVENTS; event++) {
-		if (!event->lost && (page_add_short(&page, event, layout->big_endian) ||
-				     page_add(&page, event, layout->big_endian)))
+		if (!event->lost &&
+		    (page_add_short(&page, event->time, event->payload, layout->big_endian) ||
+		     page_add(&page, event->time, event->payload, layout->big_endian)))
 			continue;
 		page_close(&page, layout);
 		assert_true(round->page_count < bound);
-		page_open(&page, layout, round->pages + round->page_count++ * layout->size, event);
-		assert_true(page_add(&page, event, layout->big_endian));
+		page_open(&page, layout, round->pages + round->page_count++ * layout->size,
+			  event->time, event->lost);
+		assert_true(page_add(&page, event->time, event->payload, layout->big_endian));
 	}
 	page_close(&page, layout);
 }

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "unit.h"
 
-#include "trace/kallsyms.h"
-#include "trace/kernel_image.h"
-#include "tracedat/symbol_table.h"
+#include "symbols/kallsyms.h"
+#include "symbols/kernel_image.h"
+#include "tracedat/kallsyms.h"
 
 #define KERNEL UINT64_C(0xffffffff90000000)
 #define MODULE UINT64_C(0xffffffffc0500000)
@@ -20,7 +20,7 @@ static const char table[] = "0000000000001000 D per_cpu_thing\n"
 
 struct fixture {
 	struct kernel_image image;
-	struct symbols symbols;
+	struct ksyms symbols;
 	struct buffer text;
 	enum symbol_fit fit;
 };
@@ -40,21 +40,21 @@ static int fit_to(struct fixture *fixture, uint64_t length)
 	if (kernel_image_fit(ctx, image, &fixture->symbols, false, &fixture->fit) < 0)
 		return -1;
 	assert_ok(kernel_image_name_programs(ctx, image, &fixture->symbols));
-	symbols_seal(&fixture->symbols);
+	ksyms_seal(&fixture->symbols);
 	return 0;
 }
 
 static const char *name_of(struct fixture *fixture, uint64_t address)
 {
 	fixture->text.size = 0;
-	symbols_describe(&fixture->symbols, address, &fixture->text);
+	ksyms_describe(&fixture->symbols, address, &fixture->text);
 	return buffer_text(&fixture->text);
 }
 
 static void release(struct fixture *fixture)
 {
 	kernel_image_free(&fixture->image);
-	symbols_free(&fixture->symbols);
+	ksyms_free(&fixture->symbols);
 	buffer_free(&fixture->text);
 }
 
@@ -91,12 +91,14 @@ TEST(only_a_plausible_length_tells_another_build)
 TEST(the_stored_table_has_what_is_used_and_misnames_nothing)
 {
 	struct fixture fixture;
+	struct used_symbols used = { .symbols = &fixture.symbols, .long_size = 8 };
 
 	assert_ok(fit_to(&fixture, 0x100000));
-	assert_ok(symbols_use(fresh_context(), &fixture.symbols, KERNEL + 0x150));
-	assert_ok(symbols_use(fresh_context(), &fixture.symbols, KERNEL + 0x200000));
-	assert_ok(symbols_use(fresh_context(), &fixture.symbols, MODULE + 0x44));
-	symbol_table_put(&fixture.text, &fixture.symbols);
+	assert_ok(used_symbols_add(fresh_context(), &used, KERNEL + 0x150));
+	assert_ok(used_symbols_add(fresh_context(), &used, KERNEL + 0x200000));
+	assert_ok(used_symbols_add(fresh_context(), &used, MODULE + 0x44));
+	used_symbols_put(&fixture.text, &used);
+	used_symbols_free(&used);
 	assert_string_equal(buffer_text(&fixture.text), "ffffffff90000100 T first\n"
 							"ffffffff90200000 t 0xffffffff90200000\n"
 							"ffffffffc0500040 t in_module\t[my_mod]\n"

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: MIT
+/* What became of a conversion, for the summary and the closing line. */
+#ifndef CONVERT_RESULT_H
+#define CONVERT_RESULT_H
+
+#include "convert/kallsyms_search.h"
+
+struct event_count {
+	const char *system;
+	const char *name;
+	uint64_t count;
+};
+
+/* After a failure it has as much as was known, but no counts of events. */
+struct conversion_result {
+	const struct machine *machine;
+	const char *output_name;
+	const struct symbol_choice *kernel_symbols;
+	bool is_complete;
+	uint64_t lost;
+	struct recording_result left_out;
+	uint64_t filtered[FILTER_RESULT_COUNT];
+
+	uint64_t tracepoints;
+	uint64_t samples;
+	ARRAY(struct event_count) by_name; /* of the tracepoints */
+	ARRAY(uint64_t) by_cpu;
+	ARRAY(struct added_count) added;
+	uint32_t busy_cpus;
+	bool has_times;
+	uint64_t first_time; /* after any shift */
+	uint64_t last_time;
+};
+
+/* Takes the counts of a pass that is finished. */
+MUST_CHECK int result_count(struct context *ctx, struct conversion_result *result,
+			    const struct pipeline *pipeline);
+/* Drops the counts of events, for a trace that did not come to be after all. */
+void result_clear_counts(struct conversion_result *result);
+
+#endif

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: MIT
+/* What one perf.data says of itself. Once it is open, only its damage can still come to light. */
+#ifndef PERF_FILE_FILE_H
+#define PERF_FILE_FILE_H
+
+#include "perf/file/attrs.h"
+#include "perf/file/input.h"
+#include "trace/trace.h"
+
+/* A run of records: the data section, or one file of a --threads folder. */
+struct part {
+	uint32_t data_file; /* the N of data.N, or NO_INDEX for the main file */
+	uint64_t start;
+	uint64_t end;
+	uint64_t whole_records; /* those before its damage; UINT64_MAX if none is known */
+};
+
+/* What only perf's own command line tells. */
+struct command_line {
+	bool is_known;
+	bool filters;         /* some event was recorded through a filter or a cgroup */
+	bool switches_output; /* this is one of several files of one run */
+};
+
+/* One instant by the wall clock and by the recording's, from `perf record -k`. */
+struct clock_data {
+	bool is_known;
+	uint64_t wall_time;
+	uint64_t clock_time;
+};
+
+struct damage {
+	struct error first;      /* ERROR_NONE in a sound recording */
+	const struct part *part; /* where `first` lies; NULL outside the records */
+	bool only_cut_records;   /* as a killed perf leaves them */
+	bool is_unfinished;      /* its end is missing, though no record is cut */
+};
+
+struct perf_file {
+	struct context *ctx;
+	struct input input;
+	ARRAY(struct part) parts;
+	struct damage damage;
+
+	bool big_endian;
+	bool is_pipe;
+	bool is_simpleperf;
+	bool is_killed; /* perf never came back to finish the header */
+	bool is_stat;
+	bool has_data_files;
+
+	/* These come from the features, or from the records that stand in for them. */
+	struct attrs attrs;
+	struct machine machine;
+	struct command_line command;
+	struct clock_data clock;
+	uint32_t cpu_count; /* these two are 0 if unknown */
+	uint32_t online_cpus;
+	enum target target;   /* for attrs that have none of their own */
+	uint64_t stated_loss; /* that simpleperf tells of outside its records */
+	struct buffer build_ids;
+	struct buffer kallsyms;
+	struct buffer tracing_data;
+	uint64_t tracing_data_offset;
+};
+
+#endif

@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: MIT
+/* Opens a perf.data as far as its description: its parts, events, features and tracing data. */
+#ifndef PERF_FILE_OPEN_H
+#define PERF_FILE_OPEN_H
+
+#include "perf/file/file.h"
+
+/* `file` is zeroed, and then has at least one attr. Call perf_file_close() whatever the result. */
+MUST_CHECK int perf_file_open(struct context *ctx, struct perf_file *file, const char *path,
+			      bool other_samples);
+/* After the survey, which tells how many there should be: notes missing data files as damage. */
+MUST_CHECK int perf_file_check_data_files(struct perf_file *file);
+/* Puts the file's name before the pending error, and returns -1. */
+int perf_file_blame(const struct perf_file *file);
+void perf_file_close(struct perf_file *file);
+
+#endif

@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: MIT
+/* Copies input that cannot be read twice, or is wrapped in gzip or zstd, to a scratch file. */
+#ifndef PERF_FILE_SPILL_H
+#define PERF_FILE_SPILL_H
+
+#include "base/context.h"
+
+struct spilled {
+	int fd; /* the caller closes it, also after a failure */
+	uint64_t size;
+	bool was_wrapped;
+	bool wrapper_cut; /* the wrapper ends early, at byte `packed_size` */
+	uint64_t packed_size;
+};
+
+/* Reads `source` from where it stands to its end. `path` is for messages. */
+MUST_CHECK int spill_input(struct context *ctx, int source, const char *path,
+			   struct spilled *spilled);
+
+#endif

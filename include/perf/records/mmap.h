@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: MIT
+/* The records that say what lay where in memory: MMAP, MMAP2 and KSYMBOL. */
+#ifndef PERF_RECORDS_MMAP_H
+#define PERF_RECORDS_MMAP_H
+
+#include "perf/records/sample.h"
+#include "symbols/build_id.h"
+#include "symbols/kernel_image.h"
+
+#define KERNEL_NAME "[kernel.kallsyms]"
+
+struct mmap_record {
+	uint32_t pid;
+	uint64_t start;
+	uint64_t end;
+	uint64_t file_offset;
+	struct build_id build_id;
+	const char *filename;
+	uint64_t time; /* 0 for a map that was there before the recording */
+	bool is_kernel;
+	bool is_user_code;
+};
+
+MUST_CHECK int mmap_decode(struct context *ctx, const struct attrs *attrs,
+			   const struct record *record, bool big_endian, struct mmap_record *map);
+/* Takes in the map of the kernel or of a module. */
+MUST_CHECK int mmap_describe_kernel(struct context *ctx, const struct mmap_record *map,
+				    struct kernel_image *kernel);
+MUST_CHECK int ksymbol_read(struct context *ctx, struct cursor body, struct kernel_image *kernel);
+
+#endif

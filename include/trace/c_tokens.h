@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: MIT
+/* Takes apart the C in which the kernel declares an event's fields and prints them. */
+#ifndef TRACE_C_TOKENS_H
+#define TRACE_C_TOKENS_H
+
+#include "base/text.h"
+#include "trace/field.h"
+
+/* Takes a literal, a word, "->" or any other single byte off `text`. It is empty at the end. */
+struct span take_token(struct span *text);
+struct span peek_token(struct span text);
+bool is_char(struct span token, const char *choices);
+bool is_digit(struct span token);
+/* Takes all before the next comma or closing bracket of this level, and that too. */
+struct span take_argument(struct span *text);
+/* Takes and returns the first token that is neither a parenthesis nor a cast. */
+struct span take_operand(struct span *text);
+/* NULL if there is no such field. */
+struct field *field_named(const field_array *fields, struct span name);
+/* If `token` is the REC of REC->name, takes the rest off `text` and returns the field. */
+struct field *take_field(const field_array *fields, struct span token, struct span *text);
+/* Says what is wrong if a literal or a bracket stays open or the text nests too deeply, or NULL. */
+const char *check_nesting(struct span text);
+
+#endif

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: MIT
+/* The kinds of event in a trace, and how much of each was recorded. A zeroed set is empty. */
+#ifndef TRACE_EVENT_TYPES_H
+#define TRACE_EVENT_TYPES_H
+
+#include "base/table.h"
+#include "trace/format.h"
+
+/* A tracepoint, or one of perf's other events, such as cycles. */
+struct event_type {
+	uint32_t index; /* among the trace's types */
+	const char *system;
+	const char *name;
+	struct format *format; /* NULL unless its events are tracepoints with payloads */
+
+	unsigned int times_recorded; /* how many of the recording's attrs are this one */
+	uint64_t samples;            /* before any filter of ours */
+	bool is_partial;             /* recorded only while chosen tasks ran, or through a filter */
+	bool is_thinned;             /* sampled, and so with only some of its hits */
+
+	char own_name[]; /* for a type without a format */
+};
+
+struct event_types {
+	ARRAY(struct event_type *) all;
+	struct table by_format_id;
+};
+
+/* Takes over `format`, also on failure. Its id must be new. */
+struct event_type *event_types_add_tracepoint(struct context *ctx, struct event_types *types,
+					      struct format *format);
+/* The type perf:perf_NAME, which is added if it is new. */
+struct event_type *event_types_add_sample(struct context *ctx, struct event_types *types,
+					  const char *name);
+/* These two return NULL if there is none. */
+struct event_type *event_types_by_format_id(const struct event_types *types, uint64_t id);
+struct event_type *event_types_find(const struct event_types *types, const char *system,
+				    const char *name);
+void event_types_free(struct event_types *types);
+
+#endif

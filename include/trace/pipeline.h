@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The stretch between the reader and a writer. It takes each CPU's events and losses in time
+ * order, and filters them, shifts their times and counts them.
+ */
+#ifndef TRACE_PIPELINE_H
+#define TRACE_PIPELINE_H
+
+#include "trace/writer.h"
+
+struct pipeline_cpu {
+	uint64_t tracepoints; /* that were kept */
+	uint64_t pending_loss;
+	uint64_t last_time; /* of the last event kept; before that, of the last loss */
+	bool has_events;
+	bool is_clear; /* it has events, and no loss, filter or shift awaits the next */
+};
+
+/* It is good for one pass over the trace. */
+struct pipeline {
+	const struct writer_setup *setup;
+	struct writer *writer;
+	bool is_filtering;
+	struct pipeline_cpu *cpus;
+	uint64_t *kept_by_type;
+	uint64_t results[FILTER_RESULT_COUNT]; /* those kept are counted by pipeline_finish() */
+	uint64_t first_time;                   /* of the kept events, before the shift */
+	uint64_t last_time;
+};
+
+/* Call pipeline_free() whatever the result. */
+MUST_CHECK int pipeline_init(struct pipeline *pipeline, const struct writer_setup *setup,
+			     struct writer *writer);
+
+/* Counts an event that is kept and was recorded at `time`, and gives it to the writer. */
+static HOT_INLINE int pipeline_hand_over(struct pipeline *pipeline, const struct event *event,
+					 uint64_t time)
+{
+	struct pipeline_cpu *cpu = &pipeline->cpus[event->cpu];
+	struct writer *writer = pipeline->writer;
+
+	cpu->last_time = time;
+	pipeline->kept_by_type[event->type->index]++;
+	if (unlikely(!event->payload.size))
+		return writer->sample(writer, event);
+	cpu->tracepoints++;
+	return writer->tracepoint(writer, event);
+}
+
+MUST_CHECK int pipeline_any_event(struct pipeline *pipeline, const struct event *event);
+
+static HOT_INLINE int pipeline_event(struct pipeline *pipeline, const struct event *event)
+{
+	if (unlikely(!FAST_PATHS || !pipeline->cpus[event->cpu].is_clear))
+		return pipeline_any_event(pipeline, event);
+	return pipeline_hand_over(pipeline, event, event->time);
+}
+
+/* `time` is 0 for loss at the end. */
+void pipeline_loss(struct pipeline *pipeline, uint32_t cpu, uint64_t time, uint64_t count);
+/* Hands over the loss that no event followed, and that whose CPU is unknown. */
+MUST_CHECK int pipeline_finish(struct pipeline *pipeline, uint64_t unplaced_loss);
+void pipeline_free(struct pipeline *pipeline);
+
+#endif

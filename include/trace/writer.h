@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: MIT
+/* What a writer of traces is given, and what it provides. */
+#ifndef TRACE_WRITER_H
+#define TRACE_WRITER_H
+
+#include "base/output.h"
+#include "symbols/symbols.h"
+#include "trace/filter.h"
+#include "trace/trace.h"
+
+/* The options that only some writers take. */
+enum writer_option {
+	TAKES_SAMPLES = 1 << 0,
+	TAKES_COMPRESSION = 1 << 1,
+	TAKES_FILE_VERSION = 1 << 2,
+	TAKES_MACHINE = 1 << 3,
+};
+
+#define WRITER_OPTION_COUNT 4
+
+enum compression_kind {
+	COMPRESSION_NONE,
+	COMPRESSION_ZSTD,
+	COMPRESSION_ZLIB
+};
+
+struct compression {
+	enum compression_kind kind;
+	int level; /* 0 for the default */
+};
+
+struct writer_options {
+	bool salvage; /* a format that is unusable or unsafe may be replaced */
+	struct compression compression;
+	int file_version;
+	uint32_t machine_id;      /* 0 for the host */
+	const char *machine_name; /* or NULL */
+};
+
+/* All of this outlives the writer. */
+struct writer_setup {
+	struct context *ctx;
+	const struct writer_options *options;
+	const struct trace *trace;
+	const struct selection *selection; /* what the filters keep */
+	struct symbols *symbols;
+	struct output *output;
+	int64_t time_shift; /* that the events' times have had, and the trace's have not */
+	const char *clock;  /* of the shifted times, as ftrace names it */
+};
+
+/* Events that a writer adds to those that it is given, for the summary. */
+struct added_count {
+	const char *name;
+	uint64_t count;
+};
+
+/*
+ * Each CPU's events and losses come in time order; the CPUs are interleaved in any way. A writer
+ * embeds this, and sets the functions when it is made.
+ */
+struct writer {
+	int (*tracepoint)(struct writer *writer, const struct event *event);
+	int (*sample)(struct writer *writer, const struct event *event);
+	int (*loss)(struct writer *writer, const struct loss *loss);
+	/*
+	 * If this is set, the writer is first given the whole trace only to look at. Then this is
+	 * called, and the trace comes again.
+	 */
+	int (*end_dry_run)(struct writer *writer);
+	/* Writes what remains, warns of what will mislead in its viewer, and fills in the rest. */
+	int (*finish)(struct writer *writer);
+	void (*free)(struct writer *writer);
+
+	ARRAY(struct added_count) added;
+	bool wanted_kernel_symbols; /* it had an address to name, whether or not it could */
+	bool replaced_formats;
+};
+
+/* One kind of output. convert/writers.c lists them all. */
+struct writer_type {
+	const char *name;            /* for --format and the summary */
+	const char *title;           /* for messages */
+	const char *const *suffixes; /* of an OUTPUT that chooses it; the last is NULL */
+	unsigned int takes;          /* of enum writer_option */
+	bool takes_stacks;
+	/* The caller frees the result through its `free`. */
+	struct writer *(*open)(const struct writer_setup *setup);
+};
+
+/* Refuses a format for that reason, or with --salvage warns that it is replaced. */
+MUST_CHECK int writer_replace_format(struct writer *writer, const struct writer_setup *setup,
+				     const struct format *format, const char *reason);
+
+#endif

@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: MIT
+/* The events kernel_stack and user_stack, which show a callchain as ftrace would. */
+#ifndef TRACEDAT_STACK_EVENTS_H
+#define TRACEDAT_STACK_EVENTS_H
+
+#include "tracedat/state.h"
+
+MUST_CHECK int stack_events_declare(struct tracedat *dat);
+MUST_CHECK int stack_events_write(struct tracedat *dat, const struct event *event);
+/* Appends FILE+0xOFFSET. False if nothing was mapped at the address. */
+bool put_user_place(struct buffer *text, const struct tracedat *dat,
+		    const struct event_detail *detail, uint64_t address);
+
+#endif

@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: MIT
+#include "perf/file/input.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/interrupt.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "base/unpack.h"
+#include "perf/file/identify.h"
+
+/* O_NONBLOCK: a FIFO is waited for in read_some(), where signals are noticed. */
+#define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)
+
+static bool parse_data_file_name(const char *name, uint32_t *number)
+{
+	struct span text = span_of(name);
+	uint64_t value;
+
+	if (!text_take_prefix(&text, "data.") || (text.size > 1 && text.data[0] == '0') ||
+	    !text_take_number(&text, 10, &value) || text.size || value >= UINT32_MAX)
+		return false;
+	*number = (uint32_t)value;
+	return true;
+}
+
+static bool folder_includes(const char *path, const struct stat *target)
+{
+	DIR *folder = opendir(path);
+	const struct dirent *entry;
+	struct stat status;
+	bool found;
+
+	if (!folder)
+		return false;
+	found = fstatat(dirfd(folder), "kcore_dir/kallsyms", &status, 0) == 0 &&
+		same_file(&status, target);
+	while (!found && (entry = readdir(folder))) {
+		uint32_t number;
+
+		found = (!strcmp(entry->d_name, "data") ||
+			 parse_data_file_name(entry->d_name, &number)) &&
+			fstatat(dirfd(folder), entry->d_name, &status, 0) == 0 &&
+			same_file(&status, target);
+	}
+	closedir(folder);
+	return found;
+}
+
+bool input_includes(const char *path, const char *output)
+{
+	struct stat source, target;
+	char folder[PATH_MAX];
+
+	if ((strcmp(path, "-") ? stat(path, &source) : fstat(STDIN_FILENO, &source)) < 0 ||
+	    (strcmp(output, "-") ? stat(output, &target) : fstat(STDOUT_FILENO, &target)) < 0)
+		return false;
+	if (same_file(&source, &target))
+		return !S_ISCHR(source.st_mode) && !S_ISSOCK(source.st_mode);
+	if (S_ISDIR(source.st_mode))
+		return folder_includes(path, &target);
+	folder_of(path, folder);
+	return strcmp(base_name(path), "data") == 0 && folder_includes(folder, &target);
+}
+
+static int fail_open(struct context *ctx, int error)
+{
+	const char *advice = "";
+
+	if (error == EACCES)
+		advice = "; perf lets only the recording's owner read it: run this with sudo, or "
+			 "take the file over with `sudo chown -R $USER`";
+	else if (error == ENOENT)
+		advice = "; name a recording made by `perf record`";
+	return fail(ctx, ERROR_INPUT, "cannot open it: %s%s", strerror(error), advice);
+}
+
+static int open_in_folder(struct context *ctx, struct input *input, const char *name,
+			  struct stat *status)
+{
+	char path[PATH_MAX];
+	int fd;
+
+	if (make_path(ctx, path, "%s/%s", input->folder, name) < 0)
+		return -1;
+	fd = open(path, OPEN_FLAGS);
+	if (fd < 0 && errno == ENOENT && !strcmp(name, "data"))
+		return fail(ctx, ERROR_NOT_A_RECORDING,
+			    "this folder has no file `data`, so it is not a perf recording");
+	if (fd < 0 || fstat(fd, status) < 0) {
+		fail_open(ctx, errno);
+	} else if (!S_ISREG(status->st_mode)) {
+		set_error(ctx, ERROR_INPUT, "it is not a regular file");
+	} else {
+		input->mode &= status->st_mode & (status->st_gid == input->group ? 0777 : 0700);
+		return fd;
+	}
+	error_prepend(ctx, "%s: ", name);
+	close_quietly(&fd);
+	return -1;
+}
+
+static int enter_folder(struct context *ctx, struct input *input, const char *path,
+			struct stat *status)
+{
+	close_quietly(&input->main.fd);
+	input->is_folder = true;
+	/* It is the right to search a folder that lets someone read its files. */
+	input->mode = (status->st_mode & 0111) * 6;
+	if (make_path(ctx, input->folder, "%s", path) < 0)
+		return -1;
+	input->main.fd = open_in_folder(ctx, input, "data", status);
+	return input->main.fd < 0 ? -1 : 0;
+}
+
+static int spill(struct context *ctx, struct input *input, const char *path,
+		 const struct stat *status)
+{
+	int source = input->main.fd, result;
+
+	interrupt_forgive_one(S_ISFIFO(status->st_mode) || S_ISSOCK(status->st_mode));
+	begin_phase(ctx, "reading", S_ISREG(status->st_mode) ? (uint64_t)status->st_size : 0);
+	result = spill_input(ctx, source, path, &input->main);
+	interrupt_forgive_one(false);
+	close_quietly(&source);
+	return result;
+}
+
+static int make_plain(struct context *ctx, struct input *input, const char *path,
+		      const struct stat *status)
+{
+	uint8_t first[IDENTIFY_BYTES];
+	struct span start = { first, (size_t)MIN((uint64_t)status->st_size, sizeof(first)) };
+	int error;
+
+	if (!S_ISREG(status->st_mode) || lseek(input->main.fd, 0, SEEK_CUR) != 0)
+		return spill(ctx, input, path, status);
+	error = read_at(input->main.fd, first, start.size, 0);
+	if (error)
+		return fail(ctx, ERROR_INPUT, "cannot read: %s", file_error_text(error));
+	if (wrapper_of(start) != WRAPPER_NONE)
+		return spill(ctx, input, path, status);
+	input->main.size = (uint64_t)status->st_size;
+	return identify_recording(ctx, start, path);
+}
+
+int input_open(struct context *ctx, struct input *input, const char *path)
+{
+	bool standard = strcmp(path, "-") == 0;
+	struct stat status;
+
+	input->name = standard ? "standard input" : path;
+	input->main.fd =
+		standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, OPEN_FLAGS);
+	if (input->main.fd < 0 || fstat(input->main.fd, &status) < 0)
+		return fail_open(ctx, errno);
+	if (isatty(input->main.fd))
+		return fail(ctx, ERROR_INPUT,
+			    "it is a terminal; name a recording, or pipe one in with `perf record "
+			    "-o -`");
+	/* Nothing tells who may read what comes through a pipe, so be as wary as perf. */
+	input->mode = S_ISREG(status.st_mode) ? status.st_mode : 0600;
+	input->group = status.st_gid;
+	if (S_ISDIR(status.st_mode) && enter_folder(ctx, input, path, &status) < 0)
+		return -1;
+	if (!input->is_folder && !standard && strcmp(base_name(path), "data") == 0)
+		folder_of(path, input->folder);
+	return make_plain(ctx, input, path, &status);
+}
+
+static int by_number(const void *left, const void *right)
+{
+	return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+static int collect_data_files(struct context *ctx, struct input *input, DIR *folder)
+{
+	for (;;) {
+		const struct dirent *entry;
+		uint32_t number;
+
+		errno = 0;
+		entry = readdir(folder);
+		if (!entry)
+			return errno ? fail_open(ctx, errno) : 0;
+		if (!parse_data_file_name(entry->d_name, &number)) {
+			if (strncmp(entry->d_name, "data.", 5) == 0 &&
+			    (text_ends_with(entry->d_name, ".gz") ||
+			     text_ends_with(entry->d_name, ".zst")))
+				return fail(ctx, ERROR_UNSUPPORTED,
+					    "%s is compressed; unpack it first", entry->d_name);
+			continue;
+		}
+		if (input->data_files.count == LIMIT_DATA_FILES)
+			return fail_limit(ctx, "data files", LIMIT_DATA_FILES);
+		if (array_push(ctx, &input->data_files, number) < 0)
+			return -1;
+	}
+}
+
+int input_list_data_files(struct context *ctx, struct input *input)
+{
+	DIR *folder = opendir(input->folder);
+	int status;
+
+	if (!folder)
+		return fail_open(ctx, errno);
+	status = collect_data_files(ctx, input, folder);
+	closedir(folder);
+	array_sort(&input->data_files, by_number);
+	return status;
+}
+
+int input_open_data_file(struct context *ctx, struct input *input, uint32_t number, uint64_t *size)
+{
+	struct stat status;
+	char name[32];
+	int fd;
+
+	snprintf(name, sizeof(name), "data.%" PRIu32, number);
+	fd = open_in_folder(ctx, input, name, &status);
+	*size = fd < 0 ? 0 : (uint64_t)status.st_size;
+	return fd;
+}
+
+int input_read(struct context *ctx, const struct input *input, uint64_t offset, uint64_t size,
+	       struct buffer *bytes)
+{
+	uint8_t *room;
+	int error;
+
+	if (size > LIMIT_SECTION_BYTES)
+		return fail_limit(ctx, "bytes in one section", LIMIT_SECTION_BYTES);
+	room = buffer_reserve(bytes, (size_t)size);
+	if (!room)
+		return fail_no_memory(ctx);
+	error = read_at(input->main.fd, room, (size_t)size, offset);
+	if (error)
+		return fail(ctx, ERROR_INPUT, "cannot read at byte %" PRIu64 ": %s", offset,
+			    file_error_text(error));
+	bytes->size += (size_t)size;
+	return 0;
+}
+
+void input_close(struct input *input)
+{
+	if (input->name)
+		close_quietly(&input->main.fd);
+	free(input->data_files.items);
+}

@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: MIT
+#include "perf/file/walk.h"
+
+/* The window is made to hold any record whose size has 16 bits, if the file has it. */
+#define LARGEST_RECORD KIB(64)
+#define LARGEST_BARE_TRACING_RECORD 16
+
+_Static_assert(LARGEST_RECORD <= READAHEAD_MOST, "a compressed record is read from the window");
+
+struct header {
+	uint32_t type;
+	uint16_t misc;
+	size_t size;
+};
+
+uint64_t records_total_bytes(const struct perf_file *file)
+{
+	uint64_t total = 0;
+
+	for (size_t i = 0; i < file->parts.count; i++)
+		total += file->parts.items[i].end - file->parts.items[i].start;
+	return total;
+}
+
+int records_open(struct records *records, struct perf_file *file, struct part *part)
+{
+	int fd = file->input.main.fd;
+
+	*records = (struct records){
+		.window = &records->ahead.window,
+		.limit = part->whole_records,
+		.file = file,
+		.part = part,
+		.data_fd = -1,
+	};
+	if (part->data_file != NO_INDEX) {
+		uint64_t size;
+
+		fd = input_open_data_file(file->ctx, &file->input, part->data_file, &size);
+		records->data_fd = fd;
+	}
+	return fd < 0 ? -1 : readahead_open(file->ctx, &records->ahead, fd, part->start, part->end);
+}
+
+static struct header read_header(const struct records *records)
+{
+	const uint8_t *at = records->window->data;
+	bool big_endian = records->file->big_endian;
+	struct header header = { load32(at, big_endian), record_misc(at, big_endian),
+				 record_size(at, big_endian) };
+
+	if (is_simpleperf_record(header.type))
+		header.size |= (size_t)header.misc << 16;
+	return header;
+}
+
+static int check_header(struct context *ctx, struct header header)
+{
+	if (header.type == 0 || header.type > RECORD_HIGHEST || header.size < RECORD_HEADER_SIZE)
+		return fail(ctx, ERROR_DAMAGED, "no record has type %" PRIu32 " and size %zu",
+			    header.type, header.size);
+	if (header.size > LIMIT_SECTION_BYTES)
+		return fail_limit(ctx, "bytes in one record", LIMIT_SECTION_BYTES);
+	return 0;
+}
+
+static int take_from_window(struct records *records, struct header header, struct record *record)
+{
+	*record =
+		(struct record){ header.type, header.misc, { records->window->data, header.size } };
+	span_advance(records->window, header.size);
+	return 1;
+}
+
+static bool is_compressed(uint32_t type)
+{
+	return type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2;
+}
+
+/* Whether more bytes follow the record than its size says. simpleperf's 66 holds them itself. */
+static bool has_appendix(struct header header)
+{
+	return header.type == RECORD_AUXTRACE ||
+	       (header.type == RECORD_TRACING_DATA && header.size <= LARGEST_BARE_TRACING_RECORD);
+}
+
+/* 0 once the current payload is used up. */
+static int next_unpacked(struct records *records, struct record *record)
+{
+	struct context *ctx = records->file->ctx;
+	struct header header;
+
+	if (compressed_fill(ctx, &records->compressed, RECORD_HEADER_SIZE) < 0)
+		return -1;
+	if (records->window->size < RECORD_HEADER_SIZE)
+		return 0;
+	header = read_header(records);
+	if (check_header(ctx, header) < 0)
+		return -1;
+	if (is_compressed(header.type) || has_appendix(header))
+		return fail(ctx, ERROR_DAMAGED, "compressed data holds a record of type %" PRIu32,
+			    header.type);
+	if (compressed_fill(ctx, &records->compressed, header.size) < 0)
+		return -1;
+	return records->window->size < header.size ? 0 : take_from_window(records, header, record);
+}
+
+static int fail_cut(const struct records *records)
+{
+	const struct perf_file *file = records->file;
+
+	if (records->data_fd < 0 && records->part->end < file->input.main.size)
+		return fail(file->ctx, ERROR_DAMAGED, "a record runs past the end of the data");
+	return fail(file->ctx, ERROR_TRUNCATED, "the file ends inside a record");
+}
+
+/* perf's closing lines, which `2>&1` puts at the end of a saved pipe. */
+static bool is_trailing_text(const struct records *records)
+{
+	const struct span *rest = &records->ahead.window;
+	uint64_t left = readahead_left(&records->ahead);
+
+	/* Less than a type field could be the start of a record. */
+	if (!records->file->is_pipe || left != rest->size || left < 4)
+		return false;
+	for (size_t i = 0; i < rest->size; i++)
+		if (rest->data[i] < ' ' && (!rest->data[i] || !strchr("\t\n\r\033", rest->data[i])))
+			return false;
+	return true;
+}
+
+/* Takes `size` bytes that need not fit the window, and keeps them only if they are `wanted`. */
+static int take_large(struct records *records, uint64_t size, bool wanted)
+{
+	struct readahead *ahead = &records->ahead;
+
+	if (size > readahead_left(ahead))
+		return fail_cut(records);
+	if (!wanted)
+		return readahead_skip(ahead, size);
+	if (size > LIMIT_SECTION_BYTES)
+		return fail_limit(ahead->ctx, "bytes in one record", LIMIT_SECTION_BYTES);
+	while (size) {
+		size_t piece;
+
+		if (readahead_fill(ahead, 1) < 0)
+			return -1;
+		piece = (size_t)MIN(size, ahead->window.size);
+		buffer_put(&records->large, ahead->window.data, piece);
+		span_advance(&ahead->window, piece);
+		size -= piece;
+	}
+	return buffer_check(ahead->ctx, &records->large);
+}
+
+/* Tracing data comes out as simpleperf would have it: a header, a 32-bit size and the data. */
+static int take_with_appendix(struct records *records, struct header header, struct record *record)
+{
+	bool is_tracing_data = header.type == RECORD_TRACING_DATA;
+	struct cursor body;
+	uint64_t size;
+
+	if (take_large(records, header.size, true) < 0)
+		return -1;
+	record->bytes = buffer_span(&records->large);
+	body = record_body(record, records->file->big_endian);
+	size = cursor_number(&body, is_tracing_data ? 4 : 8);
+	if (body.overrun)
+		return fail(records->file->ctx, ERROR_DAMAGED,
+			    "a record is shorter than its fields");
+	records->large.size -= body.rest.size;
+	return take_large(records, size, is_tracing_data);
+}
+
+/* Whole blocks at the start of a cut payload still hold events. */
+static int enter_compressed(struct records *records)
+{
+	struct span *window = &records->ahead.window;
+	int status = compressed_take_record(records->file->ctx, &records->compressed, window,
+					    records->file->big_endian);
+
+	if (status < 0)
+		return -1;
+	records->payload_cut = status == 0;
+	records->window = &records->compressed.window;
+	return 1;
+}
+
+/* After a compressed record, `record` is not set and the window is the unpacked one. */
+static int next_in_file(struct records *records, struct record *record)
+{
+	struct readahead *ahead = &records->ahead;
+	struct header header;
+
+	records->offset = readahead_offset(ahead);
+	if (readahead_fill(ahead, LARGEST_RECORD) < 0)
+		return -1;
+	if (!ahead->window.size || is_trailing_text(records))
+		return 0;
+	if (ahead->window.size < RECORD_HEADER_SIZE)
+		return fail_cut(records);
+	header = read_header(records);
+	if (is_compressed(header.type))
+		return enter_compressed(records);
+	if (check_header(ahead->ctx, header) < 0)
+		return -1;
+	if (header.size <= ahead->window.size && !has_appendix(header))
+		return take_from_window(records, header, record);
+	records->large.size = 0;
+	if ((has_appendix(header) ? take_with_appendix(records, header, record)
+				  : take_large(records, header.size, true)) < 0)
+		return -1;
+	*record = (struct record){ header.type, header.misc, buffer_span(&records->large) };
+	return 1;
+}
+
+static int check_end_of_compressed(struct records *records)
+{
+	if (compressed_is_whole(&records->compressed))
+		return 0;
+	/* perf never flushes its compressor at exit, so what missed the last record is gone. */
+	if (records->compressed.last_was_full && !records->file->is_killed &&
+	    (!records->file->is_pipe || records->last_slow_record > records->taken_compressed)) {
+		records->file->damage.is_unfinished = true;
+		return 0;
+	}
+	return fail(records->file->ctx, ERROR_TRUNCATED,
+		    "the compressed data ends inside a record");
+}
+
+int records_next_slowly(struct records *records, struct record *record)
+{
+	int status = 0;
+
+	*record = (struct record){ 0 };
+	while (!status && records->taken < records->limit) {
+		if (records->window == &records->compressed.window) {
+			status = next_unpacked(records, record);
+			if (status)
+				break;
+			if (records->payload_cut)
+				return fail_cut(records);
+			records->taken_compressed = records->taken;
+			records->window = &records->ahead.window;
+		}
+		status = next_in_file(records, record);
+		if (status == 0)
+			return check_end_of_compressed(records);
+		if (status > 0 && records->window == &records->compressed.window)
+			status = 0;
+	}
+	if (status > 0)
+		records->last_slow_record = ++records->taken;
+	return status;
+}
+
+int records_stop(struct records *records, const struct record *record)
+{
+	struct perf_file *file = records->file;
+	uint64_t offset = records->offset;
+
+	if (record && records->window == &records->ahead.window &&
+	    records->last_slow_record != records->taken)
+		offset = readahead_offset(&records->ahead) - record->bytes.size;
+	damage_locate(file, records->part, offset);
+	if (damage_note(file, records->part) < 0)
+		return -1;
+	records->part->whole_records = records->taken - (record != NULL);
+	return 0;
+}
+
+void records_close(struct records *records)
+{
+	readahead_close(&records->ahead);
+	compressed_free(&records->compressed);
+	buffer_free(&records->large);
+	close_quietly(&records->data_fd);
+}

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: MIT
+#include "trace/c_tokens.h"
+
+/* The deepest real formats have about 30 levels. libtraceevent recurses for each operator too. */
+#define MOST_NESTING 128
+#define MOST_OPEN_TOKENS 4096
+
+static size_t literal_size(struct span text)
+{
+	for (size_t i = 1; i < text.size; i++) {
+		if (text.data[i] == text.data[0])
+			return i + 1;
+		i += text.data[i] == '\\';
+	}
+	return 1; /* a lone quote */
+}
+
+struct span take_token(struct span *text)
+{
+	struct span token;
+
+	text_skip_blanks(text);
+	token = (struct span){ text->data, 0 };
+	if (!text->size)
+		return token;
+	if (text->data[0] == '"' || text->data[0] == '\'')
+		token.size = literal_size(*text);
+	else if (span_starts_with(*text, "->", 2))
+		token.size = 2;
+	else
+		while (token.size < text->size && is_word_char(text->data[token.size]))
+			token.size++;
+	token.size = MAX(token.size, 1);
+	span_advance(text, token.size);
+	return token;
+}
+
+struct span peek_token(struct span text)
+{
+	return take_token(&text);
+}
+
+bool is_char(struct span token, const char *choices)
+{
+	return token.size == 1 && strchr(choices, token.data[0]);
+}
+
+bool is_digit(struct span token)
+{
+	return token.size && token.data[0] >= '0' && token.data[0] <= '9';
+}
+
+struct span take_argument(struct span *text)
+{
+	struct span argument = { text->data, 0 };
+
+	for (int depth = 0; text->size; argument.size = (size_t)(text->data - argument.data)) {
+		struct span token = take_token(text);
+
+		depth += is_char(token, "([{") - is_char(token, ")]}");
+		if (depth < 0 || (depth == 0 && is_char(token, ",")))
+			break;
+	}
+	return argument;
+}
+
+/* Takes the rest of a cast, if the parenthesis just taken began one. */
+static bool take_cast(struct span *text)
+{
+	struct span rest = *text, token = take_token(&rest);
+
+	if (!token.size || !is_word_char(token.data[0]) || is_digit(token))
+		return false;
+	while (token.size &&
+	       ((is_word_char(token.data[0]) && !is_digit(token)) || is_char(token, "*")))
+		token = take_token(&rest);
+	if (!is_char(token, ")"))
+		return false;
+	token = peek_token(rest);
+	if (!token.size || !(is_word_char(token.data[0]) || is_char(token, "(")))
+		return false;
+	*text = rest;
+	return true;
+}
+
+struct span take_operand(struct span *text)
+{
+	struct span token;
+
+	do {
+		token = take_token(text);
+		if (is_char(token, "("))
+			take_cast(text);
+	} while (is_char(token, "("));
+	return token;
+}
+
+struct field *field_named(const field_array *fields, struct span name)
+{
+	for (size_t i = 0; i < fields->count; i++)
+		if (span_equals(name, fields->items[i].name))
+			return &fields->items[i];
+	return NULL;
+}
+
+struct field *take_field(const field_array *fields, struct span token, struct span *text)
+{
+	if (!span_equals(token, "REC") || !span_equals(peek_token(*text), "->"))
+		return NULL;
+	take_token(text);
+	return field_named(fields, take_token(text));
+}
+
+const char *check_nesting(struct span text)
+{
+	static const char openers[] = "([{", closers[] = ")]}";
+	size_t tokens_before[MOST_NESTING + 1] = { 0 }, tokens = 0, depth = 0;
+	char due[MOST_NESTING + 1] = "";
+
+	while (text.size) {
+		struct span token = take_token(&text);
+		const char *opener;
+		char first;
+
+		if (!token.size)
+			break;
+		first = (char)token.data[0];
+		if (first < ' ' || first > '~')
+			return "it holds bytes that are not text";
+		if ((first == '"' || first == '\'') && token.size == 1)
+			return "a string in it never ends";
+		opener = strchr(openers, first);
+		if (++tokens > MOST_OPEN_TOKENS || (opener && depth == MOST_NESTING))
+			return "it nests too deeply";
+		if (opener) {
+			due[++depth] = closers[opener - openers];
+			tokens_before[depth] = tokens;
+		} else if (first == ',') {
+			tokens = tokens_before[depth];
+		} else if (strchr(closers, first)) {
+			if (due[depth] != first)
+				return "its brackets do not match";
+			tokens = tokens_before[depth--];
+		}
+	}
+	return depth ? "it is cut off inside brackets" : NULL;
+}

@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: MIT
+#include "trace/writer.h"
+
+int writer_replace_format(struct writer *writer, const struct writer_setup *setup,
+			  const struct format *format, const char *reason)
+{
+	if (!setup->options->salvage)
+		return fail(setup->ctx, ERROR_UNSAFE_FORMAT,
+			    "the format of %s:%s could crash a viewer: %s; add --salvage "
+			    "to replace it by a plain one, or leave the event out with --event",
+			    format->system, format->name, reason);
+	add_warning(setup->ctx, WARNING_FORMAT_REPLACED,
+		    "unsafe formats were replaced by plain ones, such as that of %s:%s: %s",
+		    format->system, format->name, reason);
+	writer->replaced_formats = true;
+	return 0;
+}
