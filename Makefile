@@ -60,18 +60,31 @@ endif
 
 # Libraries
 
-LIBRARIES := libtraceevent libtracefs zlib libzstd
-OLDEST_libtraceevent := 1.1
+LIBRARIES := libtraceevent libtracefs libdw libelf zlib libzstd liblzma
+OLDEST_libtraceevent := 1.5
 OLDEST_libtracefs := 1.0
+OLDEST_libdw := 0.175
+OLDEST_libelf := 0.175
 OLDEST_zlib := 1.2.3
 OLDEST_libzstd := 1.4.0
+OLDEST_liblzma := 5.0.0
 
 pkg_config = $(shell $(PKG_CONFIG) $1 2>/dev/null)
 is_recent = $(shell $(PKG_CONFIG) --atleast-version=$(OLDEST_$1) $1 2>/dev/null && echo yes)
 shortfall = $(if $(call is_recent,$1),,$1 $(OLDEST_$1) or later \
 	(found $(or $(call pkg_config,--modversion $1),none));)
+
+# libiberty has no pkg-config file, so a program is linked with it. Debian keeps its header in
+# libiberty/, and other systems do not.
+links_demangler = $(shell echo 'int main(void) { return !cplus_demangle("", 0); }' | \
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -w -include $1 -o /dev/null -x c - -liberty \
+	2>/dev/null && echo yes)
+HAS_LIBIBERTY = $(or $(call links_demangler,libiberty/demangle.h),$(call links_demangler,demangle.h))
+
 SHORTFALLS = $(strip $(if $(call pkg_config,--version), \
-	$(foreach library,$(LIBRARIES),$(call shortfall,$(library))),$(PKG_CONFIG);))
+	$(foreach library,$(LIBRARIES),$(call shortfall,$(library))),$(PKG_CONFIG);) \
+	$(if $(HAS_LIBIBERTY),,a C compiler that finds libiberty and its demangle.h;))
+stop_for = $(if $1,$(error The build needs $1 try `make setup`),:)
 
 # Flags
 
@@ -90,7 +103,7 @@ LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(call pkg_config,--cflags $(LIBRARI
 ALL_CPPFLAGS := -Iinclude -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(LIBRARY_CFLAGS) $(CPPFLAGS)
 ALL_CFLAGS := -std=c11 -pthread $(WARNINGS) $(HARDENING) $(CFLAGS)
 ALL_LDFLAGS := -Wl,-z,relro,-z,now $(LDFLAGS)
-ALL_LDLIBS := $(call pkg_config,--libs $(LIBRARIES)) $(LDLIBS)
+ALL_LDLIBS := $(call pkg_config,--libs $(LIBRARIES)) -liberty -ldl $(LDLIBS)
 
 # The program
 
@@ -102,7 +115,7 @@ LIBRARY_OBJECTS := $(filter-out $(BUILD)/src/cli/main.o,$(OBJECTS))
 all: $(BUILD)/$(PROGRAM)
 
 libraries:
-	@$(if $(SHORTFALLS),$(error The build needs $(SHORTFALLS) try `make setup`),:)
+	@$(call stop_for,$(SHORTFALLS))
 
 $(BUILD)/$(PROGRAM): $(OBJECTS)
 	$(call say,LINK,$@)

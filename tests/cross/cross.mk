@@ -13,8 +13,8 @@ CROSS_GOALS := $(CROSS_ARCHITECTURES:%=test-cross-%)
 .PHONY: test-cross $(CROSS_GOALS)
 test-cross: $(CROSS_GOALS)
 
-$(CROSS_ARCHITECTURES:%=$(CROSS)/%/sysroot): $(CROSS)/%/sysroot:
-	tests/cross/make-sysroot $* $@
+$(CROSS_ARCHITECTURES:%=$(CROSS)/%/sysroot): $(CROSS)/%/sysroot: tests/cross/make-sysroot
+	$< $* $@
 
 $(CROSS_GOALS): SYSROOT = $(abspath $(CROSS)/$*/sysroot)
 $(CROSS_GOALS): test-cross-%: $(CROSS)/%/sysroot $(BUILD)/$(PROGRAM)

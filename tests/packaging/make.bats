@@ -48,12 +48,27 @@ staged_make() {
 
 @test "a missing library and an old one are named in one line" {
 	mkdir libraries
-	for library in libtraceevent:1.7.1 zlib:1.2.13 libzstd:1.3.8; do
+	for library in libtraceevent:1.5.0 lib{dw,elf}:0.188 zlib:1.2.13 libzstd:1.3.8 liblzma:5.4.1; do
 		printf 'Name: a\nDescription: a\nVersion: %s\n' "${library#*:}" >"libraries/${library%:*}.pc"
 	done
 	run -2 plain_make BUILD="$PWD/build" PKG_CONFIG="env PKG_CONFIG_LIBDIR=$PWD/libraries pkg-config"
 	[ "${#lines[@]}" -eq 1 ]
 	[[ $output == *'needs libtracefs 1.0 or later (found none); libzstd 1.4.0 or later (found 1.3.8);'* ]]
+}
+
+@test "a missing libiberty is named in one line" {
+	mkdir -p headers/libiberty
+	echo '#error absent' | tee headers/demangle.h >headers/libiberty/demangle.h
+	run -2 plain_make BUILD="$PWD/build" CPPFLAGS="-I$PWD/headers"
+	[ "${#lines[@]}" -eq 1 ]
+	[[ $output == *'needs a C compiler that finds libiberty and its demangle.h; try'* ]]
+}
+
+@test "libiberty's header need not be in a folder of its own" {
+	mkdir -p headers/libiberty
+	echo '#error absent' >headers/libiberty/demangle.h
+	echo 'char *cplus_demangle(const char *, int);' >headers/demangle.h
+	plain_make libraries CPPFLAGS="-I$PWD/headers"
 }
 
 @test "the Debian package has the program's version" {

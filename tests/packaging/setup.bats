@@ -23,7 +23,8 @@ debian_machine() {
 	stand_in apt-get 'echo "apt-get $*" >>calls'
 	stand_in dpkg-query 'sed "" status'
 	shift
-	for package in gcc libc6-dev make libtraceevent-dev libtracefs-dev zlib1g-dev libzstd-dev; do
+	for package in gcc libc6-dev make libtraceevent-dev libtracefs-dev zlib1g-dev libzstd-dev \
+		libdw-dev libelf-dev liblzma-dev libiberty-dev; do
 		[[ " $* " == *" $package "* ]] && state=config-files || state=installed
 		echo "$state $package "
 	done >status
