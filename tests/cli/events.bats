@@ -171,7 +171,9 @@ text_event() {
 	EOF
 	converts in.data
 	trace-cmd report -i out.dat >whole
-	holds whole '^cpus=512$' '\[511\] +1\.0' '\[005\] +2\.0'
+	holds whole '^cpus=512$'
+	events >shown
+	holds shown '\[511\] 1\.0{9}: ' '\[005\] 2\.0{9}: '
 }
 
 @test "printk formats give a pointer its text" {
