@@ -2,6 +2,7 @@
 #
 #   all (default)       build $(BUILD)/perf-data-to-tracedat
 #   setup               install the packages that the other goals on the command line need
+#   static              build $(BUILD)/static/perf-data-to-tracedat, which needs no libraries
 #   demo                convert a real recording and show its first events
 #   test                the unit, command-line, fault, limit and packaging tests
 #   test-cross          compare big-endian and 32-bit builds with this one, under qemu-user
@@ -74,12 +75,12 @@ is_recent = $(shell $(PKG_CONFIG) --atleast-version=$(OLDEST_$1) $1 2>/dev/null 
 shortfall = $(if $(call is_recent,$1),,$1 $(OLDEST_$1) or later \
 	(found $(or $(call pkg_config,--modversion $1),none));)
 
-# libiberty has no pkg-config file, so a program is linked with it. Debian keeps its header in
-# libiberty/, and other systems do not.
-links_demangler = $(shell echo 'int main(void) { return !cplus_demangle("", 0); }' | \
-	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -w -include $1 -o /dev/null -x c - -liberty \
-	2>/dev/null && echo yes)
-HAS_LIBIBERTY = $(or $(call links_demangler,libiberty/demangle.h),$(call links_demangler,demangle.h))
+links_with = $(shell echo 'int main(void) { return 0; }' | \
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -w -o /dev/null -x c - $1 2>/dev/null && echo yes)
+
+# libiberty has no pkg-config file. Debian keeps its header in libiberty/, and other systems do not.
+HAS_LIBIBERTY = $(or $(call links_with,-include libiberty/demangle.h -liberty), \
+	$(call links_with,-include demangle.h -liberty))
 
 SHORTFALLS = $(strip $(if $(call pkg_config,--version), \
 	$(foreach library,$(LIBRARIES),$(call shortfall,$(library))),$(PKG_CONFIG);) \
@@ -103,7 +104,8 @@ LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(call pkg_config,--cflags $(LIBRARI
 ALL_CPPFLAGS := -Iinclude -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(LIBRARY_CFLAGS) $(CPPFLAGS)
 ALL_CFLAGS := -std=c11 -pthread $(WARNINGS) $(HARDENING) $(CFLAGS)
 ALL_LDFLAGS := -Wl,-z,relro,-z,now $(LDFLAGS)
-ALL_LDLIBS := $(call pkg_config,--libs $(LIBRARIES)) -liberty -ldl $(LDLIBS)
+OTHER_LDLIBS := -liberty -ldl $(LDLIBS)
+ALL_LDLIBS := $(call pkg_config,--libs $(LIBRARIES)) $(OTHER_LDLIBS)
 
 # The program
 
@@ -111,7 +113,7 @@ SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 LIBRARY_OBJECTS := $(filter-out $(BUILD)/src/cli/main.o,$(OBJECTS))
 
-.PHONY: all libraries demo test coverage install uninstall dist clean
+.PHONY: all libraries static static-libraries demo test coverage install uninstall dist clean
 all: $(BUILD)/$(PROGRAM)
 
 libraries:
@@ -125,6 +127,39 @@ $(BUILD)/%.o: %.c | libraries
 	$(call say,CC,$<)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+# One file
+
+STATIC_LDLIBS = $(call pkg_config,--static --libs $(LIBRARIES)) $(OTHER_LDLIBS)
+# Addresses stay random wherever the C library can relocate itself.
+STATIC_LDFLAGS ?= $(if $(call links_with,-fPIE -static-pie),-static-pie,-static)
+missing_archive = $(if $(call links_with,-static $2 $1),,$(1:-l%=lib%.a);)
+missing_archives = $(foreach flag,$(sort $(filter -l%,$1)), \
+	$(call missing_archive,$(flag),$(filter -L%,$1)))
+STATIC_SHORTFALLS = $(strip $(or $(call missing_archive,-lc), \
+	$(call missing_archives,$(STATIC_LDLIBS))))
+STATIC_OBJECTS := $(SOURCES:%.c=$(BUILD)/static/%.o)
+
+static: $(BUILD)/static/$(PROGRAM)
+
+static-libraries: libraries
+	@$(call stop_for,$(STATIC_SHORTFALLS))
+
+$(BUILD)/static/$(PROGRAM): $(STATIC_OBJECTS) $(BUILD)/static/no_dlopen.o
+	$(call say,LINK,$@)
+	$(Q)$(CC) $(ALL_CFLAGS) $(STATIC_LDFLAGS) -Wl,--wrap=dlopen $(ALL_LDFLAGS) -o $@ $^ \
+		-Wl,--start-group $(STATIC_LDLIBS) -Wl,--end-group
+
+$(STATIC_OBJECTS): $(BUILD)/static/%.o: %.c | static-libraries
+	$(call say,CC,$<)
+	@mkdir -p $(@D)
+	$(Q)$(CC) -DSTATIC_BUILD $(ALL_CPPFLAGS) -fPIE $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+# libtraceevent can load plugins. In a static program, those would bring a second C library.
+$(BUILD)/static/no_dlopen.o: | static-libraries
+	@mkdir -p $(@D)
+	$(Q)echo 'void *__wrap_dlopen(const char *path, int flags) { return 0; }' | \
+		$(CC) -fPIE $(ALL_CFLAGS) -w -c -o $@ -x c -
 
 demo: $(BUILD)/$(PROGRAM)
 	$< --force fixtures/x86_64-6.1/basic.data $(BUILD)/demo.dat
@@ -165,7 +200,7 @@ dist:
 clean:
 	rm -rf $(BUILD)
 
--include $(OBJECTS:.o=.d)
+-include $(OBJECTS:.o=.d) $(STATIC_OBJECTS:.o=.d)
 include $(sort $(wildcard tests/*.mk tests/*/*.mk))
 include scripts/lint.mk
 

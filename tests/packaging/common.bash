@@ -12,6 +12,11 @@ setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 }
 
+# Free of the variables of the make that runs these tests.
+plain_make() {
+	env -i PATH="$PATH" make -C "$TOP" --no-print-directory "$@"
+}
+
 # A line for each option: --name, then -letter and VALUE_NAME, either of which may be "none".
 option_table() {
 	sed -n '/^const struct option_entry option_table/,/^};/p' "$TOP/src/cli/option_table.c" |

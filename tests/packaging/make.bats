@@ -4,11 +4,6 @@
 
 load common
 
-# Free of the variables of the make that runs these tests.
-plain_make() {
-	env -i PATH="$PATH" make -C "$TOP" --no-print-directory "$@"
-}
-
 # With the program under test, which must not be built anew with other flags.
 staged_make() {
 	plain_make BUILD="$(dirname "$CONVERTER")" --old-file="$CONVERTER" DESTDIR="$PWD/the stage" "$@"
@@ -69,6 +64,12 @@ staged_make() {
 	echo '#error absent' >headers/libiberty/demangle.h
 	echo 'char *cplus_demangle(const char *, int);' >headers/demangle.h
 	plain_make libraries CPPFLAGS="-I$PWD/headers"
+}
+
+@test "an archive that the static build lacks is named in one line" {
+	run -2 plain_make static BUILD="$PWD/build" LDLIBS=-labsent
+	[ "${#lines[@]}" -eq 1 ]
+	[[ $output == *'needs '*@(libabsent|libc).a';'* ]]
 }
 
 @test "the Debian package has the program's version" {
