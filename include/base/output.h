@@ -19,7 +19,10 @@ struct output {
 	char temporary[PATH_MAX]; /* the unfinished file's name, if it has one */
 };
 
-/* `path` may be "-". Call output_close() whatever the result. */
+/*
+ * `path` may be "-". It fails if output_commit() is bound to. Call output_close() whatever the
+ * result.
+ */
 MUST_CHECK int output_open(struct context *ctx, struct output *output, const char *path,
 			   bool replace);
 
