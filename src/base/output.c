@@ -430,8 +430,6 @@ static int rename_without_replacing(const char *from, const char *to)
 
 static int rename_into_place(struct output *output)
 {
-	/* A folder that Windows shares may refuse to rename an open file. */
-	close_quietly(&output->file);
 	if ((output->replace ? rename(output->temporary, output->path)
 			     : rename_without_replacing(output->temporary, output->path)) < 0)
 		return -1;
@@ -441,7 +439,10 @@ static int rename_into_place(struct output *output)
 
 static int put_in_place(struct output *output)
 {
-	if (!output->temporary[0]) {
+	if (output->temporary[0]) {
+		/* A folder that Windows shares may refuse to rename an open file. */
+		close_quietly(&output->file);
+	} else {
 		if (link_unnamed(output, output->path) == 0)
 			return 0;
 		/* link() never replaces, so the file needs a name to be renamed from. */
