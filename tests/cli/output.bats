@@ -10,8 +10,8 @@ teardown() {
 }
 
 need_attribute() {
-	touch has-attributes
 	chattr "$@" || skip 'attributes of files cannot be set here'
+	touch has-attributes
 }
 
 # refuses_unread COMMAND...: it fails, and leaves all of its standard input in the pipe.
