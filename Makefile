@@ -145,21 +145,35 @@ static: $(BUILD)/static/$(PROGRAM)
 static-libraries: libraries
 	@$(call stop_for,$(STATIC_SHORTFALLS))
 
-$(BUILD)/static/$(PROGRAM): $(STATIC_OBJECTS) $(BUILD)/static/no_dlopen.o
+$(BUILD)/static/$(PROGRAM): $(STATIC_OBJECTS) $(BUILD)/static/stand_ins.o
 	$(call say,LINK,$@)
-	$(Q)$(CC) $(ALL_CFLAGS) $(STATIC_LDFLAGS) -Wl,--wrap=dlopen $(ALL_LDFLAGS) -o $@ $^ \
-		-Wl,--start-group $(STATIC_LDLIBS) -Wl,--end-group
+	$(Q)$(CC) $(ALL_CFLAGS) $(STATIC_LDFLAGS) -Wl,--wrap=dlopen $(ALL_LDFLAGS) -o $@ \
+		$(STATIC_OBJECTS) -Wl,--start-group $(STATIC_LDLIBS) -Wl,--end-group $(lastword $^)
 
 $(STATIC_OBJECTS): $(BUILD)/static/%.o: %.c | static-libraries
 	$(call say,CC,$<)
 	@mkdir -p $(@D)
 	$(Q)$(CC) -DSTATIC_BUILD $(ALL_CPPFLAGS) -fPIE $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
-# libtraceevent can load plugins. In a static program, those would bring a second C library.
-$(BUILD)/static/no_dlopen.o: | static-libraries
+# libtraceevent and libdw can load plugins, which would bring a second C library into a static
+# program. The archives of elfutils 0.192, which Debian 13 has, call wrappers of tsearch() that they
+# do not hold. Ours are weak and come last in the link, so an archive that has its own keeps them.
+define STAND_INS
+#include <search.h>
+#define WEAK __attribute__((weak))
+typedef int order(const void *, const void *);
+void *__wrap_dlopen(const char *path, int flags) { return 0; }
+WEAK void *eu_tsearch(const void *key, void **root, order *by) { return tsearch(key, root, by); }
+WEAK void *eu_tfind(const void *key, void **root, order *by) { return tfind(key, root, by); }
+WEAK void *eu_tdelete(const void *key, void **root, order *by) { return tdelete(key, root, by); }
+WEAK void eu_search_tree_init(void **root) { *root = 0; }
+WEAK void eu_search_tree_fini(void **root, void (*drop)(void *)) { tdestroy(*root, drop); }
+endef
+
+$(BUILD)/static/stand_ins.o: export SOURCE := $(STAND_INS)
+$(BUILD)/static/stand_ins.o: Makefile | static-libraries
 	@mkdir -p $(@D)
-	$(Q)echo 'void *__wrap_dlopen(const char *path, int flags) { return 0; }' | \
-		$(CC) -fPIE $(ALL_CFLAGS) -w -c -o $@ -x c -
+	$(Q)echo "$$SOURCE" | $(CC) -D_GNU_SOURCE -fPIE $(ALL_CFLAGS) -w -c -o $@ -x c -
 
 demo: $(BUILD)/$(PROGRAM)
 	$< --force fixtures/x86_64-6.1/basic.data $(BUILD)/demo.dat

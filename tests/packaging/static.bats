@@ -36,6 +36,34 @@ need_empty_root() {
 	diff /dev/null "$BATS_FILE_TMPDIR/complaints"
 }
 
+@test "a static link has all that libdw needs for call frames and compressed source lines" {
+	need_empty_root
+	cat >lines.c <<-'END'
+		#include <elfutils/libdw.h>
+		#include <fcntl.h>
+		#include <stdio.h>
+		#include <stdlib.h>
+		int main(int argc, char **argv) {
+			Dwarf_Addr address = strtoull(argv[2], NULL, 16);
+			Elf *elf = (elf_version(EV_CURRENT), elf_begin(open(argv[1], O_RDONLY), ELF_C_READ, NULL));
+			Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+			Dwarf_CFI *cfi = dwarf_getcfi_elf(elf);
+			Dwarf_Frame *frame;
+			Dwarf_Die unit;
+			int line;
+			if (dwarf_cfi_addrframe(cfi, address, &frame) || !dwarf_addrdie(dwarf, address, &unit) ||
+			    dwarf_lineno(dwarf_getsrc_die(&unit, address), &line))
+				return puts(dwarf_errmsg(-1));
+			printf("line %d\n", line);
+			return dwarf_cfi_end(cfi) || dwarf_end(dwarf) || elf_end(elf);
+		}
+	END
+	plain_make static BUILD="$PWD" SOURCES="$PWD/lines.c" CFLAGS='-g -gz -fasynchronous-unwind-tables'
+	cp "static/$PROGRAM" root/lines
+	address=$(nm root/lines | sed -n 's/ T main$//p')
+	[ "$(in_root root /lines lines "$address")" = 'line 5' ]
+}
+
 @test "the static program writes the same bytes in an empty root" {
 	need_empty_root
 	cp "$TOP"/fixtures/x86_64-6.1/{basic.data,lost.data.zst} "$TOP/fixtures/s390x-6.1/zstd.data" root/
