@@ -167,7 +167,8 @@ WEAK void *eu_tsearch(const void *key, void **root, order *by) { return tsearch(
 WEAK void *eu_tfind(const void *key, void **root, order *by) { return tfind(key, root, by); }
 WEAK void *eu_tdelete(const void *key, void **root, order *by) { return tdelete(key, root, by); }
 WEAK void eu_search_tree_init(void **root) { *root = 0; }
-WEAK void eu_search_tree_fini(void **root, void (*drop)(void *)) { tdestroy(*root, drop); }
+WEAK void eu_tdestroy(void **root, void (*drop)(void *)) { tdestroy(*root, drop), *root = 0; }
+WEAK void eu_search_tree_fini(void **root, void (*drop)(void *)) { eu_tdestroy(root, drop); }
 endef
 
 $(BUILD)/static/stand_ins.o: export SOURCE := $(STAND_INS)

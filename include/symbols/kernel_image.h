@@ -23,6 +23,7 @@ struct kernel_image {
 	struct build_id build_id;
 	ARRAY(struct kernel_region) modules;
 	ARRAY(struct kernel_region) programs;
+	bool has_stored_symbols; /* the programs include the functions that samples fall in */
 	struct names names;
 };
 

@@ -3,16 +3,30 @@
 #ifndef SYMBOLS_SYMBOLS_H
 #define SYMBOLS_SYMBOLS_H
 
+#include "symbols/dso.h"
 #include "symbols/kernel_image.h"
 #include "symbols/maps.h"
 
-/* Zeroed, it is empty. */
+/* How many of the user frames that were written lie in one DSO. */
+struct frame_count {
+	uint64_t named;
+	uint64_t unnamed;
+};
+
 struct symbols {
 	struct kernel_image image;
 	struct ksyms kernel;
-	struct maps maps;
+	struct maps *maps;
+	struct dsos *dsos;
+	/* By DSO, and then one for the frames that lie in no map. */
+	struct frame_count *frame_counts;
 };
 
+/* `symbols` is zeroed. Call symbols_free() whatever the result. */
+MUST_CHECK int symbols_init(struct context *ctx, struct symbols *symbols,
+			    const struct dso_options *options);
+/* Once all DSOs are known, and again before each pass over the frames. */
+MUST_CHECK int symbols_reset_counts(struct context *ctx, struct symbols *symbols);
 void symbols_free(struct symbols *symbols);
 
 #endif

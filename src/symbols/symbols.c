@@ -1,9 +1,28 @@
 // SPDX-License-Identifier: MIT
 #include "symbols/symbols.h"
 
+#include <stdlib.h>
+
+int symbols_init(struct context *ctx, struct symbols *symbols, const struct dso_options *options)
+{
+	symbols->maps = maps_new(ctx);
+	symbols->dsos = symbols->maps ? dsos_new(ctx, options) : NULL;
+	return symbols->dsos ? 0 : -1;
+}
+
+int symbols_reset_counts(struct context *ctx, struct symbols *symbols)
+{
+	free(symbols->frame_counts);
+	symbols->frame_counts =
+		allocate(ctx, dsos_count(symbols->dsos) + 1, sizeof(struct frame_count));
+	return symbols->frame_counts ? 0 : -1;
+}
+
 void symbols_free(struct symbols *symbols)
 {
 	kernel_image_free(&symbols->image);
 	ksyms_free(&symbols->kernel);
-	maps_free(&symbols->maps);
+	maps_free(symbols->maps);
+	dsos_free(symbols->dsos);
+	free(symbols->frame_counts);
 }
