@@ -34,9 +34,23 @@ static inline struct span buffer_span(const struct buffer *buffer)
 
 void buffer_put(struct buffer *buffer, const void *data, size_t size);
 void buffer_put_zeros(struct buffer *buffer, size_t count);
-void buffer_put_number(struct buffer *buffer, uint64_t value, size_t size);
+static inline void buffer_put_number(struct buffer *buffer, uint64_t value, size_t size)
+{
+	uint8_t *room = buffer_reserve(buffer, size);
+
+	if (!room)
+		return;
+	store_number(room, value, size, buffer->big_endian);
+	buffer->size += size;
+}
+
 /* Overwrites a number that was put at `offset` before its value was known. */
-void buffer_patch_number(struct buffer *buffer, size_t offset, uint64_t value, size_t size);
+static inline void buffer_patch_number(struct buffer *buffer, size_t offset, uint64_t value,
+				       size_t size)
+{
+	if (!buffer->failed)
+		store_number(buffer->data + offset, value, size, buffer->big_endian);
+}
 /* Without the NUL. */
 void buffer_put_text(struct buffer *buffer, const char *text);
 /* With the NUL. */

@@ -72,8 +72,15 @@ static inline void store32(void *at, uint32_t value, bool big_endian)
 /* Stores the low `size` bytes of `value`. */
 static inline void store_number(uint8_t *at, uint64_t value, size_t size, bool big_endian)
 {
-	for (size_t i = 0; i < size; i++, value >>= 8)
-		at[big_endian ? size - 1 - i : i] = (uint8_t)value;
+	if (size == 8) {
+		value = big_endian == HOST_BIG_ENDIAN ? value : __builtin_bswap64(value);
+		memcpy(at, &value, sizeof(value));
+	} else if (size == 4) {
+		store32(at, (uint32_t)value, big_endian);
+	} else {
+		for (size_t i = 0; i < size; i++, value >>= 8)
+			at[big_endian ? size - 1 - i : i] = (uint8_t)value;
+	}
 }
 
 static inline uint64_t add_saturating(uint64_t a, uint64_t b)

@@ -16,6 +16,7 @@
 struct readahead_block {
 	struct job job;
 	int fd;
+	uint64_t base;
 	uint8_t *memory; /* READAHEAD_MOST bytes for the previous block's rest, then the data */
 	uint64_t offset;
 	size_t size;
@@ -36,9 +37,9 @@ struct readahead {
 	struct readahead_block blocks[READAHEAD_BLOCKS];
 };
 
-/* Call readahead_close() whatever the result. */
-MUST_CHECK int readahead_open(struct context *ctx, struct readahead *reader, int fd, uint64_t start,
-			      uint64_t end);
+/* All offsets count from `base` in the file. Call readahead_close() whatever the result. */
+MUST_CHECK int readahead_open(struct context *ctx, struct readahead *reader, int fd, uint64_t base,
+			      uint64_t start, uint64_t end);
 /* Makes the window hold at least `size` bytes, or all that are left. */
 MUST_CHECK int readahead_fill(struct readahead *reader, size_t size);
 /* `size` is at most readahead_left(). */

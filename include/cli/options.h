@@ -12,6 +12,7 @@
 
 struct options {
 	struct conversion_options conversion;
+	ARRAY(const char *) operands;
 	const char *summary; /* or NULL */
 	bool quiet;
 	bool strict;
@@ -24,6 +25,7 @@ struct options {
 struct option_entry {
 	const char *name;
 	char letter;              /* or 0 */
+	bool clears;              /* its flag, in place of setting it */
 	enum writer_option needs; /* of the writer; or 0 */
 	const char *value_name;   /* NULL for a flag */
 	const char *help;

@@ -6,11 +6,12 @@
 #include "convert/result.h"
 
 struct conversion_options {
-	const char *input;
+	ARRAY(const char *) inputs; /* at least one */
 	const char *output;
 	bool force;
 	unsigned int jobs;
 	const char *kallsyms; /* a path, "auto" or "none" */
+	struct dso_options dso;
 	bool wall_clock;
 	int64_t time_offset;
 	struct recording_options recording;
@@ -25,7 +26,6 @@ struct conversion {
 	/* The rest is private. */
 	struct context *ctx;
 	const struct conversion_options *options;
-	struct recording_options recording_options;
 	struct output output;
 	struct trace trace;
 	struct symbols symbols;

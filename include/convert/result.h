@@ -11,6 +11,12 @@ struct event_count {
 	uint64_t count;
 };
 
+/* A file that user frames fall in. */
+struct file_count {
+	struct dso_report report;
+	struct frame_count frames;
+};
+
 /* After a failure it has as much as was known, but no counts of events. */
 struct conversion_result {
 	const struct machine *machine;
@@ -26,7 +32,11 @@ struct conversion_result {
 	ARRAY(struct event_count) by_name; /* of the tracepoints */
 	ARRAY(uint64_t) by_cpu;
 	ARRAY(struct added_count) added;
+	ARRAY(struct file_count) files;
+	uint64_t switches;
 	uint32_t busy_cpus;
+	uint32_t first_lane;
+	uint32_t lane_count;
 	bool has_times;
 	uint64_t first_time; /* after any shift */
 	uint64_t last_time;

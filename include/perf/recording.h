@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * The reader's face to the rest of the program: a perf recording of any form, read in two passes.
+ * The reader's face to the rest of the program: one or more perf.data files of any form, read in
+ * two passes.
  *
  *   recording_open()    the header, the events and their formats
  *   recording_survey()  all that must be known before the first event is written
@@ -36,7 +37,10 @@ struct recording_result {
 	uint64_t guest;
 	uint64_t bpf_filter;
 	uint64_t stacks;
-	bool is_complete; /* every event that happened is in the recording, and can be read */
+	uint64_t counters;
+	uint64_t switches;
+	uint64_t cut_stacks; /* which were written as far as they could be unwound */
+	bool is_complete;    /* every event that happened is in the recording, and can be read */
 };
 
 /* Whether writing to `output` would harm the recording at `path`. Both may be "-". */
@@ -46,7 +50,7 @@ bool recording_includes(const char *path, const char *output);
 struct recording *recording_new(struct context *ctx, const struct recording_options *options,
 				struct trace *trace, struct symbols *symbols);
 /* Errors in the recording name it. */
-MUST_CHECK int recording_open(struct recording *recording, const char *path);
+MUST_CHECK int recording_open(struct recording *recording, const char *const *paths, size_t count);
 /* Fails on damage, missing formats or no events, unless the options forgive them. */
 MUST_CHECK int recording_survey(struct recording *recording);
 MUST_CHECK int recording_replay(struct recording *recording, struct pipeline *pipeline);

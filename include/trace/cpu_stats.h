@@ -35,4 +35,17 @@ static inline void cpu_stats_count(struct cpu_stats *stats, uint64_t time, size_
 	}
 }
 
+static inline void cpu_stats_add(struct cpu_stats *sum, const struct cpu_stats *more)
+{
+	if (more->events && (!sum->events || more->first_time < sum->first_time))
+		sum->first_time = more->first_time;
+	sum->last_time = MAX(sum->last_time, more->last_time);
+	sum->largest_payload = MAX(sum->largest_payload, more->largest_payload);
+	sum->events += more->events;
+	sum->bytes += more->bytes;
+	sum->long_events += more->long_events;
+	sum->long_bytes += more->long_bytes;
+	sum->losses += more->losses;
+}
+
 #endif

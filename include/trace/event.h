@@ -3,6 +3,7 @@
 #ifndef TRACE_EVENT_H
 #define TRACE_EVENT_H
 
+#include "symbols/frames.h"
 #include "trace/event_types.h"
 
 #define NANOSECONDS UINT64_C(1000000000) /* in a second */
@@ -11,15 +12,27 @@
 struct stack {
 	const uint64_t *frames;
 	size_t depth;
+	const bool *is_exact; /* by frame; if it is NULL, all but the first are return addresses */
+};
+
+static inline bool stack_frame_is_exact(const struct stack *stack, size_t frame)
+{
+	return stack->is_exact ? stack->is_exact[frame] : frame == 0;
+}
+
+/* A counter that was read with a sample. */
+struct counter {
+	uint32_t index;  /* among the trace's counters */
+	uint64_t change; /* since the last sample that read it */
 };
 
 /* What a sample tells beside a tracepoint's payload. */
 struct event_detail {
 	struct stack kernel;
 	struct stack user;
-	/* Whose maps the user addresses refer to, and when: a deferred stack is taken later. */
-	uint32_t process;
-	uint64_t user_time;
+	struct address_space space; /* of the user addresses */
+	const struct counter *counters;
+	size_t counter_count;
 
 	/* These are for an event that has no payload. */
 	uint64_t ip;
@@ -35,8 +48,35 @@ struct event {
 	/* In the trace's byte order, and at least COMMON_SIZE bytes if the type has a format. */
 	struct span payload;
 	uint32_t cpu;
-	int32_t tid;                       /* the kernel's id, as in the payload */
+	int32_t tid; /* the kernel's id, as in the payload; -1 if a sample does not tell it */
 	const struct event_detail *detail; /* NULL for a tracepoint with nothing but its payload */
+};
+
+/*
+ * Stands for whatever ran where the recording does not tell. It is not 0, which is the idle task,
+ * nor -1, which KernelShark takes for no change.
+ */
+#define UNKNOWN_THREAD (-2)
+
+enum switch_reason {
+	SWITCH_SLEEPS, /* in any state; also given where `prev_tid` is unknown */
+	SWITCH_PREEMPTED,
+	SWITCH_EXITS
+};
+
+/* A switch that no recorded sched_switch tells of. One of its two threads may be unknown. */
+struct context_switch {
+	uint64_t time;
+	uint32_t cpu;
+	int32_t prev_tid;
+	int32_t next_tid;
+	enum switch_reason reason;
+};
+
+/* From here until the CPU's next event or switch, nothing is known of what ran on it. */
+struct gap {
+	uint64_t time;
+	uint32_t cpu;
 };
 
 /* Events that perf lost, after the CPU's last event and before its next. */

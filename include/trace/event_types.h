@@ -6,19 +6,25 @@
 #include "base/table.h"
 #include "trace/format.h"
 
-/* A tracepoint, or one of perf's other events, such as cycles. */
+enum event_kind {
+	EVENT_TRACEPOINT, /* only these have a format, and payloads */
+	EVENT_SAMPLE,     /* one of perf's other events, such as cycles */
+	EVENT_SWITCH,     /* sched_switch, where only context-switch records tell of it */
+};
+
 struct event_type {
+	enum event_kind kind;
 	uint32_t index; /* among the trace's types */
 	const char *system;
 	const char *name;
-	struct format *format; /* NULL unless its events are tracepoints with payloads */
+	struct format *format;
 
 	unsigned int times_recorded; /* how many of the recording's attrs are this one */
 	uint64_t samples;            /* before any filter of ours */
 	bool is_partial;             /* recorded only while chosen tasks ran, or through a filter */
 	bool is_thinned;             /* sampled, and so with only some of its hits */
 
-	char own_name[]; /* for a type without a format */
+	char own_name[]; /* for an EVENT_SAMPLE */
 };
 
 struct event_types {
@@ -32,6 +38,8 @@ struct event_type *event_types_add_tracepoint(struct context *ctx, struct event_
 /* The type perf:perf_NAME, which is added if it is new. */
 struct event_type *event_types_add_sample(struct context *ctx, struct event_types *types,
 					  const char *name);
+/* The type sched:sched_switch, which is added if it was not recorded. */
+struct event_type *event_types_add_switch(struct context *ctx, struct event_types *types);
 /* These two return NULL if there is none. */
 struct event_type *event_types_by_format_id(const struct event_types *types, uint64_t id);
 struct event_type *event_types_find(const struct event_types *types, const char *system,

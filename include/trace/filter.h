@@ -23,7 +23,9 @@ struct filter {
 	uint64_t stop;
 	struct id_list cpus;
 	struct id_list tids;
-	ARRAY(const char *) patterns;
+	struct id_list pids;
+	const char *comm; /* a glob, or NULL */
+	ARRAY(char *) patterns;
 };
 
 enum filter_result {
@@ -46,18 +48,21 @@ void filter_free(struct filter *filter);
 struct selection {
 	const struct filter *filter;
 	const struct trace *trace;
-	bool *keeps_type; /* by the type's index */
+	bool *keeps_type;   /* by the type's index */
+	bool *keeps_thread; /* by the thread's index; NULL without --pid and --comm */
 };
 
 /* Fails on a pattern that matches no event. Call selection_free() whatever the result. */
 MUST_CHECK int selection_init(struct context *ctx, struct selection *selection,
 			      const struct filter *filter, const struct trace *trace);
 enum filter_result selection_test(const struct selection *selection, const struct event *event);
-/* NULL unless that event was recorded and is kept. */
+bool selection_keeps_thread(const struct selection *selection, int32_t tid, uint64_t time);
+bool filter_keeps_time(const struct filter *filter, uint64_t time);
+/* NULL unless that tracepoint was recorded and is kept. */
 const struct event_type *selection_find(const struct selection *selection, const char *system,
 					const char *name);
 /* Whether some threads, or some CPUs, will be missing from what a writer is given. */
-bool selection_lacks_threads(const struct selection *selection);
+bool filter_picks_threads(const struct filter *filter);
 bool selection_lacks_cpus(const struct selection *selection);
 void selection_free(struct selection *selection);
 

@@ -10,10 +10,16 @@
 #ifndef TRACE_ORDER_H
 #define TRACE_ORDER_H
 
+#include "base/limits.h"
 #include "base/sorter.h"
+
+/* The queue of the items whose CPU is not known. */
+#define NO_CPU LIMIT_CPUS
 
 enum item_kind {
 	ITEM_SAMPLE, /* its bytes are the record */
+	ITEM_SWITCH, /* its bytes are the reader's account of the record */
+	ITEM_GAP,    /* it has no bytes */
 	ITEM_LOSS,   /* its bytes are a count, in the host's byte order */
 };
 
@@ -34,7 +40,7 @@ struct order_queue {
 };
 
 struct order {
-	struct order_queue *queues; /* LIMIT_CPUS of them */
+	struct order_queue *queues; /* by CPU, up to NO_CPU */
 	uint32_t queues_with_aside;
 	uint32_t backward_items;
 	struct sorter sorter;
@@ -59,7 +65,7 @@ MUST_CHECK int order_put_aside(struct context *ctx, struct order *order, struct 
 /* Ends the first pass. */
 MUST_CHECK int order_finish(struct context *ctx, struct order *order);
 /* Begins the second pass, which can be repeated. */
-MUST_CHECK int order_rewind(struct context *ctx, struct order *order, uint32_t queue_count);
+MUST_CHECK int order_rewind(struct context *ctx, struct order *order, uint32_t cpu_count);
 
 typedef int (*order_release_fn)(void *user, const struct item *item);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * The stretch between the reader and a writer. It takes each CPU's events and losses in time
+ * The stretch between the reader and a writer. It takes what happened on each CPU in time
  * order, and filters them, shifts their times and counts them.
  */
 #ifndef TRACE_PIPELINE_H
@@ -11,7 +11,10 @@
 struct pipeline_cpu {
 	uint64_t tracepoints; /* that were kept */
 	uint64_t pending_loss;
-	uint64_t last_time; /* of the last event kept; before that, of the last loss */
+	uint64_t loss_time;   /* when the pending loss ended; 0 if it went on to the end */
+	uint64_t last_time;   /* of the last event that was kept */
+	uint64_t last_switch; /* the time of the last switch or gap that was kept */
+	uint64_t last_seen;   /* of any event or switch, where there is a filter */
 	bool has_events;
 	bool is_clear; /* it has events, and no loss, filter or shift awaits the next */
 };
@@ -26,6 +29,9 @@ struct pipeline {
 	uint64_t results[FILTER_RESULT_COUNT]; /* those kept are counted by pipeline_finish() */
 	uint64_t first_time;                   /* of the kept events, before the shift */
 	uint64_t last_time;
+	uint64_t switches; /* that were kept */
+	uint64_t first_switch;
+	uint64_t last_switch;
 };
 
 /* Call pipeline_free() whatever the result. */
@@ -56,7 +62,16 @@ static HOT_INLINE int pipeline_event(struct pipeline *pipeline, const struct eve
 	return pipeline_hand_over(pipeline, event, event->time);
 }
 
-/* `time` is 0 for loss at the end. */
+/* Whether it is worth the reader's while to work out the event's detail. */
+static inline bool pipeline_keeps(const struct pipeline *pipeline, const struct event *event)
+{
+	return !pipeline->is_filtering ||
+	       selection_test(pipeline->setup->selection, event) == FILTER_KEEPS;
+}
+
+MUST_CHECK int pipeline_switch(struct pipeline *pipeline, struct context_switch change);
+MUST_CHECK int pipeline_gap(struct pipeline *pipeline, struct gap gap);
+/* `time` is when the loss ended, or 0 for loss at the end. */
 void pipeline_loss(struct pipeline *pipeline, uint32_t cpu, uint64_t time, uint64_t count);
 /* Hands over the loss that no event followed, and that whose CPU is unknown. */
 MUST_CHECK int pipeline_finish(struct pipeline *pipeline, uint64_t unplaced_loss);

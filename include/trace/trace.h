@@ -20,10 +20,20 @@ struct machine {
 /* Ids are the kernel's own, as in payloads, even if the recorder ran in a container. */
 struct thread {
 	int32_t tid;
-	int32_t process;   /* the main thread's id */
-	int32_t parent;    /* the parent process, or 0 */
-	uint32_t name;     /* in the trace's names */
+	int32_t process; /* the main thread's id */
+	int32_t parent;  /* the parent process, or 0 */
+	uint32_t name;   /* its last, in the trace's names */
+	uint64_t born;   /* these two are 0 if that did not happen during the recording */
+	uint64_t exited;
 	uint64_t alive_at; /* a time of its own events; 0 if it was there from the start */
+	bool names_its_id; /* of all that had this id, it is the last to have events */
+};
+
+/* A name that a thread had until it was renamed at `time`. */
+struct former_name {
+	uint64_t time;
+	int32_t tid;
+	uint32_t name;
 };
 
 struct trace {
@@ -33,21 +43,41 @@ struct trace {
 	const char *clock;      /* as ftrace names it */
 	uint32_t cpu_count;
 	bool lacks_cpus; /* some were online and not recorded */
+	/*
+	 * Events that were recorded without a CPU are laid out on lanes, one thread at a time on
+	 * each. The lanes take the numbers of the last `lane_count` CPUs.
+	 */
+	uint32_t lane_count;
 
 	struct event_types types;
+	/* It is sched_switch if a writer may be given switches, and otherwise NULL. */
+	const struct event_type *added_switches;
+	bool has_gaps; /* a writer may be given some */
+	bool has_kernel_stacks;
+	bool has_user_stacks;
+	ARRAY(uint32_t) counters; /* the name of each */
 	struct buffer printk_formats;
-	ARRAY(struct thread) threads; /* by id */
-	struct names names;           /* of threads and mapped files */
-	struct cpu_stats *cpu_stats;  /* LIMIT_CPUS of them */
-	size_t deepest_kernel_stack;
-	size_t deepest_user_stack;
+
+	ARRAY(struct thread) threads; /* by id, and those of one id by birth */
+	ARRAY(struct former_name) former_names;
+	struct names names; /* of threads and counters */
+
+	struct cpu_stats *cpu_stats; /* by CPU; they count events, and no switches */
+	uint64_t
+		first_time; /* of all events and switches, before any filter; 0 if there are none */
+	uint64_t last_time;
 	uint64_t lost;
 };
 
 /* `trace` is zeroed. Call trace_free() whatever the result. */
 MUST_CHECK int trace_init(struct context *ctx, struct trace *trace);
-/* The times of the first and last event, before any filter; false if there are none. */
-bool trace_time_span(const struct trace *trace, uint64_t *first, uint64_t *last);
+/* The thread that had the id at that time, or NULL. */
+const struct thread *trace_find_thread(const struct trace *trace, int32_t tid, uint64_t time);
+
+static inline bool trace_cpu_is_lane(const struct trace *trace, uint32_t cpu)
+{
+	return cpu >= trace->cpu_count - trace->lane_count;
+}
 void trace_free(struct trace *trace);
 
 #endif

@@ -10,7 +10,7 @@
 
 /* The options that only some writers take. */
 enum writer_option {
-	TAKES_SAMPLES = 1 << 0,
+	TAKES_STACK_ROWS = 1 << 0,
 	TAKES_COMPRESSION = 1 << 1,
 	TAKES_FILE_VERSION = 1 << 2,
 	TAKES_MACHINE = 1 << 3,
@@ -31,6 +31,7 @@ struct compression {
 
 struct writer_options {
 	bool salvage; /* a format that is unusable or unsafe may be replaced */
+	bool stack_rows;
 	struct compression compression;
 	int file_version;
 	uint32_t machine_id;      /* 0 for the host */
@@ -56,12 +57,14 @@ struct added_count {
 };
 
 /*
- * Each CPU's events and losses come in time order; the CPUs are interleaved in any way. A writer
+ * All that happened on one CPU comes in time order; the CPUs are interleaved in any way. A writer
  * embeds this, and sets the functions when it is made.
  */
 struct writer {
 	int (*tracepoint)(struct writer *writer, const struct event *event);
 	int (*sample)(struct writer *writer, const struct event *event);
+	int (*context_switch)(struct writer *writer, const struct context_switch *change);
+	int (*gap)(struct writer *writer, const struct gap *gap);
 	int (*loss)(struct writer *writer, const struct loss *loss);
 	/*
 	 * If this is set, the writer is first given the whole trace only to look at. Then this is
@@ -83,7 +86,6 @@ struct writer_type {
 	const char *title;           /* for messages */
 	const char *const *suffixes; /* of an OUTPUT that chooses it; the last is NULL */
 	unsigned int takes;          /* of enum writer_option */
-	bool takes_stacks;
 	/* The caller frees the result through its `free`. */
 	struct writer *(*open)(const struct writer_setup *setup);
 };

@@ -16,7 +16,8 @@ struct cpu_buffer {
 struct cpu_buffers {
 	struct cpu_buffer *cpus;
 	struct extents extents;
-	struct buffer payload; /* of the added event that is being made */
+	struct buffer payload;     /* of the added event that is being made */
+	struct cpu_stats *dry_run; /* by CPU; while it is set, events are only counted there */
 };
 
 MUST_CHECK int cpu_buffers_add_any(struct cpu_buffers *buffers, uint32_t cpu, uint64_t time,
@@ -33,11 +34,14 @@ static HOT_INLINE int cpu_buffers_add(struct cpu_buffers *buffers, uint32_t cpu,
 	return cpu_buffers_add_any(buffers, cpu, time, payload);
 }
 
+/* Adds to the loss that the CPU's next event will be marked with. */
+void cpu_buffers_add_loss(struct cpu_buffers *buffers, const struct loss *loss);
+
 /* Starts the payload of an added event, and returns it for the fields after the common ones. */
 struct buffer *added_event_begin(struct cpu_buffers *buffers, const struct stored_format *format,
 				 int32_t tid);
-/* Ends the text that began at `offset`, and points the __data_loc just before it there. */
-void added_event_end_text(struct buffer *payload, size_t offset);
+/* Ends the text that began at `offset`, and points the __data_loc at `location` there. */
+void added_event_end_text(struct buffer *payload, size_t location, size_t offset);
 /* Writes and counts it. */
 MUST_CHECK int added_event_write(struct cpu_buffers *buffers, struct stored_format *format,
 				 uint32_t cpu, uint64_t time);

@@ -11,7 +11,6 @@ struct used_symbols {
 	const struct ksyms *symbols;
 	unsigned int long_size;
 
-	bool any_wanted; /* an address was given, whether or not a symbol covers it */
 	bool all_used;
 	bool *is_used; /* by symbol; NULL until one is */
 	/* Addresses that no symbol covers. */

@@ -18,6 +18,8 @@ enum metadata {
 	METADATA_END
 };
 
+#define UNKNOWN_THREAD_NAME "<unknown>"
+
 /* What the sections are made from. */
 struct metadata_sources {
 	const struct trace *trace;

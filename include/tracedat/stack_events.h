@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The events kernel_stack and user_stack, which show a callchain as ftrace would. */
+/* The events kernel_stack and user_stack, which show a callchain as ftrace would, or as one row. */
 #ifndef TRACEDAT_STACK_EVENTS_H
 #define TRACEDAT_STACK_EVENTS_H
 
@@ -7,8 +7,5 @@
 
 MUST_CHECK int stack_events_declare(struct tracedat *dat);
 MUST_CHECK int stack_events_write(struct tracedat *dat, const struct event *event);
-/* Appends FILE+0xOFFSET. False if nothing was mapped at the address. */
-bool put_user_place(struct buffer *text, const struct tracedat *dat,
-		    const struct event_detail *detail, uint64_t address);
 
 #endif

@@ -49,20 +49,6 @@ void buffer_put_zeros(struct buffer *buffer, size_t count)
 		memset(room, 0, count);
 }
 
-void buffer_put_number(struct buffer *buffer, uint64_t value, size_t size)
-{
-	uint8_t *room = extend(buffer, size);
-
-	if (room)
-		store_number(room, value, size, buffer->big_endian);
-}
-
-void buffer_patch_number(struct buffer *buffer, size_t offset, uint64_t value, size_t size)
-{
-	if (!buffer->failed)
-		store_number(buffer->data + offset, value, size, buffer->big_endian);
-}
-
 void buffer_put_text(struct buffer *buffer, const char *text)
 {
 	buffer_put(buffer, text, strlen(text));

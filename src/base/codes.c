@@ -23,6 +23,9 @@ static const char *const error_names[ERROR_CODE_COUNT] = {
 	[ERROR_SCRATCH] = "scratch",
 	[ERROR_MEMORY] = "out-of-memory",
 	[ERROR_INTERRUPTED] = "interrupted",
+	[ERROR_SEVERAL_RECORDINGS] = "several-recordings",
+	[ERROR_OTHER_BOOT] = "other-boot",
+	[ERROR_OVERLAP] = "overlap",
 };
 
 static const char *const warning_names[WARNING_CODE_COUNT] = {
@@ -52,6 +55,13 @@ static const char *const warning_names[WARNING_CODE_COUNT] = {
 	[WARNING_NO_WAKING] = "no-waking",
 	[WARNING_WAKEUP_AS_WAKING] = "wakeup-as-waking",
 	[WARNING_OUTPUT_NAME] = "output-name",
+	[WARNING_OVERWRITTEN] = "overwritten",
+	[WARNING_NO_NAMES] = "no-names",
+	[WARNING_NAMES_UNVERIFIED] = "names-unverified",
+	[WARNING_DEBUGINFOD] = "debuginfod",
+	[WARNING_LANES] = "lanes",
+	[WARNING_COUNTERS_LEFT_OUT] = "counters-left-out",
+	[WARNING_NOT_CONVERTED] = "not-converted",
 };
 
 const char *error_code_name(enum error_code code)

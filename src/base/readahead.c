@@ -13,8 +13,8 @@ static void read_block(struct job *job)
 {
 	struct readahead_block *block = container_of(job, struct readahead_block, job);
 
-	block->error =
-		read_at(block->fd, block->memory + READAHEAD_MOST, block->size, block->offset);
+	block->error = read_at(block->fd, block->memory + READAHEAD_MOST, block->size,
+			       block->base + block->offset);
 }
 
 static void request(struct readahead *reader, struct readahead_block *block)
@@ -26,8 +26,8 @@ static void request(struct readahead *reader, struct readahead_block *block)
 		workers_submit(reader->ctx->workers, &block->job);
 }
 
-int readahead_open(struct context *ctx, struct readahead *reader, int fd, uint64_t start,
-		   uint64_t end)
+int readahead_open(struct context *ctx, struct readahead *reader, int fd, uint64_t base,
+		   uint64_t start, uint64_t end)
 {
 	*reader = (struct readahead){
 		.ctx = ctx,
@@ -43,6 +43,7 @@ int readahead_open(struct context *ctx, struct readahead *reader, int fd, uint64
 
 		block->job.run = read_block;
 		block->fd = fd;
+		block->base = base;
 		block->memory = allocate_raw(ctx, READAHEAD_MOST + reader->block_size);
 		if (!block->memory)
 			return -1;

@@ -38,15 +38,19 @@ static const char *plural(uint64_t count)
 void show_result(const struct conversion_result *result)
 {
 	uint64_t span = result->has_times ? result->last_time - result->first_time : 0;
-	char line[MESSAGE_SIZE], others[64] = "";
+	char line[MESSAGE_SIZE], others[64] = "", switches[64] = "";
 
 	if (result->samples)
 		snprintf(others, sizeof(others), " and %" PRIu64 " other sample%s", result->samples,
 			 plural(result->samples));
+	if (result->switches)
+		snprintf(switches, sizeof(switches), " and %" PRIu64 " context switch%s",
+			 result->switches, result->switches == 1 ? "" : "es");
 	snprintf(line, sizeof(line),
-		 "%" PRIu64 " event%s%s on %" PRIu32 " CPU%s over %" PRIu64 ".%06" PRIu64
+		 "%" PRIu64 " event%s%s%s on %" PRIu32 " %s%s over %" PRIu64 ".%06" PRIu64
 		 " s, %" PRIu64 " lost, written to %s",
-		 result->tracepoints, plural(result->tracepoints), others, result->busy_cpus,
+		 result->tracepoints, plural(result->tracepoints), others, switches,
+		 result->busy_cpus, result->lane_count && !result->first_lane ? "lane" : "CPU",
 		 plural(result->busy_cpus), span / NANOSECONDS, span % NANOSECONDS / 1000,
 		 result->lost, result->output_name);
 	print_line("", line);

@@ -2,6 +2,8 @@
 /* Every option, and what its value means. */
 #include "cli/options.h"
 
+#include <stdlib.h>
+
 #include "base/limits.h"
 #include "base/text.h"
 #include "convert/writers.h"
@@ -24,6 +26,22 @@ static int take_path(struct context *ctx, const char **path, const char *value)
 	return *value ? 0 : expected(ctx, "a name");
 }
 
+static int take_input(struct context *ctx, struct options *options, const char *value)
+{
+	return *value ? array_push(ctx, &options->conversion.inputs, value)
+		      : expected(ctx, "a name");
+}
+
+static int take_output(struct context *ctx, struct options *options, const char *value)
+{
+	return take_path(ctx, &options->conversion.output, value);
+}
+
+static int take_symfs(struct context *ctx, struct options *options, const char *value)
+{
+	return take_path(ctx, &options->conversion.dso.symfs, value);
+}
+
 static int take_kallsyms(struct context *ctx, struct options *options, const char *value)
 {
 	return take_path(ctx, &options->conversion.kallsyms, value);
@@ -39,14 +57,6 @@ static int take_formats_from(struct context *ctx, struct options *options, const
 static int take_summary(struct context *ctx, struct options *options, const char *value)
 {
 	return take_path(ctx, &options->summary, value);
-}
-
-static int take_no_stacks(struct context *ctx, struct options *options, const char *value)
-{
-	(void)ctx;
-	(void)value;
-	options->conversion.recording.stacks = false;
-	return 0;
 }
 
 static int take_jobs(struct context *ctx, struct options *options, const char *value)
@@ -151,11 +161,51 @@ static int take_tids(struct context *ctx, struct options *options, const char *v
 	return take_list(ctx, &options->conversion.filter.tids, value, INT32_MAX);
 }
 
+static int take_pids(struct context *ctx, struct options *options, const char *value)
+{
+	return take_list(ctx, &options->conversion.filter.pids, value, INT32_MAX);
+}
+
+static int take_comm(struct context *ctx, struct options *options, const char *value)
+{
+	options->conversion.filter.comm = value;
+	return *value ? 0 : expected(ctx, "a pattern, such as 'worker-*'");
+}
+
+/* A comma parts two patterns, unless it is escaped or between a glob's brackets. */
+static size_t pattern_size(const char *text)
+{
+	size_t size = 0;
+
+	for (; text[size] && text[size] != ','; size++) {
+		const char *close =
+			text[size] == '[' && text[size + 1] ? strchr(text + size + 2, ']') : NULL;
+
+		if (close)
+			size = (size_t)(close - text);
+		else if (text[size] == '\\' && text[size + 1])
+			size++;
+	}
+	return size;
+}
+
 static int take_event(struct context *ctx, struct options *options, const char *value)
 {
-	if (!value[value[0] == '!'])
-		return expected(ctx, "a pattern, such as 'sched:*'");
-	return array_push(ctx, &options->conversion.filter.patterns, value);
+	do {
+		size_t size = pattern_size(value);
+		char *pattern;
+
+		if (size <= (value[0] == '!'))
+			return expected(ctx, "patterns, such as 'sched:*,!sched_stat*'");
+		pattern = copy_text(ctx, value, size);
+		if (!pattern ||
+		    array_push(ctx, &options->conversion.filter.patterns, pattern) < 0) {
+			free(pattern);
+			return -1;
+		}
+		value += size;
+	} while (*value++);
+	return 0;
 }
 
 static int take_time_offset(struct context *ctx, struct options *options, const char *value)
@@ -193,25 +243,45 @@ static int take_machine(struct context *ctx, struct options *options, const char
 
 #define FLAG(member) .flag_offset = offsetof(struct options, member)
 
+#define NEGATED_FLAG(member) FLAG(member), .clears = true
+
 // clang-format off
 const struct option_entry option_table[] = {
+	{ "input", 'i', .value_name = "FILE", .take = take_input,
+	  .help = "a recording; repeatable" },
+	{ "output", 'o', .value_name = "FILE", .take = take_output,
+	  .help = "the trace; all plain arguments are then INPUTs" },
 	{ "force", 'f', FLAG(conversion.force), .help = "replace an existing OUTPUT" },
 	{ "quiet", 'q', FLAG(quiet), .help = "print errors only" },
 	{ "jobs", 'j', .value_name = "N", .take = take_jobs,
 	  .help = "use up to N threads (default: one a CPU)" },
 	{ "kallsyms", .value_name = "FILE|auto|none", .take = take_kallsyms,
 	  .help = "kernel symbols (default: auto)" },
-	{ "no-stacks", .take = take_no_stacks, .help = "leave callchains out" },
-	{ "samples", FLAG(conversion.recording.other_samples), .needs = TAKES_SAMPLES,
-	  .help = "also convert samples such as cycles" },
+	{ "symfs", .value_name = "DIR|auto|none", .take = take_symfs,
+	  .help = "the recorded programs (default: auto)" },
+	{ "debuginfod", FLAG(conversion.dso.debuginfod),
+	  .help = "also ask the servers in DEBUGINFOD_URLS" },
+	{ "source-lines", FLAG(conversion.dso.source_lines),
+	  .help = "add inlined functions, files and lines" },
+	{ "stack-rows", FLAG(conversion.writer.stack_rows), .needs = TAKES_STACK_ROWS,
+	  .help = "each stack on one row, for KernelShark" },
+	{ "no-stacks", NEGATED_FLAG(conversion.recording.stacks), .help = "leave callchains out" },
+	{ "no-switches", NEGATED_FLAG(conversion.recording.switches),
+	  .help = "leave context-switch records out" },
+	{ "samples", FLAG(conversion.recording.other_samples),
+	  .help = "also convert other samples, and counters" },
 	{ "time", .value_name = "START,STOP", .take = take_time,
 	  .help = "keep these seconds; either may be empty" },
 	{ "cpu", 'C', .value_name = "LIST", .take = take_cpus,
 	  .help = "keep these CPUs, such as 0,2-5" },
 	{ "event", 'e', .value_name = "GLOB", .take = take_event,
-	  .help = "keep these events; !GLOB drops; repeatable" },
+	  .help = "keep these events, such as a,b; !GLOB drops" },
 	{ "tid", 't', .value_name = "LIST", .take = take_tids,
 	  .help = "keep these threads, and their wake-ups" },
+	{ "pid", 'p', .value_name = "LIST", .take = take_pids,
+	  .help = "the same for all threads of these processes" },
+	{ "comm", .value_name = "GLOB", .take = take_comm,
+	  .help = "the same for threads that had such a name" },
 	{ "wall-clock", FLAG(conversion.wall_clock),
 	  .help = "show wall time (needs perf record -k)" },
 	{ "time-offset", .value_name = "NS", .take = take_time_offset,

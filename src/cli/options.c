@@ -6,6 +6,7 @@
 #include "cli/options.h"
 
 #include <sched.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -34,7 +35,7 @@ static int apply(struct parser *parser, const struct option_entry *entry, const 
 	if (entry->needs)
 		options->writer_options[__builtin_ctz(entry->needs)] = entry;
 	if (!entry->take) {
-		*(bool *)((char *)options + entry->flag_offset) = true;
+		*(bool *)((char *)options + entry->flag_offset) = !entry->clears;
 		return 0;
 	}
 	if (entry->take(parser->ctx, options, value) == 0)
@@ -73,9 +74,8 @@ static int parse_letters(struct parser *parser, const char *letters)
 
 static int parse_words(struct parser *parser)
 {
-	struct conversion_options *conversion = &parser->options->conversion;
 	bool options_ended = false;
-	int status = 0, operands = 0;
+	int status = 0;
 
 	while (status == 0 && parser->next < parser->end) {
 		const char *word = *parser->next++;
@@ -87,15 +87,43 @@ static int parse_words(struct parser *parser)
 						: parse_letters(parser, word + 1);
 		else if (!*word)
 			status = fail(parser->ctx, ERROR_USAGE, "a file's name is empty");
-		else if (operands < 2)
-			*(operands++ ? &conversion->output : &conversion->input) = word;
 		else
-			status =
-				fail(parser->ctx, ERROR_USAGE,
-				     "'%.200s' is one name too many; give one INPUT and one OUTPUT",
-				     word);
+			status = array_push(parser->ctx, &parser->options->operands, word);
 	}
 	return status;
+}
+
+/* They are INPUT and OUTPUT, unless -i or -o is given: then each is an INPUT. */
+static int assign_operands(struct context *ctx, struct options *options)
+{
+	struct conversion_options *conversion = &options->conversion;
+	size_t inputs = options->operands.count, from_standard_input = 0;
+
+	if (!conversion->output && !conversion->inputs.count && inputs > 2)
+		return fail(ctx, ERROR_USAGE,
+			    "'%.200s' is one name too many; give one INPUT and one OUTPUT, or for "
+			    "several "
+			    "recordings `" PROGRAM_NAME " -o OUTPUT INPUT...`",
+			    options->operands.items[2]);
+	if (!conversion->output && !conversion->inputs.count && inputs == 2)
+		conversion->output = options->operands.items[--inputs];
+	for (size_t i = 0; i < inputs; i++)
+		if (array_push(ctx, &conversion->inputs, options->operands.items[i]) < 0)
+			return -1;
+	for (size_t i = 0; i < conversion->inputs.count; i++)
+		if (strcmp(conversion->inputs.items[i], "-") == 0 && from_standard_input++)
+			return fail(ctx, ERROR_USAGE, "standard input can be read only once");
+	if (!conversion->output)
+		conversion->output = "trace.dat";
+	return conversion->inputs.count ? 0 : array_push(ctx, &conversion->inputs, "perf.data");
+}
+
+static bool is_named_as_input(const struct conversion_options *conversion, const char *path)
+{
+	for (size_t i = 0; strcmp(path, "-") != 0 && i < conversion->inputs.count; i++)
+		if (strcmp(path, conversion->inputs.items[i]) == 0)
+			return true;
+	return false;
 }
 
 static int check_writer_options(struct context *ctx, const struct options *options)
@@ -127,8 +155,7 @@ static int check_combination(struct context *ctx, const struct options *options)
 			    "--file-version 6 has no --compression; drop one of them");
 	if (options->summary && (conversion_reads(conversion, options->summary) ||
 				 output_paths_collide(options->summary, conversion->output) ||
-				 (strcmp(options->summary, "-") != 0 &&
-				  strcmp(options->summary, conversion->input) == 0)))
+				 is_named_as_input(conversion, options->summary)))
 		return fail(ctx, ERROR_USAGE,
 			    "--summary %.200s is also an input or the OUTPUT; name another file",
 			    options->summary);
@@ -150,17 +177,17 @@ int options_parse(struct context *ctx, struct options *options, int argc, char *
 	struct conversion_options *conversion = &options->conversion;
 
 	*options = (struct options){ .conversion = {
-					     .input = "perf.data",
-					     .output = "trace.dat",
 					     .jobs = available_cpus(),
 					     .kallsyms = "auto",
-					     .recording.stacks = true,
+					     .dso.symfs = "auto",
+					     .recording = { .stacks = true, .switches = true },
 					     .writer.file_version = 7,
 				     } };
-	if (parse_words(&parser) < 0)
+	if (parse_words(&parser) < 0 || assign_operands(ctx, options) < 0)
 		return -1;
 	if (!conversion->writer_type)
 		conversion->writer_type = writer_type_for_output(conversion->output);
+	conversion->recording.former_names = conversion->filter.comm != NULL;
 	conversion->writer.salvage = conversion->recording.salvage;
 	return options->help || options->version ? 0 : check_combination(ctx, options);
 }
@@ -168,9 +195,10 @@ int options_parse(struct context *ctx, struct options *options, int argc, char *
 void options_print_help(FILE *out)
 {
 	fputs("Usage: " PROGRAM_NAME " [OPTION...] [INPUT [OUTPUT]]\n"
-	      "Convert the tracepoints in a perf recording for trace-cmd, KernelShark or\n"
-	      "Perfetto. INPUT defaults to perf.data and OUTPUT to trace.dat; - is standard\n"
-	      "input or output.\n\n",
+	      "  or:  " PROGRAM_NAME " [OPTION...] -o OUTPUT INPUT...\n"
+	      "Convert perf recordings into a trace for trace-cmd, KernelShark or Perfetto.\n"
+	      "INPUT defaults to perf.data and OUTPUT to trace.dat; - is standard input or\n"
+	      "output.\n\n",
 	      out);
 	for (const struct option_entry *entry = option_table; entry->name; entry++) {
 		int width = entry->letter ? fprintf(out, "  -%c, ", entry->letter)
@@ -193,4 +221,6 @@ void options_print_help(FILE *out)
 void options_free(struct options *options)
 {
 	filter_free(&options->conversion.filter);
+	free(options->conversion.inputs.items);
+	free(options->operands.items);
 }

@@ -124,6 +124,8 @@ static void put_left_out(struct json *json, const struct conversion_result *resu
 	put_number(json, "guest", left_out->guest);
 	put_number(json, "bpf_filter", left_out->bpf_filter);
 	put_number(json, "stacks", left_out->stacks);
+	put_number(json, "counters", left_out->counters);
+	put_number(json, "switches", left_out->switches);
 	close_with(json, "}");
 }
 
@@ -151,6 +153,40 @@ static void put_provenance(struct json *json, const struct conversion_result *re
 	close_with(json, "}");
 }
 
+static void put_files(struct json *json, const struct conversion_result *result)
+{
+	open_with(json, "files", "[");
+	for (size_t i = 0; i < result->files.count; i++) {
+		const struct file_count *file = &result->files.items[i];
+		char build_id[BUILD_ID_TEXT_SIZE];
+
+		open_with(json, NULL, "{");
+		put_text(json, "path", file->report.path);
+		put_text(json, "build_id", build_id_text(&file->report.build_id, build_id));
+		put_text(json, "source", file->report.source);
+		put_text(json, "source_path",
+			 file->report.source_path ? file->report.source_path : "");
+		put_bool(json, "verified", file->report.verified);
+		put_number(json, "frames", file->frames.named + file->frames.unnamed);
+		put_number(json, "unnamed_frames", file->frames.unnamed);
+		close_with(json, "}");
+	}
+	close_with(json, "]");
+	put_number(json, "cut_stacks", result->left_out.cut_stacks);
+}
+
+static void put_lanes(struct json *json, const struct conversion_result *result)
+{
+	if (!result->lane_count) {
+		put_text(json, "lanes", "");
+		return;
+	}
+	open_with(json, "lanes", "{");
+	put_number(json, "first", result->first_lane);
+	put_number(json, "count", result->lane_count);
+	close_with(json, "}");
+}
+
 void summary_put(struct buffer *out, const struct context *ctx,
 		 const struct conversion_options *options, const struct conversion_result *result,
 		 const struct error *error)
@@ -172,11 +208,17 @@ void summary_put(struct buffer *out, const struct context *ctx,
 		put_message(&json, NULL, warning_code_name(ctx->warnings[i].code),
 			    ctx->warnings[i].message);
 	close_with(&json, "]");
-	put_text(&json, "input", options->input);
+	put_text(&json, "input", options->inputs.items[0]);
+	open_with(&json, "inputs", "[");
+	for (size_t i = 0; i < options->inputs.count; i++)
+		put_text(&json, NULL, options->inputs.items[i]);
+	close_with(&json, "]");
 	put_text(&json, "output", options->output);
 	put_text(&json, "format", options->writer_type->name);
 	put_counts(&json, result);
+	put_lanes(&json, result);
 	put_left_out(&json, result);
 	put_provenance(&json, result);
+	put_files(&json, result);
 	close_with(&json, "}\n");
 }

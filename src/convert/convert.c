@@ -2,11 +2,11 @@
 #include "convert/convert.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/workers.h"
+#include "convert/advice.h"
 
 /* For less, starting a thread takes longer than it saves. */
 #define WORTH_THREADS KIB(512)
@@ -19,8 +19,10 @@ static bool borrows_from_path(const struct conversion_options *options)
 
 bool conversion_reads(const struct conversion_options *options, const char *path)
 {
-	return recording_includes(options->input, path) ||
-	       (names_symbol_file(options->kallsyms) &&
+	for (size_t i = 0; i < options->inputs.count; i++)
+		if (recording_includes(options->inputs.items[i], path))
+			return true;
+	return (names_symbol_file(options->kallsyms) &&
 		recording_includes(options->kallsyms, path)) ||
 	       (borrows_from_path(options) &&
 		recording_includes(options->recording.formats_from, path));
@@ -66,8 +68,8 @@ static void start_workers(struct context *ctx, const struct conversion_options *
 {
 	struct stat status;
 
-	if (stat(options->input, &status) < 0 || !S_ISREG(status.st_mode) ||
-	    status.st_size >= (off_t)WORTH_THREADS)
+	if (options->inputs.count > 1 || stat(options->inputs.items[0], &status) < 0 ||
+	    !S_ISREG(status.st_mode) || status.st_size >= (off_t)WORTH_THREADS)
 		ctx->workers = workers_start(options->jobs - 1);
 }
 
@@ -102,11 +104,11 @@ static int survey(struct conversion *conversion)
 	const struct conversion_options *options = conversion->options;
 	struct context *ctx = conversion->ctx;
 
-	conversion->recording_options = options->recording;
-	conversion->recording_options.stacks &= options->writer_type->takes_stacks;
-	conversion->recording = recording_new(ctx, &conversion->recording_options,
-					      &conversion->trace, &conversion->symbols);
-	if (!conversion->recording || recording_open(conversion->recording, options->input) < 0 ||
+	conversion->recording =
+		recording_new(ctx, &options->recording, &conversion->trace, &conversion->symbols);
+	if (!conversion->recording ||
+	    recording_open(conversion->recording, options->inputs.items, options->inputs.count) <
+		    0 ||
 	    recording_survey(conversion->recording) < 0 || find_time_shift(conversion) < 0 ||
 	    selection_init(ctx, &conversion->selection, &options->filter, &conversion->trace) < 0)
 		return -1;
@@ -117,51 +119,20 @@ static int survey(struct conversion *conversion)
 static int replay(struct conversion *conversion)
 {
 	pipeline_free(&conversion->pipeline);
-	if (pipeline_init(&conversion->pipeline, &conversion->setup, conversion->writer) < 0)
+	if (symbols_reset_counts(conversion->ctx, &conversion->symbols) < 0 ||
+	    pipeline_init(&conversion->pipeline, &conversion->setup, conversion->writer) < 0)
 		return -1;
 	return recording_replay(conversion->recording, &conversion->pipeline);
 }
 
 static int check_not_empty(const struct conversion *conversion)
 {
-	if (conversion->pipeline.results[FILTER_KEEPS])
+	if (conversion->pipeline.results[FILTER_KEEPS] || conversion->pipeline.switches)
 		return 0;
 	if (!conversion->options->recording.allow_empty)
-		return fail(
-			conversion->ctx, ERROR_NO_EVENTS,
-			"the filters leave no events; widen them, or accept an empty trace with "
-			"--allow-empty");
+		return fail_all_filtered(conversion);
 	add_warning(conversion->ctx, WARNING_EMPTY, "there are no events, so the trace is empty");
 	return 0;
-}
-
-/* These hold for any writer, which adds its own. */
-static void give_advice(const struct conversion *conversion)
-{
-	const struct event_types *types = &conversion->trace.types;
-	uint64_t stacks = recording_result(conversion->recording).stacks;
-	struct context *ctx = conversion->ctx;
-
-	for (size_t i = 0; i < types->all.count; i++)
-		if (conversion->pipeline.kept_by_type[i] && types->all.items[i]->times_recorded > 1)
-			add_warning(
-				ctx, WARNING_RECORDED_TWICE,
-				"%s:%s was recorded more than once, so each hit may show more than "
-				"once; name it once to `perf record`",
-				types->all.items[i]->system, types->all.items[i]->name);
-	if (conversion->writer->wanted_kernel_symbols &&
-	    conversion->kernel_symbols.source == SOURCE_NONE &&
-	    strcmp(conversion->options->kallsyms, "auto") == 0)
-		add_warning(
-			ctx, WARNING_NO_SYMBOLS,
-			"the recorded kernel's symbols were not found, so addresses stay bare; run "
-			"`sudo cat /proc/kallsyms >kallsyms` on that machine, and add --kallsyms "
-			"kallsyms");
-	if (stacks && conversion->options->recording.stacks)
-		add_warning(ctx, WARNING_STACKS_LEFT_OUT,
-			    "%" PRIu64
-			    " stacks were left out of the %s trace; a trace.dat has them",
-			    stacks, conversion->options->writer_type->title);
 }
 
 static int write_trace(struct conversion *conversion)
@@ -175,7 +146,6 @@ static int write_trace(struct conversion *conversion)
 		return -1;
 	if (replay(conversion) < 0 || check_not_empty(conversion) < 0)
 		return -1;
-	give_advice(conversion);
 	return writer->finish(writer);
 }
 
@@ -184,12 +154,15 @@ static int convert(struct conversion *conversion)
 	struct context *ctx = conversion->ctx;
 	struct recording_facts facts;
 
-	if (trace_init(ctx, &conversion->trace) < 0 || check_before_reading(conversion) < 0)
+	if (trace_init(ctx, &conversion->trace) < 0 ||
+	    symbols_init(ctx, &conversion->symbols, &conversion->options->dso) < 0 ||
+	    check_before_reading(conversion) < 0)
 		return -1;
 	start_workers(ctx, conversion->options);
 	if (survey(conversion) < 0 || write_trace(conversion) < 0 ||
 	    result_count(ctx, &conversion->result, &conversion->pipeline) < 0)
 		return -1;
+	give_advice(conversion);
 	/* A trace can hold secrets, so it is no more readable than the recording. */
 	facts = recording_facts(conversion->recording);
 	output_set_mode(&conversion->output, facts.mode, facts.group);

@@ -38,7 +38,7 @@ static bool could_use_symbols(const struct selection *selection)
 	for (size_t i = 0; i < trace->types.all.count; i++) {
 		const struct format *format = trace->types.all.items[i]->format;
 
-		if (!selection->keeps_type[i])
+		if (!selection->keeps_type[i] || trace->types.all.items[i]->kind == EVENT_SWITCH)
 			continue;
 		if (!format || format->symbol_need)
 			return true;
@@ -46,7 +46,7 @@ static bool could_use_symbols(const struct selection *selection)
 			if (format->fields.items[k].is_code_address)
 				return true;
 	}
-	return trace->deepest_kernel_stack != 0;
+	return trace->has_kernel_stacks;
 }
 
 static int fit_given_file(struct search *search, struct symbol_choice *choice)
@@ -182,6 +182,8 @@ static int try_all(struct search *search, struct symbol_choice *choice)
 		found = try_build_id_cache(search, choice);
 	if (!found && search->symbols->image.build_id.size)
 		found = try_running_kernel(search, choice);
+	if (!found && search->symbols->image.has_stored_symbols)
+		*choice = (struct symbol_choice){ .source = SOURCE_RECORDING, .verified = true };
 	return MIN(found, 0);
 }
 

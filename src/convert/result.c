@@ -19,13 +19,28 @@ static int count_types(struct context *ctx, struct conversion_result *result,
 	return 0;
 }
 
+static int count_files(struct context *ctx, struct conversion_result *result,
+		       const struct symbols *symbols)
+{
+	for (uint32_t dso = 0; dso < dsos_count(symbols->dsos); dso++) {
+		struct frame_count frames = symbols->frame_counts[dso];
+
+		if ((frames.named || frames.unnamed) &&
+		    array_push(ctx, &result->files,
+			       (struct file_count){ dso_describe(symbols->dsos, dso), frames }) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 int result_count(struct context *ctx, struct conversion_result *result,
 		 const struct pipeline *pipeline)
 {
 	const struct writer_setup *setup = pipeline->setup;
 
 	for (uint32_t cpu = 0; cpu < setup->trace->cpu_count; cpu++) {
-		result->busy_cpus += pipeline->cpus[cpu].has_events;
+		result->busy_cpus +=
+			pipeline->cpus[cpu].has_events || pipeline->cpus[cpu].last_switch;
 		if (array_push(ctx, &result->by_cpu, pipeline->cpus[cpu].tracepoints) < 0)
 			return -1;
 	}
@@ -35,7 +50,11 @@ int result_count(struct context *ctx, struct conversion_result *result,
 	result->has_times = pipeline->first_time <= pipeline->last_time;
 	result->first_time = pipeline->first_time + (uint64_t)setup->time_shift;
 	result->last_time = pipeline->last_time + (uint64_t)setup->time_shift;
-	return count_types(ctx, result, pipeline);
+	result->switches = pipeline->switches;
+	result->lane_count = setup->trace->lane_count;
+	result->first_lane = setup->trace->cpu_count - setup->trace->lane_count;
+	return count_types(ctx, result, pipeline) < 0 ? -1
+						      : count_files(ctx, result, setup->symbols);
 }
 
 void result_clear_counts(struct conversion_result *result)
@@ -43,6 +62,7 @@ void result_clear_counts(struct conversion_result *result)
 	free(result->by_name.items);
 	free(result->by_cpu.items);
 	free(result->added.items);
+	free(result->files.items);
 	memset(&result->tracepoints, 0,
 	       sizeof(*result) - offsetof(struct conversion_result, tracepoints));
 	result->is_complete = false;

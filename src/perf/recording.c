@@ -8,12 +8,13 @@
 #include "perf/formats/attach.h"
 #include "perf/replay/replay.h"
 #include "perf/survey/refusals.h"
+#include "perf/survey/runs.h"
 #include "perf/survey/survey.h"
 #include "perf/survey/warnings.h"
 
 struct recording {
-	struct perf_file file;
 	struct source source;
+	struct spill_file spill;
 	struct findings found;
 };
 
@@ -41,40 +42,96 @@ struct recording *recording_new(struct context *ctx, const struct recording_opti
 	struct recording *recording = allocate(ctx, 1, sizeof(*recording));
 
 	if (recording)
-		recording->source = (struct source){ ctx, options, &recording->file, .trace = trace,
-						     .symbols = symbols };
+		*recording = (struct recording){ .source = { .ctx = ctx,
+							     .options = options,
+							     .trace = trace,
+							     .symbols = symbols },
+						 .spill.fd = -1 };
 	return recording;
 }
 
-static int open_and_attach(struct source *source, const char *path)
+static void learn_machine(struct trace *trace, const struct perf_file *file)
 {
-	const struct recording_options *options = source->options;
-	struct perf_file *file = source->file;
-	struct trace *trace = source->trace;
-	int status = perf_file_open(source->ctx, file, path, options->other_samples);
-
-	trace->machine = file->machine;
+	if (!trace->machine.release[0])
+		trace->machine = file->machine;
 	trace->big_endian = file->big_endian;
 	trace->cpu_count = MAX(trace->cpu_count, file->cpu_count);
-	if (status < 0 || attrs_seal(source->ctx, &file->attrs, options->other_samples) < 0 ||
-	    refuse_by_kind(source) < 0)
-		return -1;
-	trace->clock = clock_name(&file->attrs.all.items[0]);
-	return attach_event_types(file, trace, options->formats_from, &source->lender);
 }
 
-int recording_open(struct recording *recording, const char *path)
+static int open_file(struct recording *recording, const char *path, bool is_one_of_several)
 {
-	return open_and_attach(&recording->source, path) < 0 ? perf_file_blame(&recording->file)
-							     : 0;
+	struct source *source = &recording->source;
+	struct perf_file *file = allocate(source->ctx, 1, sizeof(*file));
+	bool other_samples = source->options->other_samples;
+	int status;
+
+	if (!file)
+		return -1;
+	source->files[source->file_count++] = file;
+	status = perf_file_open(source->ctx, file, path, &recording->spill, other_samples);
+	if (status == 0)
+		status = runs_check_machine(source->files[0], file);
+	if (status == 0 || !is_one_of_several)
+		learn_machine(source->trace, file);
+	if (status < 0 || attrs_seal(source->ctx, &file->attrs, other_samples) < 0)
+		return perf_file_blame(file);
+	if (is_one_of_several)
+		input_release(&file->input);
+	return 0;
+}
+
+int recording_open(struct recording *recording, const char *const *paths, size_t count)
+{
+	struct source *source = &recording->source;
+
+	if (count > LIMIT_INPUTS)
+		return fail_limit(source->ctx, "recordings", LIMIT_INPUTS);
+	source->files = allocate(source->ctx, count, sizeof(struct perf_file *));
+	if (!source->files)
+		return -1;
+	for (size_t i = 0; i < count; i++)
+		if (open_file(recording, paths[i], count > 1) < 0)
+			return -1;
+	if (refuse_by_kind(source) < 0 || runs_sort_files(source) < 0)
+		return -1;
+	source->trace->clock = clock_name(&source->files[0]->attrs.all.items[0]);
+	return attach_event_types(source);
+}
+
+/* Tells what may prove that a file on this machine is the one that ran. */
+static void describe_origin(const struct recording *recording)
+{
+	const struct source *source = &recording->source;
+	const struct perf_file *last = source->files[source->file_count - 1];
+	struct recording_facts facts = recording_facts(recording);
+	const struct trace *trace = source->trace;
+
+	dsos_set_origin(
+		source->symbols->dsos,
+		&(struct dso_origin){
+			.host = trace->machine.host,
+			.release = trace->machine.release,
+			.architecture = trace->machine.architecture,
+			.clock = trace->clock,
+			.first_time = trace->first_time,
+			.last_time = trace->last_time,
+			.wall_at_first_time =
+				facts.has_wall_clock
+					? facts.wall_time + (trace->first_time - facts.clock_time)
+					: 0,
+			.modified = last->input.modified,
+			.owner = last->input.owner,
+		});
 }
 
 int recording_survey(struct recording *recording)
 {
 	if (survey_records(&recording->source, &recording->found) < 0 ||
 	    refuse_by_content(&recording->source, &recording->found) < 0)
-		return perf_file_blame(&recording->file);
-	warn_of_recording(&recording->source, &recording->found);
+		return -1;
+	describe_origin(recording);
+	warn_of_missing(&recording->source, &recording->found);
+	warn_of_left_out(&recording->source, &recording->found);
 	return 0;
 }
 
@@ -85,34 +142,56 @@ int recording_replay(struct recording *recording, struct pipeline *pipeline)
 
 struct recording_facts recording_facts(const struct recording *recording)
 {
-	const struct perf_file *file = &recording->file;
-
-	return (struct recording_facts){
-		.name = file->input.name,
-		.mode = file->input.mode,
-		.group = file->input.group,
-		.has_wall_clock = file->clock.is_known,
-		.wall_time = file->clock.wall_time,
-		.clock_time = file->clock.clock_time,
-		.kallsyms = buffer_span(&file->kallsyms),
-		.folder = file->input.folder,
+	const struct source *source = &recording->source;
+	const struct perf_file *first = source->files[0];
+	struct recording_facts facts = {
+		.name = first->input.name,
+		.mode = first->input.mode,
+		.group = first->input.group,
+		.kallsyms = buffer_span(&first->kallsyms),
+		.folder = first->input.folder,
 	};
+
+	for (size_t i = 0; i < source->file_count; i++) {
+		const struct perf_file *file = source->files[i];
+
+		facts.mode &= file->input.mode & (file->input.group == facts.group ? 0777 : 0700);
+		if (file->clock.is_known && !facts.has_wall_clock) {
+			facts.has_wall_clock = true;
+			facts.wall_time = file->clock.wall_time;
+			facts.clock_time = file->clock.clock_time;
+		}
+	}
+	return facts;
+}
+
+static bool is_complete(const struct recording *recording)
+{
+	for (size_t i = 0; i < recording->source.file_count; i++) {
+		const struct perf_file *file = recording->source.files[i];
+
+		if (file->is_killed || file->damage.is_unfinished || is_damaged(file))
+			return false;
+	}
+	return !recording->source.trace->lost && !recording->found.throttles;
 }
 
 struct recording_result recording_result(const struct recording *recording)
 {
 	const struct findings *found = &recording->found;
-	const struct perf_file *file = &recording->file;
 
 	return (struct recording_result){
-		.other_samples = found->samples[SKIP_NOT_A_TRACEPOINT],
+		.other_samples =
+			found->samples[SKIP_NOT_A_TRACEPOINT] + found->samples[SKIP_OFF_CPU],
 		.no_payload = found->samples[SKIP_NO_PAYLOAD],
 		.no_time_or_cpu = found->samples[SKIP_NO_TIME_OR_CPU],
 		.guest = found->samples[SKIP_GUEST],
 		.bpf_filter = found->loss.filtered_by_bpf,
 		.stacks = found->callchains_left_out,
-		.is_complete = !recording->source.trace->lost && !found->throttles &&
-			       !file->is_killed && !file->damage.is_unfinished && !is_damaged(file),
+		.counters = found->counters_left_out,
+		.switches = found->switches_left_out,
+		.cut_stacks = found->callchains.cut_stacks,
+		.is_complete = is_complete(recording),
 	};
 }
 
@@ -120,7 +199,12 @@ void recording_close(struct recording *recording)
 {
 	if (!recording)
 		return;
-	perf_file_close(&recording->file);
-	findings_free(&recording->found);
+	for (size_t i = 0; i < recording->source.file_count; i++) {
+		perf_file_close(recording->source.files[i]);
+		free(recording->source.files[i]);
+	}
+	free(recording->source.files);
+	close_quietly(&recording->spill.fd);
+	findings_free(&recording->found, recording->source.file_count);
 	free(recording);
 }

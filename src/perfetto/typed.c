@@ -115,7 +115,7 @@ static bool switches_are_whole(struct context *ctx, const struct selection *sele
 		flaw = "was recorded twice; name it once to `perf record`";
 	else if (type->is_partial || type->is_thinned)
 		flaw = "was recorded per task or filtered; record all of it with `perf record -a`";
-	else if (selection_lacks_threads(selection))
+	else if (filter_picks_threads(selection->filter))
 		flaw = "is cut down by --tid; leave that out, and pick the threads in Perfetto";
 	else
 		return true;

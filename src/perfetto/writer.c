@@ -165,15 +165,13 @@ static int write_threads(struct perfetto *writer)
 	const struct event_type *births =
 		selection_find(writer->setup->selection, "task", "task_newtask");
 	bool shows_births = births && writer->plans[births->index].payload_number;
-	uint64_t first, last;
-
-	if (!trace_time_span(trace, &first, &last))
-		first = 0;
+	uint64_t first = trace->first_time;
 	for (size_t i = 0; i < trace->threads.count; i++) {
 		const struct thread *thread = &trace->threads.items[i];
 
 		/* Described before its task_newtask, a thread would appear twice. */
-		if (write_thread(writer, thread,
+		if (thread->names_its_id &&
+		    write_thread(writer, thread,
 				 shows_births ? MAX(thread->alive_at, first) : first) < 0)
 			return -1;
 	}
@@ -311,7 +309,7 @@ static struct writer *open_writer(const struct writer_setup *setup)
 const struct writer_type perfetto_writer = {
 	.name = "perfetto",
 	.title = "Perfetto",
-	.suffixes = (const char *const[]){ ".pftrace", ".perfetto-trace", NULL },
+	.suffixes = (const char *const[]){ ".pftrace", ".perfetto-trace", ".perfetto", NULL },
 	.takes = TAKES_MACHINE,
 	.open = open_writer,
 };

@@ -56,8 +56,21 @@ struct event_type *event_types_add_sample(struct context *ctx, struct event_type
 		return type;
 	type = add_type(ctx, types, sizeof(full));
 	if (type) {
+		type->kind = EVENT_SAMPLE;
 		type->system = "perf";
 		type->name = memcpy(type->own_name, full, sizeof(full));
+	}
+	return type;
+}
+
+struct event_type *event_types_add_switch(struct context *ctx, struct event_types *types)
+{
+	struct event_type *type = event_types_find(types, "sched", "sched_switch");
+
+	if (!type && (type = add_type(ctx, types, 0))) {
+		type->kind = EVENT_SWITCH;
+		type->system = "sched";
+		type->name = "sched_switch";
 	}
 	return type;
 }

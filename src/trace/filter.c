@@ -43,10 +43,20 @@ bool id_list_has(const struct id_list *list, uint32_t id)
 					      sizeof(struct id_range), against_range);
 }
 
+bool filter_picks_threads(const struct filter *filter)
+{
+	return filter->tids.ranges.count || filter->pids.ranges.count || filter->comm;
+}
+
 bool filter_is_set(const struct filter *filter)
 {
-	return filter->by_time || filter->cpus.ranges.count || filter->tids.ranges.count ||
-	       filter->patterns.count;
+	return filter->by_time || filter->cpus.ranges.count || filter->patterns.count ||
+	       filter_picks_threads(filter);
+}
+
+bool filter_keeps_time(const struct filter *filter, uint64_t time)
+{
+	return !filter->by_time || (time >= filter->start && time <= filter->stop);
 }
 
 static bool matches(const char *glob, const struct event_type *type)
@@ -96,6 +106,34 @@ static int apply_patterns(struct context *ctx, struct selection *selection, bool
 	return 0;
 }
 
+static bool is_named(const struct selection *selection, uint32_t name)
+{
+	return fnmatch(selection->filter->comm, names_get(&selection->trace->names, name), 0) == 0;
+}
+
+static int select_threads(struct context *ctx, struct selection *selection)
+{
+	const struct filter *filter = selection->filter;
+	const struct trace *trace = selection->trace;
+	const struct thread *threads = trace->threads.items;
+	bool *keeps = allocate(ctx, trace->threads.count, sizeof(bool));
+
+	if (!keeps)
+		return -1;
+	for (size_t i = 0; filter->comm && i < trace->former_names.count; i++) {
+		const struct former_name *former = &trace->former_names.items[i];
+		const struct thread *thread = trace_find_thread(trace, former->tid, former->time);
+
+		if (thread && is_named(selection, former->name))
+			keeps[thread - threads] = true;
+	}
+	for (size_t i = 0; i < trace->threads.count; i++)
+		keeps[i] = (keeps[i] || !filter->comm || is_named(selection, threads[i].name)) &&
+			   id_list_has(&filter->pids, (uint32_t)threads[i].process);
+	selection->keeps_thread = keeps;
+	return 0;
+}
+
 int selection_init(struct context *ctx, struct selection *selection, const struct filter *filter,
 		   const struct trace *trace)
 {
@@ -109,19 +147,34 @@ int selection_init(struct context *ctx, struct selection *selection, const struc
 		all &= filter->patterns.items[i][0] == '!';
 	for (size_t i = 0; i < trace->types.all.count; i++)
 		selection->keeps_type[i] = all;
+	if ((filter->pids.ranges.count || filter->comm) && select_threads(ctx, selection) < 0)
+		return -1;
 	return apply_patterns(ctx, selection, false) < 0 ? -1
 							 : apply_patterns(ctx, selection, true);
 }
 
-static bool concerns_thread(const struct id_list *tids, const struct event *event, bool big_endian)
+bool selection_keeps_thread(const struct selection *selection, int32_t tid, uint64_t time)
+{
+	const struct thread *thread;
+
+	if (!id_list_has(&selection->filter->tids, (uint32_t)tid))
+		return false;
+	if (!selection->keeps_thread)
+		return true;
+	thread = trace_find_thread(selection->trace, tid, time);
+	return thread && selection->keeps_thread[thread - selection->trace->threads.items];
+}
+
+static bool concerns_kept_thread(const struct selection *selection, const struct event *event)
 {
 	const struct format *format = event->type->format;
 	uint64_t subject;
 
-	return id_list_has(tids, (uint32_t)event->tid) ||
+	return selection_keeps_thread(selection, event->tid, event->time) ||
 	       (format && format->role != ROLE_OTHER &&
-		field_number(format->subject_tid, event->payload, big_endian, &subject) &&
-		id_list_has(tids, (uint32_t)subject));
+		field_number(format->subject_tid, event->payload, selection->trace->big_endian,
+			     &subject) &&
+		selection_keeps_thread(selection, (int32_t)subject, event->time));
 }
 
 enum filter_result selection_test(const struct selection *selection, const struct event *event)
@@ -132,11 +185,9 @@ enum filter_result selection_test(const struct selection *selection, const struc
 		return FILTERED_BY_EVENT;
 	if (!id_list_has(&filter->cpus, event->cpu))
 		return FILTERED_BY_CPU;
-	if (filter->by_time && (event->time < filter->start || event->time > filter->stop))
+	if (!filter_keeps_time(filter, event->time))
 		return FILTERED_BY_TIME;
-	return concerns_thread(&filter->tids, event, selection->trace->big_endian)
-		       ? FILTER_KEEPS
-		       : FILTERED_BY_TID;
+	return concerns_kept_thread(selection, event) ? FILTER_KEEPS : FILTERED_BY_TID;
 }
 
 const struct event_type *selection_find(const struct selection *selection, const char *system,
@@ -144,12 +195,7 @@ const struct event_type *selection_find(const struct selection *selection, const
 {
 	const struct event_type *type = event_types_find(&selection->trace->types, system, name);
 
-	return type && selection->keeps_type[type->index] ? type : NULL;
-}
-
-bool selection_lacks_threads(const struct selection *selection)
-{
-	return selection->filter->tids.ranges.count != 0;
+	return type && type->format && selection->keeps_type[type->index] ? type : NULL;
 }
 
 bool selection_lacks_cpus(const struct selection *selection)
@@ -165,11 +211,15 @@ bool selection_lacks_cpus(const struct selection *selection)
 void selection_free(struct selection *selection)
 {
 	free(selection->keeps_type);
+	free(selection->keeps_thread);
 }
 
 void filter_free(struct filter *filter)
 {
 	free(filter->cpus.ranges.items);
 	free(filter->tids.ranges.items);
+	free(filter->pids.ranges.items);
+	for (size_t i = 0; i < filter->patterns.count; i++)
+		free(filter->patterns.items[i]);
 	free(filter->patterns.items);
 }

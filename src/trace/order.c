@@ -3,8 +3,6 @@
 
 #include <stdlib.h>
 
-#include "base/limits.h"
-
 #define SORT_BUDGET MIB(16)
 #define READ_BUDGET MIB(4)
 
@@ -23,7 +21,7 @@ struct label {
 int order_init(struct context *ctx, struct order *order)
 {
 	*order = (struct order){ .sorter.budget = SORT_BUDGET };
-	order->queues = allocate(ctx, LIMIT_CPUS, sizeof(*order->queues));
+	order->queues = allocate(ctx, NO_CPU + 1, sizeof(*order->queues));
 	return order->queues ? 0 : -1;
 }
 
@@ -46,7 +44,8 @@ int order_put_aside(struct context *ctx, struct order *order, struct item item)
 	if (!room)
 		return -1;
 	memcpy(room, &label, sizeof(label));
-	memcpy(room + sizeof(label), item.bytes.data, item.bytes.size);
+	if (item.bytes.size)
+		memcpy(room + sizeof(label), item.bytes.data, item.bytes.size);
 	order->queues_with_aside += !order->queues[item.queue].has_aside;
 	order->queues[item.queue].has_aside = true;
 	return 0;
@@ -70,12 +69,13 @@ static void update_due(struct order_queue *queue, uint32_t index)
 	queue->due = has_more_aside(queue, index) ? queue->aside->key.key : UINT64_MAX;
 }
 
-int order_rewind(struct context *ctx, struct order *order, uint32_t queue_count)
+int order_rewind(struct context *ctx, struct order *order, uint32_t cpu_count)
 {
 	size_t step = MIN(READ_BUDGET / MAX(order->queues_with_aside, 1), KIB(64));
 	size_t readers = 0;
 
-	for (uint32_t index = 0; index < queue_count; index++) {
+	for (uint32_t turn = 0; turn <= cpu_count; turn++) {
+		uint32_t index = turn < cpu_count ? turn : NO_CPU;
 		struct order_queue *queue = &order->queues[index];
 
 		queue->newest = 0;

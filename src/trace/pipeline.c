@@ -16,6 +16,7 @@ int pipeline_init(struct pipeline *pipeline, const struct writer_setup *setup,
 		.cpus = allocate(setup->ctx, trace->cpu_count, sizeof(*pipeline->cpus)),
 		.kept_by_type = allocate(setup->ctx, trace->types.all.count, sizeof(uint64_t)),
 		.first_time = UINT64_MAX,
+		.first_switch = UINT64_MAX,
 	};
 	return pipeline->cpus && pipeline->kept_by_type ? 0 : -1;
 }
@@ -53,6 +54,7 @@ int pipeline_any_event(struct pipeline *pipeline, const struct event *event)
 	if (pipeline->is_filtering) {
 		enum filter_result result = selection_test(pipeline->setup->selection, event);
 
+		cpu->last_seen = event->time;
 		if (result != FILTER_KEEPS) {
 			pipeline->results[result]++;
 			return 0;
@@ -67,28 +69,94 @@ int pipeline_any_event(struct pipeline *pipeline, const struct event *event)
 	return pipeline_hand_over(pipeline, &shifted, event->time);
 }
 
-void pipeline_loss(struct pipeline *pipeline, uint32_t cpu, uint64_t time, uint64_t count)
+static bool keeps_instant(const struct pipeline *pipeline, uint32_t cpu, uint64_t time)
 {
-	struct pipeline_cpu *own = &pipeline->cpus[cpu];
+	const struct filter *filter = pipeline->setup->selection->filter;
 
-	if (!id_list_has(&pipeline->setup->selection->filter->cpus, cpu))
-		return;
-	own->pending_loss = add_saturating(own->pending_loss, count);
-	own->is_clear = false;
-	if (!own->has_events)
-		own->last_time = MAX(own->last_time, time);
+	return id_list_has(&filter->cpus, cpu) && filter_keeps_time(filter, time);
 }
 
-/* It is just after the CPU's last event, where the thread that is running is still known. */
+/* A switch is kept for either of its threads, and one that the filters drop becomes unknown. */
+static bool keeps_switch(const struct pipeline *pipeline, struct context_switch *change)
+{
+	const struct selection *selection = pipeline->setup->selection;
+
+	if (!selection_keeps_thread(selection, change->prev_tid, change->time)) {
+		change->prev_tid = UNKNOWN_THREAD;
+		change->reason = SWITCH_SLEEPS;
+	}
+	if (!selection_keeps_thread(selection, change->next_tid, change->time))
+		change->next_tid = UNKNOWN_THREAD;
+	return (change->prev_tid != UNKNOWN_THREAD || change->next_tid != UNKNOWN_THREAD) &&
+	       selection->keeps_type[selection->trace->added_switches->index] &&
+	       keeps_instant(pipeline, change->cpu, change->time);
+}
+
+int pipeline_switch(struct pipeline *pipeline, struct context_switch change)
+{
+	struct pipeline_cpu *cpu = &pipeline->cpus[change.cpu];
+
+	cpu->last_seen = change.time;
+	if (pipeline->is_filtering && !keeps_switch(pipeline, &change))
+		return 0;
+	cpu->last_switch = change.time;
+	pipeline->switches++;
+	pipeline->first_switch = MIN(pipeline->first_switch, change.time);
+	pipeline->last_switch = MAX(pipeline->last_switch, change.time);
+	if (shift(pipeline, &change.time) < 0 ||
+	    (cpu->pending_loss && hand_over_loss(pipeline, change.cpu, change.time) < 0))
+		return -1;
+	return pipeline->writer->context_switch(pipeline->writer, &change);
+}
+
+int pipeline_gap(struct pipeline *pipeline, struct gap gap)
+{
+	struct pipeline_cpu *cpu = &pipeline->cpus[gap.cpu];
+
+	/* With nothing kept before it, a gap has nothing to end. */
+	if ((!cpu->has_events && !cpu->last_switch) || !keeps_instant(pipeline, gap.cpu, gap.time))
+		return 0;
+	cpu->last_switch = gap.time;
+	return shift(pipeline, &gap.time) < 0 ? -1 : pipeline->writer->gap(pipeline->writer, &gap);
+}
+
+/* The events went missing after the last one that was seen on the CPU, and before `time`. */
+static bool overlaps_window(const struct filter *filter, uint64_t last_seen, uint64_t time)
+{
+	return !filter->by_time || (last_seen < filter->stop && (!time || time > filter->start));
+}
+
+void pipeline_loss(struct pipeline *pipeline, uint32_t cpu, uint64_t time, uint64_t count)
+{
+	const struct filter *filter = pipeline->setup->selection->filter;
+	struct pipeline_cpu *own = &pipeline->cpus[cpu];
+
+	if (!count || !id_list_has(&filter->cpus, cpu) ||
+	    !overlaps_window(filter, own->last_seen, time))
+		return;
+	own->pending_loss = add_saturating(own->pending_loss, count);
+	own->loss_time = MAX(own->loss_time, time);
+	own->is_clear = false;
+}
+
+/*
+ * It is just after the CPU's last row, where the thread that is running is still known. On a CPU
+ * without rows it stays within the span of the kept events, which is known to bear the shift.
+ */
 static uint64_t time_of_last_loss(const struct pipeline *pipeline, const struct pipeline_cpu *cpu)
 {
 	const struct filter *filter = pipeline->setup->selection->filter;
-	uint64_t time = cpu->last_time;
+	uint64_t time = MAX(cpu->last_time, cpu->last_switch);
 
-	if (!cpu->has_events && time)
-		return filter->by_time ? MIN(MAX(time, filter->start), filter->stop) : time;
-	if (!cpu->has_events)
-		time = pipeline->last_time;
+	if (!cpu->has_events && !cpu->last_switch) {
+		if (cpu->loss_time && pipeline->first_time <= pipeline->last_time)
+			return MIN(MAX(cpu->loss_time, pipeline->first_time),
+				   filter->by_time ? filter->stop : UINT64_MAX);
+		time = MAX(pipeline->last_time, cpu->loss_time);
+		if (pipeline->first_time > pipeline->last_time)
+			time = MAX(time, MAX(filter->start,
+					     (uint64_t)-MIN(pipeline->setup->time_shift, 0)));
+	}
 	return time + (time < UINT64_MAX && !(filter->by_time && time >= filter->stop));
 }
 
@@ -111,10 +179,16 @@ static uint32_t find_last_event(struct pipeline *pipeline)
 int pipeline_finish(struct pipeline *pipeline, uint64_t unplaced_loss)
 {
 	const struct trace *trace = pipeline->setup->trace;
+	uint32_t last_cpu;
 
 	for (size_t i = 0; i < trace->types.all.count; i++)
 		pipeline->results[FILTER_KEEPS] += pipeline->kept_by_type[i];
-	pipeline_loss(pipeline, find_last_event(pipeline), 0, unplaced_loss);
+	last_cpu = find_last_event(pipeline);
+	if (!pipeline->results[FILTER_KEEPS] && pipeline->switches) {
+		pipeline->first_time = pipeline->first_switch;
+		pipeline->last_time = pipeline->last_switch;
+	}
+	pipeline_loss(pipeline, last_cpu, 0, unplaced_loss);
 	for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++) {
 		uint64_t time = time_of_last_loss(pipeline, &pipeline->cpus[cpu]);
 

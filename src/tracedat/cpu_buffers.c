@@ -10,6 +10,12 @@ NO_INLINE int cpu_buffers_add_any(struct cpu_buffers *buffers, uint32_t cpu, uin
 	struct cpu_buffer *buffer = &buffers->cpus[cpu];
 	uint8_t *memory;
 
+	if (buffers->dry_run) {
+		cpu_stats_count(&buffers->dry_run[cpu], time, payload.size);
+		buffers->dry_run[cpu].losses += buffer->lost != 0;
+		buffer->lost = 0;
+		return 0;
+	}
 	if (!buffer->lost && page_add(&buffer->page, time, payload, layout->big_endian))
 		return 0;
 	page_close(&buffer->page, layout);
@@ -24,6 +30,14 @@ NO_INLINE int cpu_buffers_add_any(struct cpu_buffers *buffers, uint32_t cpu, uin
 	return 0;
 }
 
+void cpu_buffers_add_loss(struct cpu_buffers *buffers, const struct loss *loss)
+{
+	struct cpu_buffer *buffer = &buffers->cpus[loss->cpu];
+
+	buffer->lost = add_saturating(buffer->lost, loss->count);
+	buffer->lost_at = loss->time;
+}
+
 struct buffer *added_event_begin(struct cpu_buffers *buffers, const struct stored_format *format,
 				 int32_t tid)
 {
@@ -31,15 +45,15 @@ struct buffer *added_event_begin(struct cpu_buffers *buffers, const struct store
 
 	payload->size = 0;
 	buffer_put_number(payload, format->id, 2);
-	buffer_put_zeros(payload, 2);
+	buffer_put_number(payload, 0, 2); /* the flags and the preempt count */
 	buffer_put_number(payload, (uint32_t)tid, 4);
 	return payload;
 }
 
-void added_event_end_text(struct buffer *payload, size_t offset)
+void added_event_end_text(struct buffer *payload, size_t location, size_t offset)
 {
-	buffer_put_zeros(payload, 1);
-	buffer_patch_number(payload, offset - 4, (payload->size - offset) << 16 | offset, 4);
+	buffer_put_number(payload, 0, 1);
+	buffer_patch_number(payload, location, (payload->size - offset) << 16 | offset, 4);
 }
 
 int added_event_write(struct cpu_buffers *buffers, struct stored_format *format, uint32_t cpu,

@@ -33,7 +33,6 @@ int used_symbols_add(struct context *ctx, struct used_symbols *used, uint64_t ad
 
 	if (used->long_size == 4)
 		address &= UINT32_MAX;
-	used->any_wanted = true;
 	symbol = ksyms_find(used->symbols, address);
 	if (!symbol)
 		return add_stray(ctx, used, address);
@@ -50,7 +49,7 @@ int used_symbols_add_fields(struct context *ctx, struct used_symbols *used,
 	const struct format *format = event->type->format;
 
 	if (format->symbol_need == SYMBOLS_ALL) {
-		used->any_wanted = used->all_used = true;
+		used->all_used = true;
 		return 0;
 	}
 	for (size_t i = 0; i < format->fields.count; i++) {

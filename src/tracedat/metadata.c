@@ -72,10 +72,12 @@ static void put_printk(struct buffer *out, struct span text)
 
 static void put_cmdlines(struct buffer *out, const struct trace *trace)
 {
+	if (trace->has_gaps)
+		buffer_printf(out, "%d %s\n", UNKNOWN_THREAD, UNKNOWN_THREAD_NAME);
 	for (size_t i = 0; i < trace->threads.count; i++) {
 		const struct thread *thread = &trace->threads.items[i];
 
-		if (thread->name == NO_NAME)
+		if (thread->name == NO_NAME || !thread->names_its_id)
 			continue;
 		buffer_put_decimal(out, thread->tid);
 		buffer_put_text(out, " ");

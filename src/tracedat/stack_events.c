@@ -5,16 +5,16 @@
 #define PRINTED_FRAMES 8U
 /* A __data_loc counts in 16 bits, and such an event still fits a 64 KiB page. */
 #define MOST_PAYLOAD (KIB(64) - 64)
-#define USER_TEXT_OFFSET 16U
-/* "\n=> " NAME "+0x" OFFSET " (" ADDRESS ")" */
-#define FRAME_TEXT_BYTES (10 + 2 * 16)
+/* A stack as text is: int size, the number of its frames; __data_loc char[] frames. */
+#define TEXT_LOCATION (COMMON_SIZE + 4U)
+#define TEXT_OFFSET (COMMON_SIZE + 8U)
 
 static size_t first_caller_offset(const struct trace *trace)
 {
 	return ROUND_UP(COMMON_SIZE + 4, (size_t)trace->long_size);
 }
 
-static int declare_kernel_stack(struct tracedat *dat)
+static int declare_callers(struct tracedat *dat)
 {
 	const struct trace *trace = dat->trace;
 	struct buffer *text;
@@ -33,105 +33,115 @@ static int declare_kernel_stack(struct tracedat *dat)
 	for (unsigned int i = 0; i < PRINTED_FRAMES; i++)
 		buffer_printf(text, ", (void *)REC->caller[%u]", i);
 	buffer_put_text(text, "\n");
-	dat->largest_added_payload =
-		MAX(dat->largest_added_payload,
-		    first_caller_offset(trace) +
-			    MAX(trace->deepest_kernel_stack, PRINTED_FRAMES) * trace->long_size);
 	return 0;
 }
 
-static size_t frame_text_most(const struct tracedat *dat)
+static int declare_text(struct tracedat *dat, struct stored_format **format, const char *system,
+			const char *name, const char *title)
 {
-	return FRAME_TEXT_BYTES + dat->setup->symbols->maps.longest_name;
-}
-
-static int declare_user_stack(struct tracedat *dat)
-{
-	size_t largest =
-		USER_TEXT_OFFSET + dat->trace->deepest_user_stack * frame_text_most(dat) + 1;
-	struct buffer *text;
-
-	dat->user_stack = formats_add(dat->setup->ctx, &dat->formats, "ftrace", "user_stack");
-	if (!dat->user_stack)
+	*format = formats_add(dat->setup->ctx, &dat->formats, system, name);
+	if (!*format)
 		return -1;
-	text = &dat->user_stack->text;
-	field_line_put(text, "int size", COMMON_SIZE, 4, true);
-	field_line_put(text, "__data_loc char[] frames", USER_TEXT_OFFSET - 4, 4, true);
-	buffer_put_text(text, "\nprint fmt: \"<user stack trace>%s\", __get_str(frames)\n");
-	dat->largest_added_payload = MAX(dat->largest_added_payload, MIN(largest, MOST_PAYLOAD));
+	field_line_put(&(*format)->text, "int size", COMMON_SIZE, 4, true);
+	field_line_put(&(*format)->text, "__data_loc char[] frames", TEXT_LOCATION, 4, true);
+	buffer_printf(&(*format)->text, "\nprint fmt: \"%s%%s\", __get_str(frames)\n", title);
 	return 0;
 }
 
 int stack_events_declare(struct tracedat *dat)
 {
-	if (dat->trace->deepest_kernel_stack && declare_kernel_stack(dat) < 0)
+	const struct writer_setup *setup = dat->setup;
+	bool rows = setup->options->stack_rows;
+
+	if (frame_texts_init(setup->ctx, &dat->frames, setup->symbols,
+			     rows ? STYLE_ROW : STYLE_LINE) < 0)
 		return -1;
-	return dat->trace->deepest_user_stack ? declare_user_stack(dat) : 0;
+	/* A plugin prints ftrace's kernel_stack in lines, so as a row it goes in another system. */
+	if (dat->trace->has_kernel_stacks &&
+	    (rows ? declare_text(dat, &dat->kernel_stack, "perf", "kernel_stack", "")
+		  : declare_callers(dat)) < 0)
+		return -1;
+	if (!dat->trace->has_user_stacks)
+		return 0;
+	return declare_text(dat, &dat->user_stack, "ftrace", "user_stack",
+			    rows ? "" : "<user stack trace>");
 }
 
-static int write_kernel_stack(struct tracedat *dat, const struct event *event)
+static int write_callers(struct tracedat *dat, const struct event *event)
 {
 	struct buffer *payload = added_event_begin(&dat->buffers, dat->kernel_stack, event->tid);
-	struct stack stack = event->detail->kernel;
+	const struct stack *stack = &event->detail->kernel;
 
-	for (size_t i = 0; i < stack.depth; i++)
-		if (used_symbols_add(dat->setup->ctx, &dat->symbols, stack.frames[i]) < 0)
+	for (size_t i = 0; i < stack->depth; i++)
+		if (used_symbols_add(dat->setup->ctx, &dat->symbols, stack->frames[i]) < 0)
 			return -1;
-	buffer_put_number(payload, stack.depth, 4);
-	buffer_put_zeros(payload, first_caller_offset(dat->trace) - COMMON_SIZE - 4);
+	buffer_put_number(payload, stack->depth, 4);
+	buffer_put_number(payload, 0, first_caller_offset(dat->trace) - COMMON_SIZE - 4);
 	/* All ones ends a stack, and keeps the print format from reading the next event. */
-	for (size_t i = 0; i < MAX(stack.depth, PRINTED_FRAMES); i++)
-		buffer_put_number(payload, i < stack.depth ? stack.frames[i] : UINT64_MAX,
+	for (size_t i = 0; i < MAX(stack->depth, PRINTED_FRAMES); i++)
+		buffer_put_number(payload, i < stack->depth ? stack->frames[i] : UINT64_MAX,
 				  dat->trace->long_size);
 	return added_event_write(&dat->buffers, dat->kernel_stack, event->cpu, event->time);
 }
 
-bool put_user_place(struct buffer *text, const struct tracedat *dat,
-		    const struct event_detail *detail, uint64_t address)
+/* Puts as many frames from `*next` on as one event can hold: all, unless they are hundreds. */
+static int put_frames(struct tracedat *dat, const struct address_space *space,
+		      const struct stack *stack, size_t *next)
 {
-	const struct map *map =
-		maps_find(&dat->setup->symbols->maps, detail->process, detail->user_time, address);
+	size_t skipped = dat->frames.style == STYLE_ROW ? strlen(ROW_SEPARATOR) : 0;
+	struct buffer *payload = &dat->buffers.payload;
+	size_t size = payload->size, frame = *next;
 
-	if (!map)
-		return false;
-	buffer_put_text(text, names_get(&dat->trace->names, map->name));
-	buffer_put_text(text, "+0x");
-	buffer_put_hex(text, address - map->start + map->file_offset);
-	return true;
+	if (!buffer_reserve(payload, MOST_PAYLOAD + FRAME_TEXT_SLACK))
+		return fail_no_memory(dat->setup->ctx);
+	/* The room is checked before the frame is fetched, since that counts it. */
+	for (; frame < stack->depth && size + FRAME_TEXT_MOST < MOST_PAYLOAD;
+	     frame++, skipped = 0) {
+		struct span text;
+
+		if (frame_texts_get(&dat->frames, space, stack->frames[frame],
+				    stack_frame_is_exact(stack, frame), &text) < 0)
+			return -1;
+		span_advance(&text, skipped);
+		if (text.size <= FRAME_TEXT_SLACK)
+			memcpy(payload->data + size, text.data, FRAME_TEXT_SLACK);
+		else
+			memcpy(payload->data + size, text.data, text.size);
+		size += text.size;
+	}
+	payload->size = size;
+	*next = frame;
+	return 0;
 }
 
-/* Takes as many frames off `stack` as one event can hold: all, unless they are thousands. */
-static int write_user_stack(struct tracedat *dat, const struct event *event, struct stack *stack)
+static int write_text(struct tracedat *dat, const struct event *event, struct stored_format *format,
+		      const struct address_space *space, const struct stack *stack)
 {
-	struct buffer *payload = added_event_begin(&dat->buffers, dat->user_stack, event->tid);
-	size_t taken = 0;
+	for (size_t first = 0, next = 0; first < stack->depth; first = next) {
+		struct buffer *payload = added_event_begin(&dat->buffers, format, event->tid);
 
-	buffer_put_zeros(payload, USER_TEXT_OFFSET - COMMON_SIZE);
-	while (taken < stack->depth && payload->size + frame_text_most(dat) < MOST_PAYLOAD) {
-		uint64_t address = stack->frames[taken++];
-		bool mapped;
-
-		buffer_put_text(payload, "\n=> ");
-		mapped = put_user_place(payload, dat, event->detail, address);
-		buffer_put_text(payload, mapped ? " (" : "");
-		buffer_put_hex(payload, address);
-		buffer_put_text(payload, mapped ? ")" : "");
+		frame_texts_trim(&dat->frames);
+		buffer_put_number(payload, 0, TEXT_OFFSET - COMMON_SIZE);
+		if (put_frames(dat, space, stack, &next) < 0)
+			return -1;
+		added_event_end_text(payload, TEXT_LOCATION, TEXT_OFFSET);
+		buffer_patch_number(payload, COMMON_SIZE, next - first, 4);
+		if (added_event_write(&dat->buffers, format, event->cpu, event->time) < 0)
+			return -1;
 	}
-	added_event_end_text(payload, USER_TEXT_OFFSET);
-	buffer_patch_number(payload, COMMON_SIZE, taken, 4);
-	stack->frames += taken;
-	stack->depth -= taken;
-	return added_event_write(&dat->buffers, dat->user_stack, event->cpu, event->time);
+	return 0;
 }
 
 int stack_events_write(struct tracedat *dat, const struct event *event)
 {
-	struct stack user = event->detail->user;
+	const struct event_detail *detail = event->detail;
 
-	if (event->detail->kernel.depth && write_kernel_stack(dat, event) < 0)
-		return -1;
-	while (user.depth)
-		if (write_user_stack(dat, event, &user) < 0)
+	if (detail->kernel.depth) {
+		dat->writer.wanted_kernel_symbols = true;
+		if ((dat->frames.style == STYLE_ROW ? write_text(dat, event, dat->kernel_stack,
+								 &KERNEL_SPACE, &detail->kernel)
+						    : write_callers(dat, event)) < 0)
 			return -1;
-	return 0;
+	}
+	return write_text(dat, event, dat->user_stack, &detail->space, &detail->user);
 }

@@ -6,36 +6,66 @@
 #include "tracedat/advice.h"
 #include "tracedat/perf_events.h"
 #include "tracedat/stack_events.h"
+#include "tracedat/switch_events.h"
 
 static struct tracedat *tracedat_of(struct writer *writer)
 {
 	return container_of(writer, struct tracedat, writer);
 }
 
-static NO_INLINE int write_any_tracepoint(struct tracedat *dat, const struct event *event)
+static int write_detail(struct tracedat *dat, const struct event *event)
 {
-	/* After a switch, a stack would put the outgoing thread back on KernelShark's CPU plot. */
-	bool stacks_lead = event->type->format->role == ROLE_SWITCH;
+	return stack_events_write(dat, event) < 0 ? -1 : perf_events_write_counters(dat, event);
+}
 
-	if (event->type->format->symbol_need &&
-	    used_symbols_add_fields(dat->setup->ctx, &dat->symbols, event, dat->trace->big_endian) <
-		    0)
-		return -1;
-	if (event->detail && stacks_lead && stack_events_write(dat, event) < 0)
-		return -1;
+/*
+ * Rows of the outgoing thread that follow a switch put it back on KernelShark's CPU plot. trace-cmd
+ * needs them there, so one more row follows. --stack-rows is for KernelShark, and puts them first.
+ */
+static int write_switch_with_detail(struct tracedat *dat, const struct event *event)
+{
+	const struct event_detail *detail = event->detail;
+
+	if (dat->setup->options->stack_rows)
+		return write_detail(dat, event) < 0 ? -1
+						    : cpu_buffers_add(&dat->buffers, event->cpu,
+								      event->time, event->payload);
 	if (cpu_buffers_add(&dat->buffers, event->cpu, event->time, event->payload) < 0)
 		return -1;
-	return event->detail && !stacks_lead ? stack_events_write(dat, event) : 0;
+	if (!detail->kernel.depth && !detail->user.depth && !detail->counter_count)
+		return 0;
+	return write_detail(dat, event) < 0
+		       ? -1
+		       : perf_events_write_running(dat, event->cpu, event->time);
+}
+
+static NO_INLINE int write_any_tracepoint(struct tracedat *dat, const struct event *event)
+{
+	const struct format *format = event->type->format;
+
+	if (dat->buffers.dry_run &&
+	    formats_check_event(&dat->formats, &dat->writer, dat->setup, event) < 0)
+		return -1;
+	dat->writer.wanted_kernel_symbols |= format->symbol_need != SYMBOLS_NOT_NEEDED;
+	if (format->symbol_need && used_symbols_add_fields(dat->setup->ctx, &dat->symbols, event,
+							   dat->trace->big_endian) < 0)
+		return -1;
+	if (event->detail && format->role == ROLE_SWITCH)
+		return write_switch_with_detail(dat, event);
+	if (cpu_buffers_add(&dat->buffers, event->cpu, event->time, event->payload) < 0)
+		return -1;
+	return event->detail ? write_detail(dat, event) : 0;
 }
 
 static int write_tracepoint(struct writer *writer, const struct event *event)
 {
 	struct tracedat *dat = tracedat_of(writer);
 
-	if (dat->lost)
+	if (dat->lost || dat->running)
 		dat->buffers.cpus[event->cpu].running =
 			thread_running_after(event, dat->trace->big_endian);
-	if (unlikely(!FAST_PATHS || event->detail || event->type->format->symbol_need))
+	if (unlikely(!FAST_PATHS || event->detail || dat->buffers.dry_run ||
+		     event->type->format->symbol_need))
 		return write_any_tracepoint(dat, event);
 	return cpu_buffers_add(&dat->buffers, event->cpu, event->time, event->payload);
 }
@@ -45,15 +75,22 @@ static int write_sample(struct writer *writer, const struct event *event)
 	struct tracedat *dat = tracedat_of(writer);
 
 	dat->buffers.cpus[event->cpu].running = event->tid;
-	return sample_event_write(dat, event) < 0 ? -1 : stack_events_write(dat, event);
+	return perf_events_write_sample(dat, event) < 0 ? -1 : write_detail(dat, event);
+}
+
+static int write_switch(struct writer *writer, const struct context_switch *change)
+{
+	return switch_events_write(tracedat_of(writer), change);
+}
+
+static int write_gap(struct writer *writer, const struct gap *gap)
+{
+	return perf_events_write_gap(tracedat_of(writer), gap);
 }
 
 static int note_loss(struct writer *writer, const struct loss *loss)
 {
-	struct cpu_buffer *buffer = &tracedat_of(writer)->buffers.cpus[loss->cpu];
-
-	buffer->lost = add_saturating(buffer->lost, loss->count);
-	buffer->lost_at = loss->time;
+	cpu_buffers_add_loss(&tracedat_of(writer)->buffers, loss);
 	return 0;
 }
 
@@ -75,12 +112,11 @@ static int finish(struct writer *writer)
 	struct tracedat *dat = tracedat_of(writer);
 
 	for (uint32_t cpu = 0; cpu < dat->trace->cpu_count; cpu++)
-		if (dat->buffers.cpus[cpu].lost && lost_event_write(dat, cpu) < 0)
+		if (dat->buffers.cpus[cpu].lost && perf_events_write_lost(dat, cpu) < 0)
 			return -1;
 	if (cpu_buffers_finish(&dat->buffers) < 0 ||
 	    container_write(dat->setup->ctx, &dat->container) < 0)
 		return -1;
-	writer->wanted_kernel_symbols |= dat->symbols.any_wanted;
 	tracedat_advise(dat->setup);
 	return count_added_events(dat);
 }
@@ -92,71 +128,75 @@ static void free_writer(struct writer *writer)
 	container_free(&dat->container);
 	cpu_buffers_free(&dat->buffers);
 	used_symbols_free(&dat->symbols);
+	frame_texts_free(&dat->frames);
+	frame_texts_free(&dat->places);
 	formats_free(&dat->formats);
+	format_free(dat->own_switch_format);
+	free(dat->measured);
 	free(writer->added.items);
 	free(dat);
 }
 
-static bool survey_counted_all(const struct tracedat *dat)
+/* `stats` are of the events that will be written, or unless they `are_exact`, of more. */
+static int begin_file(struct tracedat *dat, const struct cpu_stats *stats, bool are_exact)
 {
-	for (size_t i = 0; i < dat->trace->types.all.count; i++)
-		if (!dat->trace->types.all.items[i]->format)
-			return false;
-	return !filter_is_set(dat->setup->selection->filter) && !dat->kernel_stack &&
-	       !dat->user_stack;
-}
-
-static int begin_file(struct writer *writer)
-{
-	struct tracedat *dat = tracedat_of(writer);
 	const struct trace *trace = dat->trace;
 	struct extents *extents = &dat->buffers.extents;
-	size_t largest = dat->largest_added_payload;
 	uint64_t pages_start;
+	size_t largest = 0;
 
 	for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++)
-		largest = MAX(largest, trace->cpu_stats[cpu].largest_payload);
+		largest = MAX(largest, stats[cpu].largest_payload);
 	extents->layout =
 		(struct page_layout){ page_size_for(largest), trace->long_size, trace->big_endian };
-	extents->stats = trace->cpu_stats;
-	extents->stats_are_exact = survey_counted_all(dat);
-	writer->tracepoint = write_tracepoint;
-	writer->sample = write_sample;
-	writer->loss = note_loss;
+	extents->stats = stats;
+	extents->stats_are_exact = are_exact;
 	if (container_begin(dat->setup->ctx, &dat->container, &pages_start) < 0)
 		return -1;
 	return extents_plan(extents, pages_start);
 }
 
-static int look_at_event(struct writer *writer, const struct event *event)
+static int end_dry_run(struct writer *writer)
 {
 	struct tracedat *dat = tracedat_of(writer);
 
-	return formats_check_event(&dat->formats, writer, dat->setup, event);
+	memset(dat->buffers.cpus, 0, dat->trace->cpu_count * sizeof(*dat->buffers.cpus));
+	for (size_t i = 0; i < dat->formats.all.count; i++)
+		dat->formats.all.items[i]->written = 0;
+	dat->buffers.dry_run = NULL;
+	return begin_file(dat, dat->measured, true);
 }
 
-static int look_at_loss(struct writer *writer, const struct loss *loss)
+/*
+ * The page size and each CPU's place in the file depend on the events, and the survey has not seen
+ * those that are added. Nor has it looked for payloads that a format would divide by zero.
+ */
+static bool needs_dry_run(const struct tracedat *dat)
 {
-	(void)writer;
-	(void)loss;
-	return 0;
+	for (size_t i = 0; i < dat->formats.all.count; i++)
+		if (dat->formats.all.items[i]->is_added && dat->formats.all.items[i] != dat->lost)
+			return true;
+	return dat->formats.has_divisors || dat->trace->lane_count;
 }
 
 static int prepare(struct tracedat *dat)
 {
-	dat->buffers.cpus =
-		allocate(dat->setup->ctx, dat->trace->cpu_count, sizeof(struct cpu_buffer));
+	struct context *ctx = dat->setup->ctx;
+	const struct trace *trace = dat->trace;
+
+	dat->buffers.cpus = allocate(ctx, trace->cpu_count, sizeof(struct cpu_buffer));
 	if (!dat->buffers.cpus ||
 	    formats_store_recorded(&dat->formats, &dat->writer, dat->setup) < 0 ||
-	    sample_events_declare(dat) < 0 || stack_events_declare(dat) < 0 ||
-	    lost_event_declare(dat) < 0)
+	    perf_events_declare_samples(dat) < 0 || stack_events_declare(dat) < 0 ||
+	    perf_events_declare(dat) < 0 || switch_events_declare(dat) < 0)
 		return -1;
-	if (!dat->formats.has_divisors)
-		return begin_file(&dat->writer);
-	dat->writer.tracepoint = dat->writer.sample = look_at_event;
-	dat->writer.loss = look_at_loss;
-	dat->writer.end_dry_run = begin_file;
-	return 0;
+	if (!needs_dry_run(dat))
+		return begin_file(dat, trace->cpu_stats,
+				  !filter_is_set(dat->setup->selection->filter));
+	dat->writer.end_dry_run = end_dry_run;
+	dat->buffers.dry_run = dat->measured =
+		allocate(ctx, trace->cpu_count, sizeof(*dat->measured));
+	return dat->measured ? 0 : -1;
 }
 
 static struct writer *open_writer(const struct writer_setup *setup)
@@ -166,7 +206,15 @@ static struct writer *open_writer(const struct writer_setup *setup)
 
 	if (!dat)
 		return NULL;
-	dat->writer = (struct writer){ .finish = finish, .free = free_writer };
+	dat->writer = (struct writer){
+		.tracepoint = write_tracepoint,
+		.sample = write_sample,
+		.context_switch = write_switch,
+		.gap = write_gap,
+		.loss = note_loss,
+		.finish = finish,
+		.free = free_writer,
+	};
 	dat->setup = setup;
 	dat->trace = trace;
 	dat->symbols = (struct used_symbols){ .symbols = &setup->symbols->kernel,
@@ -194,7 +242,6 @@ const struct writer_type tracedat_writer = {
 	.name = "tracedat",
 	.title = "trace.dat",
 	.suffixes = (const char *const[]){ ".dat", NULL },
-	.takes = TAKES_SAMPLES | TAKES_COMPRESSION | TAKES_FILE_VERSION,
-	.takes_stacks = true,
+	.takes = TAKES_STACK_ROWS | TAKES_COMPRESSION | TAKES_FILE_VERSION,
 	.open = open_writer,
 };

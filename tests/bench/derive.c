@@ -56,8 +56,10 @@ static bool decode(struct deriver *deriver, const uint8_t *at, struct sample *sa
 {
 	bool big_endian = deriver->rec.big_endian;
 
+	struct sample_extras extras;
+
 	return sample_decode(&deriver->ctx, &deriver->rec.attrs, record_at(deriver, at), big_endian,
-			     sample) == SKIP_NONE &&
+			     sample, &extras) == SKIP_NONE &&
 	       sample->attr->sample.cpu && sample->attr->sample.tid;
 }
 
@@ -213,7 +215,8 @@ int main(int argc, char **argv)
 
 	if (argc != 5)
 		die("usage: derive repeat|first|backwards|shuffle|spread|scatter NUMBER IN OUT");
-	if (perf_file_open(&deriver.ctx, rec, argv[3], false) < 0 ||
+	if (perf_file_open(&deriver.ctx, rec, argv[3], &(struct spill_file){ .fd = -1 }, false) <
+		    0 ||
 	    attrs_seal(rec->ctx, &rec->attrs, false) < 0)
 		die(deriver.ctx.error.message);
 	if (rec->is_pipe || rec->is_simpleperf || rec->is_killed || rec->parts.count != 1 ||

@@ -18,6 +18,7 @@ enum skip {
 	SKIP_NO_PAYLOAD,
 	SKIP_NO_TIME_OR_CPU,
 	SKIP_GUEST,
+	SKIP_OFF_CPU,
 	SKIP_COUNT
 };
 
@@ -36,7 +37,7 @@ struct sample_layout {
 
 /* Distances from the end of any other record; 0 for a field that it lacks. */
 struct trailer_layout {
-	uint8_t time, id, cpu;
+	uint8_t tid, time, id, cpu;
 	uint8_t size;
 };
 
@@ -46,7 +47,11 @@ struct attr {
 	uint64_t period; /* or the frequency */
 	uint64_t sample_type;
 	uint64_t read_format;
+	uint64_t branch_sample_type;
+	uint64_t user_registers; /* sample_regs_user */
 	bool by_frequency;
+	bool inherit;
+	bool context_switch;
 	bool backward;
 	bool has_clock;
 	int32_t clock;
@@ -59,6 +64,8 @@ struct attr {
 	struct event_type *event_type; /* NULL if its format is missing, or it is skipped */
 	const struct format *format;   /* that of `event_type`, at hand for each sample */
 	bool format_is_borrowed;
+	uint32_t
+		counter; /* among the trace's counters, or NO_INDEX if its value is not converted */
 	uint64_t samples; /* that are converted */
 };
 
@@ -88,6 +95,7 @@ struct attrs {
 	ARRAY(struct sample_id) ids;
 	struct table by_id;
 	bool has_guests;
+	bool has_switches; /* some attr asks for context-switch records */
 	bool has_backward; /* buffers that were overwritten, as by --overwrite */
 	uint64_t buffers;  /* how many perf had, by the id index; 0 if unknown */
 	bool buffers_are_per_cpu;
@@ -107,10 +115,25 @@ MUST_CHECK int attrs_read_id_index(struct context *ctx, struct attrs *attrs, str
 MUST_CHECK int attrs_seal(struct context *ctx, struct attrs *attrs, bool other_samples);
 /* Whether the kernel wrote a sample for only some of the tracepoint's hits. */
 bool attr_is_thinned(const struct attr *attr);
+/* Whether its samples are converted as a tracepoint's events, and not as mere samples. */
+static inline bool attr_has_payloads(const struct attr *attr)
+{
+	return attr->type == TYPE_TRACEPOINT && (attr->sample_type & SAMPLE_RAW);
+}
+
+/* Whether the trace misses something if its records are lost. */
+static inline bool attr_feeds_trace(const struct attr *attr)
+{
+	return attr->skip == SKIP_NONE || attr->context_switch ||
+	       (attr->type == TYPE_SOFTWARE && attr->config == SOFTWARE_DUMMY);
+}
+
+/* Whether it is the event of `perf record --off-cpu`. */
+bool attr_is_off_cpu(const struct attr *attr);
 /* What follows "perf_" in the name of the event that its samples become. */
 const char *attr_sample_name(const struct attr *attr);
 /* Of those that are converted. */
-uint64_t attrs_tracepoint_samples(const struct attrs *attrs);
+uint64_t attrs_samples(const struct attrs *attrs);
 bool attrs_have_borrowed_formats(const struct attrs *attrs);
 void attrs_free(struct attrs *attrs);
 

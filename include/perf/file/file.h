@@ -42,6 +42,7 @@ struct perf_file {
 	ARRAY(struct part) parts;
 	struct damage damage;
 
+	uint64_t start; /* the time of its first sample, by which several files are sorted */
 	bool big_endian;
 	bool is_pipe;
 	bool is_simpleperf;
@@ -60,6 +61,8 @@ struct perf_file {
 	uint64_t stated_loss; /* that simpleperf tells of outside its records */
 	struct buffer build_ids;
 	struct buffer kallsyms;
+	struct buffer stored_symbols; /* simpleperf's */
+	bool stored_symbols_are_protobuf;
 	struct buffer tracing_data;
 	uint64_t tracing_data_offset;
 };

@@ -8,8 +8,12 @@
 #include "perf/file/spill.h"
 
 struct input {
-	const char *name;    /* for messages */
-	struct spilled main; /* the main file; if it needed no spilling, only `fd` and `size` */
+	const char *name; /* for messages */
+	const char *path;
+	struct spilled main; /* the main file; if it is not spilled, only `fd` and `size` */
+	bool is_spilled;
+	uid_t owner;
+	uint64_t modified; /* nanoseconds since 1970; 0 for a pipe */
 	/* What a copy of the recording may allow. */
 	mode_t mode;
 	gid_t group;
@@ -21,7 +25,12 @@ struct input {
 /* Whether writing to `output` would harm the recording at `path`. Both may be "-". */
 bool input_includes(const char *path, const char *output);
 /* Call input_close() whatever the result. */
-MUST_CHECK int input_open(struct context *ctx, struct input *input, const char *path);
+MUST_CHECK int input_open(struct context *ctx, struct input *input, const char *path,
+			  struct spill_file *spill);
+/* Closes the main file, for a conversion of many. It is then read through input_reopen(). */
+void input_release(struct input *input);
+/* A new descriptor for the main file, or -1. */
+MUST_CHECK int input_reopen(struct context *ctx, struct input *input);
 /* Fills in `data_files`. */
 MUST_CHECK int input_list_data_files(struct context *ctx, struct input *input);
 /* A descriptor for data.N, or -1. */

@@ -7,7 +7,7 @@
 
 /* `file` is zeroed, and then has at least one attr. Call perf_file_close() whatever the result. */
 MUST_CHECK int perf_file_open(struct context *ctx, struct perf_file *file, const char *path,
-			      bool other_samples);
+			      struct spill_file *spill, bool other_samples);
 /* After the survey, which tells how many there should be: notes missing data files as damage. */
 MUST_CHECK int perf_file_check_data_files(struct perf_file *file);
 /* Puts the file's name before the pending error, and returns -1. */

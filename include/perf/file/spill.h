@@ -5,8 +5,15 @@
 
 #include "base/context.h"
 
+/* All inputs of a conversion share one, so that a thousand of them need one descriptor. */
+struct spill_file {
+	int fd; /* -1 until it is needed; its owner closes it */
+	uint64_t size;
+};
+
 struct spilled {
-	int fd; /* the caller closes it, also after a failure */
+	int fd;
+	uint64_t base; /* where the input starts in that file */
 	uint64_t size;
 	bool was_wrapped;
 	bool wrapper_cut; /* the wrapper ends early, at byte `packed_size` */
@@ -15,6 +22,6 @@ struct spilled {
 
 /* Reads `source` from where it stands to its end. `path` is for messages. */
 MUST_CHECK int spill_input(struct context *ctx, int source, const char *path,
-			   struct spilled *spilled);
+			   struct spill_file *file, struct spilled *spilled);
 
 #endif

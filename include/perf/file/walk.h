@@ -15,7 +15,7 @@ struct records {
 
 	struct perf_file *file;
 	struct part *part;
-	int data_fd; /* -1 in the main file */
+	int own_fd; /* of a file that was opened for this walk, or -1 */
 	struct readahead ahead;
 	struct compressed compressed;
 	struct buffer large; /* a record that the window cannot hold */

@@ -6,10 +6,15 @@
 #include "base/table.h"
 #include "trace/trace.h"
 
+#define OTHER_BOOT_REMEDY                                                                       \
+	"; convert each on its own, and join them in the viewer, as the recipe for a host and " \
+	"its guest shows"
+
 /* Where formats go, from tracing data or from tracefs itself. */
 struct format_taker {
 	struct context *ctx;
 	struct trace *trace;
+	bool compares;       /* a format must equal the one that another file gave its id */
 	struct table wanted; /* has a key for each recorded tracepoint's id */
 };
 

@@ -1,35 +1,43 @@
 // SPDX-License-Identifier: MIT
-/* Turns perf's callchains into a kernel and a user stack, with deferred user stacks joined on. */
+/* Turns a sample's callchain, deferred frames and stack dump into a kernel and a user stack. */
 #ifndef PERF_RECORDS_CALLCHAIN_H
 #define PERF_RECORDS_CALLCHAIN_H
 
 #include "base/sorter.h"
 #include "perf/records/sample.h"
+#include "symbols/unwind.h"
 #include "trace/event.h"
+#include "trace/trace.h"
 
 /* Zeroed, it is ready. */
 struct callchains {
 	uint64_t *kernel;
 	uint64_t *user;
+	bool *is_exact;
 	struct sorter deferred; /* by cookie: the time in the host's byte order, then the frames */
 	struct buffer item;
 	struct run_reader reader;
-	size_t deepest_kernel;
-	size_t deepest_user;
-	size_t deepest_deferred;
-	bool expects_deferred;
+
+	/* The second pass needs these two set. */
+	struct maps *maps;
+	struct unwinder *unwinder;
+	uint64_t cut_stacks; /* that could not be unwound to their end */
 };
 
-/* The first pass gives it every callchain and every CALLCHAIN_DEFERRED record. */
-MUST_CHECK int callchains_measure(struct context *ctx, struct callchains *chains,
-				  const struct sample *sample, bool big_endian);
+/* The first pass gives it every sample with a stack, and every CALLCHAIN_DEFERRED record. */
+void callchains_note(struct trace *trace, const struct sample *sample,
+		     const struct sample_extras *extras);
 MUST_CHECK int callchains_defer(struct context *ctx, struct callchains *chains,
 				const struct attrs *attrs, struct cursor body);
 MUST_CHECK int callchains_finish(struct context *ctx, struct callchains *chains);
-/* Sets the stacks of `detail`, which are valid until the next call. */
+
+/*
+ * Sets the stacks of `detail`, which are valid until the next call. It has its address space, but a
+ * deferred stack is taken later and changes that.
+ */
 MUST_CHECK int callchains_resolve(struct context *ctx, struct callchains *chains,
-				  const struct sample *sample, bool big_endian,
-				  struct event_detail *detail);
+				  const struct sample *sample, const struct sample_extras *extras,
+				  bool big_endian, struct event_detail *detail);
 void callchains_free(struct callchains *chains);
 
 #endif

@@ -10,9 +10,10 @@
 #include "trace/order.h"
 #include "trace/trace.h"
 
-struct cpu_loss {
-	uint64_t marked; /* by LOST records */
+struct loss_counts {
+	uint64_t marked; /* by LOST records, which do not tell whose events they were */
 	uint64_t restated;
+	uint64_t unconverted; /* restated for events that are not converted */
 };
 
 struct loss_marker {
@@ -21,26 +22,38 @@ struct loss_marker {
 	uint32_t cpu; /* NO_INDEX if the place is unknown */
 };
 
-/* Zeroed, it knows of no loss. */
+/* Set the first three members. */
 struct lost_events {
-	struct cpu_loss *cpus; /* LIMIT_CPUS of them, or NULL */
-	uint64_t marked;       /* on all CPUs, known or not */
-	uint64_t restated;
+	struct context *ctx;
+	struct trace *trace;
+	struct order *order;
+
+	/* These are of the run of perf that is being surveyed, and after the survey of the last. */
+	uint16_t run;
+	struct loss_counts *cpus;   /* up to NO_CPU, or NULL */
+	struct loss_counts all;     /* on all CPUs, known or not */
 	struct loss_marker pending; /* its place depends on the next sample */
-	uint64_t unplaced;          /* at the end, on an unknown CPU; set by loss_settle() */
-	uint64_t filtered_by_bpf;   /* on purpose, so not lost */
+	uint64_t unplaced_at_end;
+
+	struct table
+		harmless; /* has a key for each run and CPU that lost only unconverted events */
+	uint64_t marked;
+	uint64_t unplaced;
+	uint64_t filtered_by_bpf; /* on purpose, so not lost */
+	bool lost_records;        /* of any kind, so a task's name may be among them */
 };
 
-/* Call this for the next sample while a loss is pending. A marker goes into `order` as an item. */
-MUST_CHECK int loss_precedes(struct context *ctx, struct lost_events *loss, struct trace *trace,
-			     struct order *order, uint32_t cpu, uint64_t time);
-/* Takes in a LOST or LOST_SAMPLES record. */
-MUST_CHECK int loss_read(struct context *ctx, struct lost_events *loss, struct trace *trace,
-			 struct order *order, const struct attrs *attrs,
+void loss_begin_run(struct lost_events *loss, uint16_t run);
+/* Takes in a LOST or LOST_SAMPLES record. A marker goes into the order as an item. */
+MUST_CHECK int loss_read(struct lost_events *loss, const struct attrs *attrs,
 			 const struct record *record);
-/* Works out `trace->lost` after the first pass. */
-MUST_CHECK int loss_settle(struct context *ctx, struct lost_events *loss, struct trace *trace,
-			   struct order *order);
+/* Call this for the next sample or switch while a loss is pending. */
+MUST_CHECK int loss_precedes(struct lost_events *loss, uint32_t cpu, uint64_t time);
+/* Adds the run's loss to the trace's. If more follows, loss at its end is marked at `end`. */
+MUST_CHECK int loss_end_run(struct lost_events *loss, bool is_last, uint64_t end);
+
+/* Whether an ITEM_LOSS stands only for events that are not converted. */
+bool loss_is_harmless(const struct lost_events *loss, const struct item *item);
 /* The loss after the last marker on that CPU. */
 uint64_t loss_at_end(const struct lost_events *loss, uint32_t cpu);
 void loss_free(struct lost_events *loss);

@@ -4,7 +4,7 @@
 #define PERF_RECORDS_MMAP_H
 
 #include "perf/records/sample.h"
-#include "symbols/build_id.h"
+#include "symbols/dso.h"
 #include "symbols/kernel_image.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
@@ -14,7 +14,7 @@ struct mmap_record {
 	uint64_t start;
 	uint64_t end;
 	uint64_t file_offset;
-	struct build_id build_id;
+	struct dso_id id;
 	const char *filename;
 	uint64_t time; /* 0 for a map that was there before the recording */
 	bool is_kernel;

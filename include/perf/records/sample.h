@@ -12,16 +12,40 @@
 struct sample {
 	struct attr *attr;
 	uint64_t time;
-	uint32_t cpu;
-	struct span callchain; /* 64-bit entries */
-	struct span payload;   /* of a tracepoint */
-	struct span used;      /* the record, without what follows the last field that matters */
+	uint32_t cpu;        /* NO_CPU if it has none */
+	struct span payload; /* of a tracepoint */
+	struct span used;    /* the record, without what follows the last field that matters */
 };
+
+/* What only some samples have. Each is empty where it is missing. */
+struct sample_extras {
+	struct span counters;  /* struct read_format */
+	struct span callchain; /* 64-bit entries */
+	struct span off_cpu;   /* u32 pid, tid; u64 period */
+	struct span user_registers;
+	struct span user_stack;
+	bool is_32_bit; /* the thread, by its registers */
+};
+
+/* 0 if the samples have none. perf also gives that id to what it makes up, and means the first
+ * attr. */
+static inline uint64_t sample_id_of(const struct attrs *attrs, struct span bytes, bool big_endian)
+{
+	size_t offset = attrs->all.items[0].sample.id;
+
+	return offset && offset + 8 <= bytes.size ? load64(bytes.data + offset, big_endian) : 0;
+}
+
+static inline const struct sample_id *sample_find_id(const struct attrs *attrs, struct span bytes,
+						     bool big_endian)
+{
+	return attrs_find_id(attrs, sample_id_of(attrs, bytes, big_endian));
+}
 
 /* Returns the reason to skip the sample, or -1. Unless it is converted, only `sample->attr` is set.
  */
 MUST_CHECK int sample_decode(struct context *ctx, const struct attrs *attrs, struct span bytes,
-			     bool big_endian, struct sample *sample);
+			     bool big_endian, struct sample *sample, struct sample_extras *extras);
 
 /*
  * The short way for a sound sample of a plain attr, with the result of sample_decode(). False
@@ -90,6 +114,7 @@ static inline uint64_t sample_digest(uint64_t digest, const struct sample *sampl
 struct trailer {
 	uint64_t time;               /* 0 if unknown */
 	uint32_t cpu;                /* NO_INDEX if unknown */
+	int32_t tid;                 /* -1 if unknown */
 	const struct sample_id *sid; /* NULL if unknown */
 };
 

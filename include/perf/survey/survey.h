@@ -7,6 +7,6 @@
 
 /* `found` is zeroed. Call findings_free() whatever the result. */
 MUST_CHECK int survey_records(const struct source *source, struct findings *found);
-void findings_free(struct findings *found);
+void findings_free(struct findings *found, size_t file_count);
 
 #endif

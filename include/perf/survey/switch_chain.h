@@ -10,6 +10,9 @@
 
 struct switch_chain {
 	int32_t *next_tids; /* by CPU; inverted, so that zero means none yet */
+	uint16_t *files;    /* by CPU: that which had its last switch */
+	uint16_t file;
+	uint64_t holes_at_start; /* between the last file and this one */
 	uint64_t switches;
 	uint64_t holes;
 	uint64_t out_of_step;
@@ -22,13 +25,17 @@ static HOT_INLINE void switch_chain_follow(struct switch_chain *chain, const str
 	int32_t *expected = &chain->next_tids[sample->cpu];
 	uint64_t next = 0;
 
-	if (!in_step) {
+	if (unlikely(!in_step || sample->cpu == NO_CPU)) {
 		chain->out_of_step++;
 		return;
 	}
 	field_number(sample->attr->format->subject_tid, sample->payload, big_endian, &next);
 	chain->switches++;
-	chain->holes += *expected && *expected != ~tid;
+	if (unlikely(chain->files[sample->cpu] != chain->file))
+		chain->holes_at_start += *expected && *expected != ~tid;
+	else
+		chain->holes += *expected && *expected != ~tid;
+	chain->files[sample->cpu] = chain->file;
 	*expected = ~(int32_t)next;
 }
 

@@ -7,13 +7,17 @@
 #include "base/limits.h"
 
 #define FLAGS_OFFSET 40
+#define BRANCH_TYPE_OFFSET 72U
+#define USER_REGISTERS_OFFSET 80U
 #define CLOCK_OFFSET 92U
 #define WIDEST_ID_RANGE (1U << 18)
 
 enum flag {
+	FLAG_INHERIT = 1,
 	FLAG_FREQUENCY = 10,
 	FLAG_SAMPLE_ID_ALL = 18,
 	FLAG_CLOCK = 25,
+	FLAG_CONTEXT_SWITCH = 26,
 	FLAG_BACKWARD = 27
 };
 
@@ -60,7 +64,7 @@ static struct trailer_layout lay_out_trailer(uint64_t type)
 	place(type, SAMPLE_STREAM_ID, &next);
 	layout.id = place(type, SAMPLE_ID, &next);
 	layout.time = place(type, SAMPLE_TIME, &next);
-	place(type, SAMPLE_TID, &next);
+	layout.tid = place(type, SAMPLE_TID, &next);
 	layout.size = next - 8;
 	if (identifier)
 		layout.id = identifier;
@@ -80,6 +84,9 @@ int attrs_add(struct context *ctx, struct attrs *attrs, struct span bytes, bool 
 		.sample_type = load64(bytes.data + 24, big_endian),
 		.read_format = load64(bytes.data + 32, big_endian),
 		.by_frequency = has_flag(bytes, FLAG_FREQUENCY, big_endian),
+		.inherit = has_flag(bytes, FLAG_INHERIT, big_endian),
+		.context_switch = has_flag(bytes, FLAG_CONTEXT_SWITCH, big_endian),
+		.counter = NO_INDEX,
 		.backward = has_flag(bytes, FLAG_BACKWARD, big_endian),
 		.has_clock =
 			has_flag(bytes, FLAG_CLOCK, big_endian) && bytes.size >= CLOCK_OFFSET + 4,
@@ -89,7 +96,12 @@ int attrs_add(struct context *ctx, struct attrs *attrs, struct span bytes, bool 
 		return fail_limit(ctx, "recorded events (attrs)", LIMIT_ATTRS);
 	if (attr.has_clock)
 		attr.clock = (int32_t)load32(bytes.data + CLOCK_OFFSET, big_endian);
+	if (bytes.size >= BRANCH_TYPE_OFFSET + 8)
+		attr.branch_sample_type = load64(bytes.data + BRANCH_TYPE_OFFSET, big_endian);
+	if (bytes.size >= USER_REGISTERS_OFFSET + 8)
+		attr.user_registers = load64(bytes.data + USER_REGISTERS_OFFSET, big_endian);
 	attrs->has_backward |= attr.backward;
+	attrs->has_switches |= attr.context_switch;
 	attr.sample = lay_out_sample(attr.sample_type);
 	if (has_flag(bytes, FLAG_SAMPLE_ID_ALL, big_endian))
 		attr.trailer = lay_out_trailer(attr.sample_type);
@@ -155,21 +167,30 @@ int attrs_read_id_index(struct context *ctx, struct attrs *attrs, struct cursor 
 	return 0;
 }
 
+bool attr_is_off_cpu(const struct attr *attr)
+{
+	return attr->type == TYPE_SOFTWARE && attr->config == SOFTWARE_BPF_OUTPUT &&
+	       strcmp(attr->name, "offcpu-time") == 0;
+}
+
 static enum skip reason_to_skip(const struct attr *attr, bool other_samples)
 {
 	bool opaque = attr->type == TYPE_SOFTWARE &&
 		      (attr->config == SOFTWARE_DUMMY || attr->config == SOFTWARE_BPF_OUTPUT);
 
-	if (attr->type != TYPE_TRACEPOINT && (!other_samples || opaque))
+	/* Until 6.16 perf gave all of these a made-up time, and kept no more than totals. */
+	if (attr_is_off_cpu(attr) && other_samples && !(attr->sample_type & SAMPLE_RAW))
+		return SKIP_OFF_CPU;
+	if (attr->type != TYPE_TRACEPOINT && (!other_samples || (opaque && !attr_is_off_cpu(attr))))
 		return SKIP_NOT_A_TRACEPOINT;
-	if (attr->type == TYPE_TRACEPOINT && !(attr->sample_type & SAMPLE_RAW))
+	if (attr->type == TYPE_TRACEPOINT && !attr_has_payloads(attr) && !other_samples)
 		return SKIP_NO_PAYLOAD;
 	return attr->sample.time ? SKIP_NONE : SKIP_NO_TIME_OR_CPU;
 }
 
 static bool is_plain(const struct attr *attr)
 {
-	return attr->type == TYPE_TRACEPOINT && attr->skip == SKIP_NONE && attr->sample.cpu &&
+	return attr_has_payloads(attr) && attr->skip == SKIP_NONE && attr->sample.cpu &&
 	       !(attr->sample_type & (SAMPLE_READ | SAMPLE_CALLCHAIN | SAMPLE_AFTER_RAW));
 }
 
@@ -255,13 +276,12 @@ const char *attr_sample_name(const struct attr *attr)
 	return attr->name[0] ? attr->name : "sample";
 }
 
-uint64_t attrs_tracepoint_samples(const struct attrs *attrs)
+uint64_t attrs_samples(const struct attrs *attrs)
 {
 	uint64_t count = 0;
 
 	for (size_t i = 0; i < attrs->all.count; i++)
-		if (attrs->all.items[i].type == TYPE_TRACEPOINT)
-			count += attrs->all.items[i].samples;
+		count += attrs->all.items[i].samples;
 	return count;
 }
 

@@ -91,6 +91,26 @@ static void read_simpleperf_statistics(struct perf_file *file, struct span text)
 	}
 }
 
+/* Each line is NAME,TYPE,CONFIG. */
+static void read_simpleperf_event_names(struct attrs *attrs, struct span text)
+{
+	/* Any more would take long to match, and no device has them. */
+	for (size_t lines = 0; text.size && lines < 4096; lines++) {
+		struct span line = text_take_until(&text, '\n'), name = text_take_until(&line, ',');
+		uint64_t type, config;
+
+		if (!text_take_number(&line, 10, &type) || !text_take_prefix(&line, ",") ||
+		    !text_take_number(&line, 10, &config))
+			continue;
+		for (struct attr *attr = attrs->all.items;
+		     attr < attrs->all.items + attrs->all.count; attr++)
+			if (attr->type == type && attr->config == config)
+				snprintf(attr->name, sizeof(attr->name), "%.*s",
+					 (int)MIN(name.size, ATTR_NAME_SIZE - 1),
+					 (const char *)name.data);
+	}
+}
+
 static void read_simpleperf_meta_info(struct perf_file *file, struct cursor pairs)
 {
 	while (pairs.rest.size && !pairs.overrun) {
@@ -101,6 +121,8 @@ static void read_simpleperf_meta_info(struct perf_file *file, struct cursor pair
 				 value);
 		else if (strcmp(key, "system_wide_collection") == 0)
 			file->target = strcmp(value, "false") == 0 ? TARGET_TASKS : TARGET_CPUS;
+		else if (strcmp(key, "event_type_info") == 0)
+			read_simpleperf_event_names(&file->attrs, span_of(value));
 		else if (strcmp(key, "record_stat") == 0)
 			read_simpleperf_statistics(file, span_of(value));
 	}
@@ -126,7 +148,8 @@ bool features_need_content(uint64_t feature)
 {
 	return (feature >= FEATURE_TRACING_DATA && feature <= FEATURE_NRCPUS) ||
 	       feature == FEATURE_CMDLINE || feature == FEATURE_EVENT_DESC ||
-	       feature == FEATURE_CLOCK_DATA || feature == SIMPLEPERF_FEATURE_META_INFO;
+	       feature == FEATURE_CLOCK_DATA || feature == SIMPLEPERF_FEATURE_FILE ||
+	       feature == SIMPLEPERF_FEATURE_FILE2 || feature == SIMPLEPERF_FEATURE_META_INFO;
 }
 
 int features_read(struct perf_file *file, uint64_t feature, struct span content, uint64_t offset)
@@ -160,9 +183,15 @@ int features_read(struct perf_file *file, uint64_t feature, struct span content,
 		take_clock_data(&file->clock, &cursor);
 	} else if (feature == SIMPLEPERF_FEATURE_META_INFO) {
 		read_simpleperf_meta_info(file, cursor);
+	} else if (feature == SIMPLEPERF_FEATURE_FILE || feature == SIMPLEPERF_FEATURE_FILE2) {
+		file->stored_symbols.size = 0;
+		file->stored_symbols_are_protobuf = feature == SIMPLEPERF_FEATURE_FILE2;
+		buffer_put(&file->stored_symbols, content.data, content.size);
 	}
 	if (cursor.overrun)
 		return fail(file->ctx, ERROR_DAMAGED,
 			    "header feature %" PRIu64 " is shorter than its fields", feature);
-	return file->tracing_data.failed || file->build_ids.failed ? fail_no_memory(file->ctx) : 0;
+	return file->tracing_data.failed || file->build_ids.failed || file->stored_symbols.failed
+		       ? fail_no_memory(file->ctx)
+		       : 0;
 }

@@ -119,42 +119,44 @@ static int enter_folder(struct context *ctx, struct input *input, const char *pa
 	return input->main.fd < 0 ? -1 : 0;
 }
 
-static int spill(struct context *ctx, struct input *input, const char *path,
-		 const struct stat *status)
+static int spill_to(struct context *ctx, struct input *input, const char *path,
+		    const struct stat *status, struct spill_file *file)
 {
 	int source = input->main.fd, result;
 
 	interrupt_forgive_one(S_ISFIFO(status->st_mode) || S_ISSOCK(status->st_mode));
 	begin_phase(ctx, "reading", S_ISREG(status->st_mode) ? (uint64_t)status->st_size : 0);
-	result = spill_input(ctx, source, path, &input->main);
+	input->is_spilled = true;
+	result = spill_input(ctx, source, path, file, &input->main);
 	interrupt_forgive_one(false);
 	close_quietly(&source);
 	return result;
 }
 
 static int make_plain(struct context *ctx, struct input *input, const char *path,
-		      const struct stat *status)
+		      const struct stat *status, struct spill_file *file)
 {
 	uint8_t first[IDENTIFY_BYTES];
 	struct span start = { first, (size_t)MIN((uint64_t)status->st_size, sizeof(first)) };
 	int error;
 
 	if (!S_ISREG(status->st_mode) || lseek(input->main.fd, 0, SEEK_CUR) != 0)
-		return spill(ctx, input, path, status);
+		return spill_to(ctx, input, path, status, file);
 	error = read_at(input->main.fd, first, start.size, 0);
 	if (error)
 		return fail(ctx, ERROR_INPUT, "cannot read: %s", file_error_text(error));
 	if (wrapper_of(start) != WRAPPER_NONE)
-		return spill(ctx, input, path, status);
+		return spill_to(ctx, input, path, status, file);
 	input->main.size = (uint64_t)status->st_size;
 	return identify_recording(ctx, start, path);
 }
 
-int input_open(struct context *ctx, struct input *input, const char *path)
+int input_open(struct context *ctx, struct input *input, const char *path, struct spill_file *spill)
 {
 	bool standard = strcmp(path, "-") == 0;
 	struct stat status;
 
+	input->path = path;
 	input->name = standard ? "standard input" : path;
 	input->main.fd =
 		standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, OPEN_FLAGS);
@@ -171,7 +173,28 @@ int input_open(struct context *ctx, struct input *input, const char *path)
 		return -1;
 	if (!input->is_folder && !standard && strcmp(base_name(path), "data") == 0)
 		folder_of(path, input->folder);
-	return make_plain(ctx, input, path, &status);
+	input->owner = S_ISREG(status.st_mode) ? status.st_uid : geteuid();
+	if (S_ISREG(status.st_mode))
+		input->modified = (uint64_t)status.st_mtim.tv_sec * 1000000000 +
+				  (uint64_t)status.st_mtim.tv_nsec;
+	return make_plain(ctx, input, path, &status, spill);
+}
+
+void input_release(struct input *input)
+{
+	if (!input->is_spilled && strcmp(input->path, "-") != 0)
+		close_quietly(&input->main.fd);
+}
+
+int input_reopen(struct context *ctx, struct input *input)
+{
+	struct stat status;
+	int fd;
+
+	if (input->is_folder)
+		return open_in_folder(ctx, input, "data", &status);
+	fd = open(input->path, OPEN_FLAGS);
+	return fd < 0 ? fail_open(ctx, errno) : fd;
 }
 
 static int by_number(const void *left, const void *right)
@@ -240,7 +263,7 @@ int input_read(struct context *ctx, const struct input *input, uint64_t offset, 
 	room = buffer_reserve(bytes, (size_t)size);
 	if (!room)
 		return fail_no_memory(ctx);
-	error = read_at(input->main.fd, room, (size_t)size, offset);
+	error = read_at(input->main.fd, room, (size_t)size, input->main.base + offset);
 	if (error)
 		return fail(ctx, ERROR_INPUT, "cannot read at byte %" PRIu64 ": %s", offset,
 			    file_error_text(error));
@@ -250,7 +273,7 @@ int input_read(struct context *ctx, const struct input *input, uint64_t offset, 
 
 void input_close(struct input *input)
 {
-	if (input->name)
+	if (input->name && !input->is_spilled)
 		close_quietly(&input->main.fd);
 	free(input->data_files.items);
 }

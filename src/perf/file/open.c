@@ -51,11 +51,11 @@ int perf_file_check_data_files(struct perf_file *file)
 }
 
 int perf_file_open(struct context *ctx, struct perf_file *file, const char *path,
-		   bool other_samples)
+		   struct spill_file *spill, bool other_samples)
 {
 	file->ctx = ctx;
 
-	if (input_open(ctx, &file->input, path) < 0)
+	if (input_open(ctx, &file->input, path, spill) < 0)
 		return -1;
 	if (file->input.main.wrapper_cut) {
 		set_error(ctx, ERROR_TRUNCATED,
@@ -94,5 +94,6 @@ void perf_file_close(struct perf_file *file)
 	attrs_free(&file->attrs);
 	buffer_free(&file->build_ids);
 	buffer_free(&file->kallsyms);
+	buffer_free(&file->stored_symbols);
 	buffer_free(&file->tracing_data);
 }

@@ -127,7 +127,8 @@ static bool is_needed(const struct perf_file *file, bool other_samples)
 		if (is_tracepoint && !file->tracing_data.size && !file->is_killed)
 			return true;
 		/* Such a sample's CPU comes from the id index, which --overwrite puts last. */
-		if (!attr->sample.cpu && (is_tracepoint || other_samples))
+		if (!attr->sample.cpu && attr->sample.id &&
+		    (is_tracepoint || other_samples || attr->context_switch))
 			return true;
 	}
 	return false;

@@ -122,8 +122,8 @@ static int pump(struct spill *spill, const char *path, struct spilled *spilled)
 			return -1;
 		block->job.run = write_block;
 		block->fd = spilled->fd;
-		block->offset = spilled->size;
-		scratch_expect(spilled->fd, spilled->size, block->size);
+		block->offset = spilled->base + spilled->size;
+		scratch_expect(spilled->fd, block->offset, block->size);
 		spilled->size += block->size;
 		workers_submit(ctx->workers, &block->job);
 	} while (block->size == BLOCK_BYTES);
@@ -137,8 +137,7 @@ static int run(struct spill *spill, const char *path, struct spilled *spilled)
 {
 	enum wrapper wrapper;
 
-	spilled->fd = scratch_open(spill->ctx);
-	if (spilled->fd < 0 || !(spill->packed_memory = allocate_raw(spill->ctx, PACKED_BYTES)) ||
+	if (!(spill->packed_memory = allocate_raw(spill->ctx, PACKED_BYTES)) ||
 	    read_packed(spill, 4) < 0)
 		return -1;
 	wrapper = wrapper_of(spill->packed);
@@ -161,7 +160,8 @@ static int run(struct spill *spill, const char *path, struct spilled *spilled)
 	return 0;
 }
 
-int spill_input(struct context *ctx, int source, const char *path, struct spilled *spilled)
+int spill_input(struct context *ctx, int source, const char *path, struct spill_file *file,
+		struct spilled *spilled)
 {
 	struct spill spill = { .ctx = ctx, .source = source };
 	int status;
@@ -169,8 +169,11 @@ int spill_input(struct context *ctx, int source, const char *path, struct spille
 	/* A roomier pipe means fewer switches, and lets perf run on while a block is written. */
 	if (fcntl(source, F_GETPIPE_SZ) < (int)PIPE_BYTES)
 		(void)fcntl(source, F_SETPIPE_SZ, (int)PIPE_BYTES);
-	*spilled = (struct spilled){ .fd = -1 };
-	status = run(&spill, path, spilled);
+	if (file->fd < 0)
+		file->fd = scratch_open(ctx);
+	*spilled = (struct spilled){ .fd = file->fd, .base = file->size };
+	status = file->fd < 0 ? -1 : run(&spill, path, spilled);
+	file->size += spilled->size;
 	for (size_t i = 0; i < BLOCK_COUNT; i++) {
 		workers_cancel(ctx->workers, &spill.blocks[i].job);
 		free(spill.blocks[i].data);

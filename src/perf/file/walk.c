@@ -31,15 +31,20 @@ int records_open(struct records *records, struct perf_file *file, struct part *p
 		.limit = part->whole_records,
 		.file = file,
 		.part = part,
-		.data_fd = -1,
+		.own_fd = -1,
 	};
 	if (part->data_file != NO_INDEX) {
 		uint64_t size;
 
 		fd = input_open_data_file(file->ctx, &file->input, part->data_file, &size);
-		records->data_fd = fd;
+		records->own_fd = fd;
+	} else if (fd < 0) {
+		fd = records->own_fd = input_reopen(file->ctx, &file->input);
 	}
-	return fd < 0 ? -1 : readahead_open(file->ctx, &records->ahead, fd, part->start, part->end);
+	return fd < 0 ? -1
+		      : readahead_open(file->ctx, &records->ahead, fd,
+				       part->data_file == NO_INDEX ? file->input.main.base : 0,
+				       part->start, part->end);
 }
 
 static struct header read_header(const struct records *records)
@@ -109,7 +114,7 @@ static int fail_cut(const struct records *records)
 {
 	const struct perf_file *file = records->file;
 
-	if (records->data_fd < 0 && records->part->end < file->input.main.size)
+	if (records->part->data_file == NO_INDEX && records->part->end < file->input.main.size)
 		return fail(file->ctx, ERROR_DAMAGED, "a record runs past the end of the data");
 	return fail(file->ctx, ERROR_TRUNCATED, "the file ends inside a record");
 }
@@ -274,5 +279,5 @@ void records_close(struct records *records)
 	readahead_close(&records->ahead);
 	compressed_free(&records->compressed);
 	buffer_free(&records->large);
-	close_quietly(&records->data_fd);
+	close_quietly(&records->own_fd);
 }

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "perf/formats/attach.h"
 
+#include "base/text.h"
 #include "perf/file/damage.h"
+#include "perf/file/open.h"
 
 static bool needs_format(const struct attr *attr)
 {
-	return attr->type == TYPE_TRACEPOINT && attr->skip == SKIP_NONE;
+	return attr_has_payloads(attr) && attr->skip == SKIP_NONE;
 }
 
 static int take_own(struct perf_file *file, struct format_taker *taker)
@@ -41,7 +43,6 @@ static size_t attach_known(struct attrs *attrs, const struct event_types *types,
 			missing++;
 			continue;
 		}
-		attr->event_type->times_recorded++;
 		attr->format = attr->event_type->format;
 		attr->format_is_borrowed = borrowed;
 	}
@@ -98,23 +99,89 @@ static int borrow(struct perf_file *file, struct format_taker *taker, const char
 	return 0;
 }
 
-int attach_event_types(struct perf_file *file, struct trace *trace, const char *formats_from,
-		       struct lender *lender)
+static int note_wanted(struct format_taker *taker, const struct attrs *attrs)
 {
-	struct format_taker taker = { .ctx = file->ctx, .trace = trace };
-	int status = 0;
+	for (size_t i = 0; i < attrs->all.count; i++)
+		if (needs_format(&attrs->all.items[i]) &&
+		    table_set(taker->ctx, &taker->wanted, attrs->all.items[i].config, i) < 0)
+			return -1;
+	return 0;
+}
 
-	for (size_t i = 0; status == 0 && i < file->attrs.all.count; i++)
-		if (needs_format(&file->attrs.all.items[i]))
-			status = table_set(file->ctx, &taker.wanted,
-					   file->attrs.all.items[i].config, i);
-	if (status == 0)
-		status = take_own(file, &taker);
-	if (status == 0 && attach_known(&file->attrs, &trace->types, false) && formats_from)
-		status = borrow(file, &taker, formats_from, lender);
-	table_free(&taker.wanted);
-	buffer_free(&file->tracing_data);
+/* A part that a killed perf left gets its formats from the other parts, so all are read first. */
+static int attach_formats(struct source *source, struct format_taker *taker)
+{
+	for (size_t i = 0; i < source->file_count; i++) {
+		taker->compares = i > 0;
+		if (note_wanted(taker, &source->files[i]->attrs) < 0 ||
+		    take_own(source->files[i], taker) < 0)
+			return perf_file_blame(source->files[i]);
+		buffer_free(&source->files[i]->tracing_data);
+	}
+	taker->compares = false;
+	for (size_t i = 0; i < source->file_count; i++) {
+		struct perf_file *file = source->files[i];
+
+		if (attach_known(&file->attrs, &source->trace->types, false) &&
+		    source->options->formats_from &&
+		    borrow(file, taker, source->options->formats_from, &source->lender) < 0)
+			return perf_file_blame(file);
+	}
+	return 0;
+}
+
+static bool reads_counters(const struct attrs *attrs)
+{
+	for (size_t i = 0; i < attrs->all.count; i++)
+		if (attrs->all.items[i].skip == SKIP_NONE &&
+		    (attrs->all.items[i].sample_type & SAMPLE_READ))
+			return true;
+	return false;
+}
+
+/* Any attr may be a member of the group that a sample reads. */
+static int attach_counters(struct perf_file *file, struct trace *trace, struct table *by_name)
+{
+	for (size_t i = 0; i < file->attrs.all.count; i++) {
+		struct attr *attr = &file->attrs.all.items[i];
+		const char *text = attr->format ? attr->format->name : attr_sample_name(attr);
+		struct buffer word = { 0 };
+		uint32_t name = NO_NAME;
+		int status;
+
+		buffer_put_identifier(&word, span_of(text));
+		status = buffer_check(file->ctx, &word) < 0
+				 ? -1
+				 : names_add(file->ctx, &trace->names, buffer_span(&word), &name);
+		buffer_free(&word);
+		if (status < 0 ||
+		    (table_get(by_name, name) == NO_INDEX &&
+		     (array_push(file->ctx, &trace->counters, name) < 0 ||
+		      table_set(file->ctx, by_name, name, trace->counters.count - 1) < 0)))
+			return -1;
+		attr->counter = table_get(by_name, name);
+	}
+	return 0;
+}
+
+int attach_event_types(struct source *source)
+{
+	struct format_taker taker = { .ctx = source->ctx, .trace = source->trace };
+	struct trace *trace = source->trace;
+	struct table counters = { 0 };
+	int status = attach_formats(source, &taker);
+
 	if (!trace->long_size)
 		trace->long_size = guess_long_size(trace);
-	return status < 0 ? -1 : attach_sample_types(file, &trace->types);
+	for (size_t i = 0; status == 0 && i < source->file_count; i++) {
+		struct perf_file *file = source->files[i];
+
+		if (attach_sample_types(file, &trace->types) < 0 ||
+		    (source->options->other_samples && reads_counters(&file->attrs) &&
+		     attach_counters(file, trace, &counters) < 0))
+			status = perf_file_blame(file);
+	}
+	table_free(&taker.wanted);
+	table_free(&counters);
+	return status;
 }

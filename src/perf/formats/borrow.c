@@ -50,11 +50,13 @@ static int borrow_from_recording(struct format_taker *taker, const char *path,
 				 struct lender *lender)
 {
 	struct lending_file lending = { 0 };
-	int status = perf_file_open(taker->ctx, &lending.file, path, false);
+	struct spill_file spill = { .fd = -1 };
+	int status = perf_file_open(taker->ctx, &lending.file, path, &spill, false);
 
 	if (status == 0)
 		status = take_from_file(taker, &lending, lender);
 	perf_file_close(&lending.file);
+	close_quietly(&spill.fd);
 	kernel_image_free(&lending.kernel);
 	return status;
 }

@@ -5,18 +5,38 @@
 
 #define MAGIC "\x17\x08\x44tracing"
 
+static int check_same(struct context *ctx, const struct format *known, struct format *format)
+{
+	bool is_same = known->text.size == format->text.size &&
+		       memcmp(known->text.data, format->text.data, known->text.size) == 0;
+
+	format_free(format);
+	return is_same ? 0
+		       : fail(ctx, ERROR_OTHER_BOOT,
+			      "it is not of the same boot as the other files: only they have this "
+			      "%s:%s as event %u" OTHER_BOOT_REMEDY,
+			      known->system, known->name, known->id);
+}
+
 int take_format(struct format_taker *taker, const char *system, struct span text)
 {
 	struct trace *trace = taker->trace;
+	const struct event_type *known;
 	struct format *format;
 	struct span name;
 	uint16_t id;
 
-	if (!format_peek(text, &name, &id) || table_get(&taker->wanted, id) == NO_INDEX ||
-	    event_types_by_format_id(&trace->types, id))
+	if (!format_peek(text, &name, &id) || table_get(&taker->wanted, id) == NO_INDEX)
+		return 0;
+	known = event_types_by_format_id(&trace->types, id);
+	if (known && !taker->compares)
 		return 0;
 	format = format_parse(taker->ctx, system, text, trace->long_size ? trace->long_size : 8);
-	return format && event_types_add_tracepoint(taker->ctx, &trace->types, format) ? 0 : -1;
+	if (!format)
+		return -1;
+	if (known)
+		return check_same(taker->ctx, known->format, format);
+	return event_types_add_tracepoint(taker->ctx, &trace->types, format) ? 0 : -1;
 }
 
 /* The tracing data's own long size is that of the perf binary, which may be the narrower. */

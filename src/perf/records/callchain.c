@@ -25,51 +25,51 @@ struct split {
 static void split_frames(struct callchains *chains, struct span entries, bool big_endian,
 			 uint64_t context, struct split *split)
 {
+	size_t kernel_depth = 0, user_depth = 0;
+
 	for (; entries.size; span_advance(&entries, 8)) {
 		uint64_t entry = load64(entries.data, big_endian);
 
-		if (context == CONTEXT_USER_DEFERRED && !split->is_deferred) {
+		if (context == CONTEXT_USER && entry < CONTEXT_LOWEST) {
+			chains->user[user_depth++] = entry;
+		} else if (context == CONTEXT_USER_DEFERRED && !split->is_deferred) {
 			split->is_deferred = true;
 			split->cookie = entry;
 		} else if (entry >= CONTEXT_LOWEST) {
 			context = entry;
 		} else if (context == CONTEXT_KERNEL || context == CONTEXT_HYPERVISOR) {
-			chains->kernel[split->kernel_depth++] = entry;
-		} else if (context == CONTEXT_USER) {
-			chains->user[split->user_depth++] = entry;
+			chains->kernel[kernel_depth++] = entry;
 		}
 	}
+	split->kernel_depth = kernel_depth;
+	split->user_depth = user_depth;
 }
 
-static int split_sample(struct context *ctx, struct callchains *chains, const struct sample *sample,
-			bool big_endian, struct split *split)
+static uint64_t first_context(const struct sample *sample, bool big_endian)
 {
-	bool in_user = sample_is_in_user(sample, big_endian);
+	return sample_is_in_user(sample, big_endian) ? CONTEXT_USER : CONTEXT_KERNEL;
+}
 
-	if (!chains->kernel) {
-		/* The user stack may get the frames of two records. */
-		chains->kernel = allocate_raw(ctx, sizeof(uint64_t) * MOST_FRAMES * 3);
-		if (!chains->kernel)
-			return -1;
-		chains->user = chains->kernel + MOST_FRAMES;
+void callchains_note(struct trace *trace, const struct sample *sample,
+		     const struct sample_extras *extras)
+{
+	struct span entries = extras->callchain;
+	uint64_t context = first_context(sample, trace->big_endian);
+
+	trace->has_user_stacks |= extras->user_stack.size != 0;
+	for (; entries.size && !(trace->has_kernel_stacks && trace->has_user_stacks);
+	     span_advance(&entries, 8)) {
+		uint64_t entry = load64(entries.data, trace->big_endian);
+
+		if (entry >= CONTEXT_LOWEST) {
+			context = entry;
+			continue;
+		}
+		trace->has_kernel_stacks |=
+			context == CONTEXT_KERNEL || context == CONTEXT_HYPERVISOR;
+		trace->has_user_stacks |=
+			context == CONTEXT_USER || context == CONTEXT_USER_DEFERRED;
 	}
-	*split = (struct split){ 0 };
-	split_frames(chains, sample->callchain, big_endian, in_user ? CONTEXT_USER : CONTEXT_KERNEL,
-		     split);
-	return 0;
-}
-
-int callchains_measure(struct context *ctx, struct callchains *chains, const struct sample *sample,
-		       bool big_endian)
-{
-	struct split split;
-
-	if (split_sample(ctx, chains, sample, big_endian, &split) < 0)
-		return -1;
-	chains->deepest_kernel = MAX(chains->deepest_kernel, split.kernel_depth);
-	chains->deepest_user = MAX(chains->deepest_user, split.user_depth);
-	chains->expects_deferred |= split.is_deferred;
-	return 0;
 }
 
 /* CALLCHAIN_DEFERRED: u64 cookie, nr, ips[nr]. */
@@ -82,7 +82,6 @@ int callchains_defer(struct context *ctx, struct callchains *chains, const struc
 	if (body.overrun)
 		return fail(ctx, ERROR_DAMAGED, "a deferred callchain is shorter than its count");
 	chains->deferred.budget = DEFERRED_BUDGET;
-	chains->deepest_deferred = MAX(chains->deepest_deferred, frames.size / 8);
 	chains->item.size = 0;
 	chains->item.big_endian = HOST_BIG_ENDIAN;
 	buffer_put_number(&chains->item, trailer_decode(attrs, body).time, 8);
@@ -94,8 +93,6 @@ int callchains_defer(struct context *ctx, struct callchains *chains, const struc
 
 int callchains_finish(struct context *ctx, struct callchains *chains)
 {
-	if (chains->expects_deferred)
-		chains->deepest_user += chains->deepest_deferred;
 	return sorter_finish(ctx, &chains->deferred);
 }
 
@@ -121,23 +118,79 @@ static int join_deferred(struct context *ctx, struct callchains *chains, bool bi
 	return 0;
 }
 
-int callchains_resolve(struct context *ctx, struct callchains *chains, const struct sample *sample,
-		       bool big_endian, struct event_detail *detail)
+static int allocate_stacks(struct context *ctx, struct callchains *chains)
 {
-	struct split split;
-
-	if (split_sample(ctx, chains, sample, big_endian, &split) < 0 ||
-	    (split.is_deferred && join_deferred(ctx, chains, big_endian, &split) < 0))
+	/* The user stack may get the frames of two records. */
+	chains->kernel = allocate_raw(ctx, sizeof(uint64_t) * MOST_FRAMES * 3);
+	if (!chains->kernel)
 		return -1;
-	detail->kernel = (struct stack){ chains->kernel, split.kernel_depth };
-	detail->user = (struct stack){ chains->user, split.user_depth };
-	detail->user_time = MAX(sample->time, split.deferred_time);
+	chains->user = chains->kernel + MOST_FRAMES;
+	chains->is_exact = allocate_raw(ctx, MOST_FRAMES);
+	return chains->is_exact ? 0 : -1;
+}
+
+static int unwind_dump(struct callchains *chains, const struct user_state *state,
+		       struct stack *stack)
+{
+	struct unwound unwound = { chains->user, chains->is_exact, MOST_FRAMES, 0, false };
+
+	if (unwind_stack(chains->unwinder, state, &unwound) < 0)
+		return -1;
+	*stack = (struct stack){ chains->user, unwound.depth, chains->is_exact };
+	chains->cut_stacks += unwound.is_cut;
 	return 0;
+}
+
+static int restore_leaf_caller(struct callchains *chains, const struct user_state *state,
+			       struct stack *stack)
+{
+	uint64_t caller;
+	int found = unwind_leaf_caller(chains->unwinder, state, chains->user[0], &caller);
+
+	if (found <= 0)
+		return found;
+	memmove(chains->user + 2, chains->user + 1, (stack->depth++ - 1) * sizeof(uint64_t));
+	chains->user[1] = caller;
+	return 0;
+}
+
+static int use_registers(struct callchains *chains, const struct sample *sample,
+			 const struct sample_extras *extras, struct event_detail *detail)
+{
+	struct user_state state = { detail->space.process,  detail->space.view,
+				    extras->is_32_bit,      sample->attr->user_registers,
+				    extras->user_registers, extras->user_stack };
+
+	if (detail->user.depth)
+		return restore_leaf_caller(chains, &state, &detail->user);
+	return extras->user_stack.size ? unwind_dump(chains, &state, &detail->user) : 0;
+}
+
+int callchains_resolve(struct context *ctx, struct callchains *chains, const struct sample *sample,
+		       const struct sample_extras *extras, bool big_endian,
+		       struct event_detail *detail)
+{
+	struct split split = { 0 };
+
+	if (!chains->kernel && allocate_stacks(ctx, chains) < 0)
+		return -1;
+	split_frames(chains, extras->callchain, big_endian, first_context(sample, big_endian),
+		     &split);
+	if (split.is_deferred &&
+	    (join_deferred(ctx, chains, big_endian, &split) < 0 ||
+	     maps_view(chains->maps, detail->space.process, MAX(sample->time, split.deferred_time),
+		       &detail->space.view) < 0))
+		return -1;
+	detail->kernel = (struct stack){ chains->kernel, split.kernel_depth, NULL };
+	detail->user = (struct stack){ chains->user, split.user_depth, NULL };
+	return extras->user_registers.size ? use_registers(chains, sample, extras, detail) : 0;
 }
 
 void callchains_free(struct callchains *chains)
 {
+	unwinder_free(chains->unwinder);
 	free(chains->kernel);
+	free(chains->is_exact);
 	sorter_free(&chains->deferred);
 	buffer_free(&chains->item);
 	run_reader_free(&chains->reader);

@@ -11,12 +11,19 @@
  * What MMAP2 adds: u32 maj, min; u64 ino, ino_generation; or with MISC_MMAP_BUILD_ID in their
  * place u8 build_id_size, reserved[3], build_id[20]. Then u32 prot, flags.
  */
-static void take_identity(struct cursor *body, uint16_t misc, struct mmap_record *map)
+static void take_identity(struct cursor *body, uint16_t misc, struct dso_id *id)
 {
-	struct span identity = cursor_take(body, 24);
+	if (misc & MISC_MMAP_BUILD_ID) {
+		struct span field = cursor_take(body, 4 + BUILD_ID_MOST);
 
-	if (identity.size && (misc & MISC_MMAP_BUILD_ID))
-		map->build_id = build_id_of((struct span){ identity.data + 4, identity.data[0] });
+		if (field.size)
+			id->build_id = build_id_of((struct span){ field.data + 4, field.data[0] });
+	} else {
+		id->major = cursor_u32(body);
+		id->minor = cursor_u32(body);
+		id->inode = cursor_u64(body);
+		id->generation = cursor_u64(body);
+	}
 	cursor_u32(body); /* prot */
 	cursor_u32(body); /* flags */
 }
@@ -33,7 +40,7 @@ int mmap_decode(struct context *ctx, const struct attrs *attrs, const struct rec
 	map->end = add_saturating(map->start, cursor_u64(&body));
 	map->file_offset = cursor_u64(&body);
 	if (record->type == RECORD_MMAP2)
-		take_identity(&body, record->misc, map);
+		take_identity(&body, record->misc, &map->id);
 	map->filename = cursor_string(&body);
 	if (body.overrun)
 		return fail(ctx, ERROR_DAMAGED, "a map's record is shorter than its fields");
@@ -53,8 +60,8 @@ int mmap_describe_kernel(struct context *ctx, const struct mmap_record *map,
 	if (!text_take_prefix(&name, KERNEL_NAME))
 		return kernel_image_add_module(ctx, kernel, name, map->start,
 					       map->end - map->start);
-	if (map->build_id.size)
-		kernel->build_id = map->build_id;
+	if (map->id.build_id.size)
+		kernel->build_id = map->id.build_id;
 	/* The offset is the address of the symbol that the name ends in, or 0 if that was hidden.
 	 */
 	if (map->file_offset && name.size && name.size < sizeof(kernel->anchor)) {

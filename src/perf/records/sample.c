@@ -6,12 +6,16 @@ static size_t bytes_for(uint64_t read_format, uint64_t fields)
 	return 8 * (size_t)__builtin_popcountll(read_format & fields);
 }
 
-static void skip_counter_values(struct cursor *cursor, uint64_t read_format)
+/* struct read_format: u64 nr, if it is of a group; two times; and for each counter its value, id
+ * and lost. */
+static struct span take_counters(struct cursor *cursor, uint64_t read_format)
 {
+	const uint8_t *start = cursor->rest.data;
 	uint64_t counters = read_format & READ_GROUP ? cursor_u64(cursor) : 1;
 
 	cursor_take(cursor, bytes_for(read_format, READ_ENABLED | READ_RUNNING));
 	cursor_take_array(cursor, counters, 8 + bytes_for(read_format, READ_ID | READ_LOST));
+	return (struct span){ start, (size_t)(cursor->rest.data - start) };
 }
 
 static int fail_short(struct context *ctx)
@@ -38,22 +42,79 @@ static int take_payload(struct context *ctx, struct sample *sample, struct curso
 	return 0;
 }
 
+/* u64 nr; perhaps u64 hw_idx; { u64 from, to, flags }[nr]; perhaps u64 counters[nr]. */
+static void skip_branch_stack(struct cursor *cursor, uint64_t branch_sample_type)
+{
+	uint64_t branches = cursor_u64(cursor);
+
+	cursor_take(cursor, bytes_for(branch_sample_type, BRANCH_HW_INDEX));
+	cursor_take_array(cursor, branches, 24 + bytes_for(branch_sample_type, BRANCH_COUNTERS));
+}
+
+/*
+ * u64 abi, and unless that is 0, the registers; u64 size, and unless that is 0, char data[size] and
+ * u64 dyn_size. A sample in which these make no sense loses only its user stack.
+ */
+static void take_user_state(struct cursor *cursor, const struct attr *attr,
+			    struct sample_extras *extras)
+{
+	struct cursor rest = *cursor;
+	struct span registers, stack = { 0 };
+	uint64_t abi, filled = 0;
+
+	if (attr->sample_type & SAMPLE_BRANCH_STACK)
+		skip_branch_stack(&rest, attr->branch_sample_type);
+	abi = cursor_u64(&rest);
+	registers = cursor_take(&rest, bytes_for(attr->user_registers, UINT64_MAX));
+	if (attr->sample_type & SAMPLE_STACK_USER)
+		stack = cursor_take(&rest, cursor_u64(&rest));
+	if (stack.size)
+		filled = cursor_u64(&rest);
+	if (rest.overrun || (abi != REGS_ABI_32 && abi != REGS_ABI_64))
+		return;
+	extras->is_32_bit = abi == REGS_ABI_32;
+	extras->user_registers = registers;
+	extras->user_stack = (struct span){ stack.data, (size_t)MIN(filled, stack.size) };
+	*cursor = rest;
+}
+
+/*
+ * What BPF wrote when a thread came back: u32 pid, tid; u64 period, nr, ips[nr], cgroup. The totals
+ * that perf adds at its exit have made-up times at the very end of time.
+ */
+static int take_off_cpu(struct context *ctx, struct cursor raw, const struct sample *sample,
+			struct sample_extras *extras)
+{
+	if (sample->time > INT64_MAX)
+		return SKIP_OFF_CPU;
+	extras->off_cpu = cursor_take(&raw, 16);
+	extras->callchain = cursor_take_array(&raw, cursor_u64(&raw), 8);
+	return raw.overrun ? fail_short(ctx) : SKIP_NONE;
+}
+
 static int take_variable_fields(struct context *ctx, struct span bytes, bool big_endian,
-				struct sample *sample)
+				struct sample *sample, struct sample_extras *extras)
 {
 	struct cursor cursor = cursor_over(bytes, big_endian);
 	const struct attr *attr = sample->attr;
+	struct span raw = { 0 };
 
 	cursor_take(&cursor, attr->sample.fixed_size);
 	if (attr->sample_type & SAMPLE_READ)
-		skip_counter_values(&cursor, attr->read_format);
+		extras->counters = take_counters(&cursor, attr->read_format);
 	if (attr->sample_type & SAMPLE_CALLCHAIN)
-		sample->callchain = cursor_take_array(&cursor, cursor_u64(&cursor), 8);
+		extras->callchain = cursor_take_array(&cursor, cursor_u64(&cursor), 8);
 	if (cursor.overrun)
 		return fail_short(ctx);
-	if (attr->type == TYPE_TRACEPOINT && take_payload(ctx, sample, &cursor) < 0)
+	if (attr_has_payloads(attr) && take_payload(ctx, sample, &cursor) < 0)
 		return -1;
+	if (!attr_has_payloads(attr) && (attr->sample_type & SAMPLE_RAW))
+		raw = cursor_take(&cursor, cursor_u32(&cursor));
+	if (attr->sample_type & SAMPLE_REGS_USER)
+		take_user_state(&cursor, attr, extras);
 	sample->used = (struct span){ bytes.data, bytes.size - cursor.rest.size };
+	if (unlikely(attr->type == TYPE_SOFTWARE) && attr_is_off_cpu(attr))
+		return take_off_cpu(ctx, cursor_over(raw, big_endian), sample, extras);
 	return SKIP_NONE;
 }
 
@@ -63,43 +124,43 @@ static int take_variable_fields(struct context *ctx, struct span bytes, bool big
  * char data[size]; and the fields that follow the payload.
  */
 int sample_decode(struct context *ctx, const struct attrs *attrs, struct span bytes,
-		  bool big_endian, struct sample *sample)
+		  bool big_endian, struct sample *sample, struct sample_extras *extras)
 {
-	size_t offset = attrs->all.items[0].sample.id;
-	uint64_t id =
-		offset && offset + 8 <= bytes.size ? load64(bytes.data + offset, big_endian) : 0;
+	uint64_t id = sample_id_of(attrs, bytes, big_endian);
 	const struct sample_id *sid = attrs_find_id(attrs, id);
 	struct attr *attr = &attrs->all.items[sid ? sid->attr : 0];
 
-	/* Id 0 marks what perf made up itself, and means the first attr. */
 	if (!sid && id && attrs->all.count > 1)
 		return fail(ctx, ERROR_DAMAGED,
 			    "a sample has the id %" PRIu64 ", which no event has", id);
 	if (bytes.size < attr->sample.fixed_size)
 		return fail_short(ctx);
-	*sample = (struct sample){ .attr = attr };
+	*sample = (struct sample){ .attr = attr, .cpu = NO_CPU };
+	*extras = (struct sample_extras){ 0 };
 	if (attr->skip != SKIP_NONE)
 		return (int)attr->skip;
 	/* A tracepoint that fires while a guest runs is still the host's. */
 	if ((sid && sid->guest) ||
 	    (attr->type != TYPE_TRACEPOINT && misc_is_guest(record_misc(bytes.data, big_endian))))
 		return SKIP_GUEST;
-	if (!attr->sample.cpu && (!sid || sid->cpu == NO_INDEX))
-		return SKIP_NO_TIME_OR_CPU;
 	sample->time = load64(bytes.data + attr->sample.time, big_endian);
-	sample->cpu =
-		attr->sample.cpu ? load32(bytes.data + attr->sample.cpu, big_endian) : sid->cpu;
-	if (sample->cpu >= LIMIT_CPUS)
-		return fail(ctx, ERROR_DAMAGED, "a sample is on CPU %u, and the limit is %u CPUs",
-			    sample->cpu, LIMIT_CPUS);
-	return take_variable_fields(ctx, bytes, big_endian, sample);
+	if (attr->sample.cpu) {
+		sample->cpu = load32(bytes.data + attr->sample.cpu, big_endian);
+		if (sample->cpu >= LIMIT_CPUS)
+			return fail(ctx, ERROR_DAMAGED,
+				    "a sample is on CPU %u, and the limit is %u CPUs", sample->cpu,
+				    LIMIT_CPUS);
+	} else if (sid && sid->cpu != NO_INDEX) {
+		sample->cpu = sid->cpu;
+	}
+	return take_variable_fields(ctx, bytes, big_endian, sample, extras);
 }
 
 /* struct sample_id, as far as sample_type has it: u32 pid, tid; u64 time, id, stream_id; u32 cpu,
  * res; u64 identifier. */
 struct trailer trailer_decode(const struct attrs *attrs, struct cursor body)
 {
-	struct trailer trailer = { .cpu = NO_INDEX };
+	struct trailer trailer = { .cpu = NO_INDEX, .tid = -1 };
 	struct trailer_layout layout = attrs->all.items[0].trailer;
 	const uint8_t *end = body.rest.data + body.rest.size;
 
@@ -112,6 +173,8 @@ struct trailer trailer_decode(const struct attrs *attrs, struct cursor body)
 		layout = attrs->all.items[trailer.sid->attr].trailer;
 	if (layout.size > body.rest.size)
 		return trailer;
+	if (layout.tid)
+		trailer.tid = (int32_t)load32(end - layout.tid + 4, body.big_endian);
 	if (layout.time)
 		trailer.time = load64(end - layout.time, body.big_endian);
 	if (layout.cpu)

@@ -7,23 +7,24 @@
 #include "perf/records/sample.h"
 
 #define NOTES_BUDGET MIB(4)
-#define LONGEST_FILE_NAME KIB(4)
 
 enum note_kind {
 	NOTE_NAME,
 	NOTE_FORK,
+	NOTE_EXIT,
 	NOTE_MAP
 };
 
 struct note {
 	enum note_kind kind;
 	bool fresh_memory; /* an exec, or a process whose maps follow in full */
+	bool was_found;    /* perf is only describing a task that it found running */
 	uint32_t process;
 	uint32_t tid;
 	uint32_t parent_process;
 	uint32_t parent_tid;
-	uint32_t name;
-	/* Only a NOTE_MAP is stored with these. */
+	uint32_t name; /* or a map's DSO */
+		       /* Only a NOTE_MAP is stored with these. */
 	uint64_t start;
 	uint64_t end;
 	uint64_t file_offset;
@@ -37,10 +38,11 @@ static int keep_note(struct context *ctx, struct tasks *tasks, uint64_t time,
 							     : offsetof(struct note, start) };
 
 	tasks->notes.budget = NOTES_BUDGET;
-	return sorter_add(ctx, &tasks->notes, (struct sort_key){ .key = time }, bytes);
+	return sorter_add(ctx, &tasks->notes,
+			  (struct sort_key){ .key = time ? time : tasks->found_at }, bytes);
 }
 
-/* COMM: u32 pid, tid; char comm[]. FORK: u32 pid, ppid, tid, ptid; u64 time. */
+/* COMM: u32 pid, tid; char comm[]. FORK and EXIT: u32 pid, ppid, tid, ptid; u64 time. */
 int tasks_read(struct context *ctx, struct tasks *tasks, struct trace *trace,
 	       const struct attrs *attrs, const struct record *record)
 {
@@ -51,7 +53,9 @@ int tasks_read(struct context *ctx, struct tasks *tasks, struct trace *trace,
 	uint64_t time = 0;
 
 	memset(&note, 0, sizeof(note)); /* the padding too may reach a scratch file */
-	note.kind = record->type == RECORD_COMM ? NOTE_NAME : NOTE_FORK;
+	note.kind = record->type == RECORD_FORK ? NOTE_FORK : NOTE_EXIT;
+	if (record->type == RECORD_COMM)
+		note.kind = NOTE_NAME;
 	note.fresh_memory = record->misc & MISC_EXEC;
 	note.process = cursor_u32(&body);
 	if (note.kind == NOTE_NAME) {
@@ -72,16 +76,17 @@ int tasks_read(struct context *ctx, struct tasks *tasks, struct trace *trace,
 	text_skip_blanks(&name);
 	if (names_add(ctx, &trace->names, name, &note.name) < 0)
 		return -1;
-	return keep_note(ctx, tasks, note.kind == NOTE_NAME ? trailer.time : time, &note);
+	if (note.kind == NOTE_NAME)
+		time = trailer.time;
+	note.was_found = !time;
+	return keep_note(ctx, tasks, time, &note);
 }
 
-int tasks_note_map(struct context *ctx, struct tasks *tasks, struct trace *trace, struct maps *maps,
+int tasks_note_map(struct context *ctx, struct tasks *tasks, struct dsos *dsos,
 		   const struct mmap_record *map)
 {
 	const char *file = map->filename;
-	struct buffer name = { 0 };
 	struct note note;
-	int status;
 
 	memset(&note, 0, sizeof(note));
 	note.kind = NOTE_MAP;
@@ -90,14 +95,9 @@ int tasks_note_map(struct context *ctx, struct tasks *tasks, struct trace *trace
 	note.end = map->end;
 	/* For memory that is no file, the kernel gives the address again as the offset. */
 	note.file_offset = file[0] == '/' && file[1] != '/' ? map->file_offset : 0;
-	buffer_put_escaped(&name, file, ESCAPE_FOR_TABLE);
-	name.size = MIN(name.size, LONGEST_FILE_NAME);
-	maps->longest_name = MAX(maps->longest_name, name.size);
-	status = buffer_check(ctx, &name);
-	if (status == 0)
-		status = names_add(ctx, &trace->names, buffer_span(&name), &note.name);
-	buffer_free(&name);
-	return status < 0 ? -1 : keep_note(ctx, tasks, map->time, &note);
+	if (dsos_add(dsos, file, &map->id, map->time, &note.name) < 0)
+		return -1;
+	return keep_note(ctx, tasks, map->time, &note);
 }
 
 static int add_task(struct context *ctx, struct tasks *tasks, struct task task)
@@ -135,15 +135,24 @@ static int play_name(struct context *ctx, struct tasks *tasks, const struct note
 	task->leader = leader;
 	task->has_name = true;
 	task->named_at = time;
-	if (note->name != NO_NAME)
-		task->name = note->name;
+	/* An exec in a second thread ends the first, and takes over its id. */
+	if (note->fresh_memory)
+		task->exited = 0;
+	if (note->name == NO_NAME)
+		return 0;
+	if (tasks->keeps_renames && task->name != NO_NAME && task->name != note->name &&
+	    array_push(ctx, &tasks->renames, (struct task_rename){ time, index, task->name }) < 0)
+		return -1;
+	task->name = note->name;
 	return 0;
 }
 
 static int play_fork(struct context *ctx, struct tasks *tasks, const struct note *note,
 		     uint64_t time)
 {
-	struct task task = { .born = time, .perf_tid = note->tid, .parent = NO_INDEX };
+	struct task task = { .born = note->was_found ? 0 : time,
+			     .perf_tid = note->tid,
+			     .parent = NO_INDEX };
 	uint32_t forker = timeline_latest(&tasks->by_perf_tid, note->parent_tid);
 	uint32_t known = timeline_latest(&tasks->by_perf_tid, note->tid);
 
@@ -153,8 +162,8 @@ static int play_fork(struct context *ctx, struct tasks *tasks, const struct note
 	} else if (current_task(ctx, tasks, note->parent_process, &task.parent) < 0) {
 		return -1;
 	}
-	/* At time 0 perf is only describing a task that it found, perhaps one already mentioned. */
-	if (!time && known != NO_INDEX) {
+	/* A task that perf found may have been mentioned already. */
+	if (note->was_found && known != NO_INDEX) {
 		tasks->all.items[known].parent = task.parent;
 		tasks->all.items[known].leader = note->tid == note->process ? known : task.leader;
 		return 0;
@@ -168,26 +177,27 @@ static int play_fork(struct context *ctx, struct tasks *tasks, const struct note
 	return add_task(ctx, tasks, task);
 }
 
-static int play_memory(struct context *ctx, struct maps *maps, const struct note *note,
-		       uint64_t time)
+static void play_exit(struct tasks *tasks, const struct note *note, uint64_t time)
 {
-	struct map map = { .start = note->start,
-			   .end = note->end,
-			   .file_offset = note->file_offset,
-			   .since = time,
-			   .name = note->name };
+	uint32_t index = timeline_latest(&tasks->by_perf_tid, note->tid);
 
+	if (index != NO_INDEX && !note->was_found)
+		tasks->all.items[index].exited = time;
+}
+
+static int play_memory(struct maps *maps, const struct note *note, uint64_t time)
+{
 	if (note->kind == NOTE_MAP)
-		return maps_add(ctx, maps, note->process, map);
-	if (!time)
-		return 0;
-	if (note->kind == NOTE_FORK && note->tid != note->process)
+		return maps_add(maps, note->process,
+				&(struct map){ note->start, note->end, note->file_offset, time,
+					       note->name });
+	if (note->was_found || note->kind == NOTE_EXIT ||
+	    (note->kind == NOTE_FORK && note->tid != note->process))
 		return 0;
 	if (note->fresh_memory)
-		return maps_exec(ctx, maps, note->process, time);
-	if (note->kind == NOTE_FORK)
-		return maps_fork(ctx, maps, note->process, note->parent_process, time);
-	return 0;
+		return maps_exec(maps, note->process, time);
+	return note->kind == NOTE_FORK ? maps_fork(maps, note->process, note->parent_process, time)
+				       : 0;
 }
 
 int tasks_play(struct context *ctx, struct tasks *tasks, struct maps *maps)
@@ -205,8 +215,10 @@ int tasks_play(struct context *ctx, struct tasks *tasks, struct maps *maps)
 			status = play_name(ctx, tasks, &note, reader.key.key);
 		else if (note.kind == NOTE_FORK)
 			status = play_fork(ctx, tasks, &note, reader.key.key);
+		else if (note.kind == NOTE_EXIT)
+			play_exit(tasks, &note, reader.key.key);
 		if (status == 0 && maps)
-			status = play_memory(ctx, maps, &note, reader.key.key);
+			status = play_memory(maps, &note, reader.key.key);
 		if (status == 0)
 			status = run_reader_advance(ctx, &reader);
 	}
@@ -245,5 +257,6 @@ void tasks_free(struct tasks *tasks)
 {
 	sorter_free(&tasks->notes);
 	free(tasks->all.items);
+	free(tasks->renames.items);
 	timeline_free(&tasks->by_perf_tid);
 }

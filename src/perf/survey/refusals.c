@@ -2,63 +2,115 @@
 #include "perf/survey/refusals.h"
 
 #include "perf/file/damage.h"
+#include "perf/file/open.h"
 
 #define EXAMPLE "`perf record -e sched:sched_switch -a`"
 
-int refuse_by_kind(const struct source *source)
-{
-	bool convertible = false;
+/* What the attrs of all files promise. */
+struct kinds {
+	bool tracepoints;
+	bool converted;
+	bool switches;
+	bool timed_samples; /* that --samples would convert */
+	bool killed;
+};
 
-	if (source->file->is_stat)
-		return fail(source->ctx, ERROR_NO_TRACEPOINTS,
-			    "this is from `perf stat`, which only counts events; record them "
-			    "with " EXAMPLE);
-	for (size_t i = 0; i < source->file->attrs.all.count; i++)
-		convertible |= source->file->attrs.all.items[i].type == TYPE_TRACEPOINT ||
-			       source->file->attrs.all.items[i].skip == SKIP_NONE;
-	if (convertible || source->options->allow_empty)
-		return 0;
-	return fail(source->ctx, ERROR_NO_TRACEPOINTS,
-		    "no tracepoints were recorded; record some with " EXAMPLE "%s",
-		    source->options->other_samples
-			    ? ""
-			    : ", or put its other samples in a trace.dat with --samples");
+static struct kinds kinds_in(const struct source *source)
+{
+	struct kinds kinds = { 0 };
+
+	for (size_t file = 0; file < source->file_count; file++) {
+		const struct attrs *attrs = &source->files[file]->attrs;
+
+		kinds.switches |= attrs->has_switches;
+		kinds.killed |= source->files[file]->is_killed;
+		for (const struct attr *attr = attrs->all.items;
+		     attr < attrs->all.items + attrs->all.count; attr++) {
+			bool is_dummy =
+				attr->type == TYPE_SOFTWARE && attr->config == SOFTWARE_DUMMY;
+
+			kinds.tracepoints |= attr->type == TYPE_TRACEPOINT;
+			kinds.converted |= attr->skip == SKIP_NONE;
+			kinds.timed_samples |= attr->sample.time && !is_dummy;
+		}
+	}
+	return kinds;
 }
 
-static const struct attr *first_without_format(const struct source *source)
+static int fail_no_tracepoints(const struct source *source, struct kinds kinds)
 {
-	for (size_t i = 0; i < source->file->attrs.all.count; i++)
-		if (source->file->attrs.all.items[i].samples &&
-		    !source->file->attrs.all.items[i].event_type)
-			return &source->file->attrs.all.items[i];
+	const struct recording_options *options = source->options;
+	struct context *ctx = source->ctx;
+
+	set_error(ctx, ERROR_NO_TRACEPOINTS,
+		  "no tracepoints were recorded; record some with " EXAMPLE);
+	if (kinds.switches && !options->switches)
+		error_append(ctx, ", or convert its context switches, without --no-switches");
+	else if (!kinds.timed_samples)
+		error_append(ctx, "; for --samples to convert other samples, they need the times "
+				  "that `perf record -T` gives");
+	else if (!options->other_samples)
+		error_append(ctx, ", or convert its other samples with --samples%s",
+			     kinds.killed && !options->salvage ? " --salvage" : "");
+	return perf_file_blame(source->files[0]);
+}
+
+int refuse_by_kind(const struct source *source)
+{
+	struct kinds kinds = kinds_in(source);
+
+	for (size_t i = 0; i < source->file_count; i++) {
+		if (!source->files[i]->is_stat)
+			continue;
+		set_error(source->ctx, ERROR_NO_TRACEPOINTS,
+			  "this is from `perf stat` or `perf sched stats`, which only count "
+			  "events; record them with " EXAMPLE);
+		return perf_file_blame(source->files[i]);
+	}
+	if (kinds.tracepoints || kinds.converted || (kinds.switches && source->options->switches) ||
+	    source->options->allow_empty)
+		return 0;
+	return fail_no_tracepoints(source, kinds);
+}
+
+static const struct attr *first_without_format(const struct attrs *attrs)
+{
+	for (size_t i = 0; i < attrs->all.count; i++)
+		if (attrs->all.items[i].samples && !attrs->all.items[i].event_type)
+			return &attrs->all.items[i];
 	return NULL;
 }
 
-static int refuse_incomplete(const struct source *source, const struct findings *found,
-			     const struct attr *formatless)
+static bool has_content(const struct source *source, const struct findings *found)
 {
-	struct context *ctx = source->ctx;
-	bool needs_formats = formatless || attrs_have_borrowed_formats(&source->file->attrs) ||
-			     source->file->is_killed;
+	return found->samples[SKIP_NONE] || source->trace->added_switches;
+}
 
-	if (needs_salvage(source->file))
-		ctx->error = source->file->damage.first;
-	else if (source->file->is_killed)
+static int refuse_incomplete(const struct source *source, const struct findings *found,
+			     const struct perf_file *file, const struct attr *formatless)
+{
+	bool needs_formats = formatless || attrs_have_borrowed_formats(&file->attrs);
+	struct context *ctx = source->ctx;
+
+	if (needs_salvage(file))
+		ctx->error = file->damage.first;
+	else if (file->is_killed)
 		set_error(ctx, ERROR_NO_FORMATS,
 			  "perf was killed, or is still running: the file ends at byte %" PRIu64
-			  " without the event formats",
-			  source->file->input.main.size);
+			  " without %s",
+			  file->input.main.size,
+			  needs_formats ? "the event formats" : "perf's closing description");
 	else
 		set_error(ctx, ERROR_NO_FORMATS, "it has no format for tracepoint %" PRIu64,
 			  formatless->config);
-	if (!found->samples[SKIP_NONE]) {
+	if (!has_content(source, found)) {
 		error_append(ctx,
 			     "; 0 events are whole, so there is nothing for --salvage to save");
 		return -1;
 	}
 	error_append(ctx, "; %" PRIu64 " events are whole; convert them with%s",
-		     attrs_tracepoint_samples(&source->file->attrs),
-		     needs_salvage(source->file) ? " --salvage" : "");
+		     attrs_samples(&file->attrs),
+		     needs_salvage(file) || !needs_formats ? " --salvage" : "");
 	if (needs_formats)
 		error_append(ctx,
 			     " --formats-from PATH, where PATH is a recording of the same events "
@@ -68,6 +120,7 @@ static int refuse_incomplete(const struct source *source, const struct findings 
 
 static int check_lender(const struct source *source, const struct attr *formatless)
 {
+	const struct kernel_image *kernel = &source->symbols->image;
 	const char *lender = source->options->formats_from;
 
 	if (formatless && lender)
@@ -77,9 +130,8 @@ static int check_lender(const struct source *source, const struct attr *formatle
 			"; take them from the boot that made the recording, with the same events",
 			lender, formatless->config);
 	/* Events of one layout, such as the wake-ups, can trade ids between builds unnoticed. */
-	if (source->lender.kernel_length &&
-	    kernel_image_length_is_plausible(&source->symbols->image) &&
-	    source->lender.kernel_length != source->symbols->image.length)
+	if (source->lender.kernel_length && kernel_image_length_is_plausible(kernel) &&
+	    source->lender.kernel_length != kernel->length)
 		return fail(
 			source->ctx, ERROR_WRONG_FORMATS,
 			"the formats from %s do not fit: it was recorded on another kernel build; "
@@ -88,19 +140,34 @@ static int check_lender(const struct source *source, const struct attr *formatle
 	return 0;
 }
 
+static int check_file(const struct source *source, const struct findings *found,
+		      const struct perf_file *file)
+{
+	const struct attr *formatless = first_without_format(&file->attrs);
+	const struct recording_options *options = source->options;
+
+	if (check_lender(source, formatless) < 0)
+		return -1;
+	if (formatless || (needs_salvage(file) && !options->salvage) ||
+	    (file->is_killed && !options->formats_from && !options->salvage) ||
+	    (is_damaged(file) && !has_content(source, found) && !options->allow_empty))
+		return refuse_incomplete(source, found, file, formatless);
+	return 0;
+}
+
 static int check_for_events(const struct source *source, const struct findings *found)
 {
-	if (found->samples[SKIP_NONE])
-		return 0;
 	if (found->samples[SKIP_NO_PAYLOAD])
 		return fail(
 			source->ctx, ERROR_NO_PAYLOADS,
 			"its tracepoints were recorded without their payloads; record with `perf "
-			"record -e SYSTEM:EVENT`, or add `-R -c 1`");
+			"record -e SYSTEM:EVENT`, or add `-R -c 1`%s",
+			kinds_in(source).timed_samples ? "; --samples converts them as they are"
+						       : "");
 	if (found->samples[SKIP_NO_TIME_OR_CPU])
 		return fail(source->ctx, ERROR_NO_PAYLOADS,
-			    "its samples were recorded without a time or a CPU; record with `perf "
-			    "record -T --sample-cpu`");
+			    "its samples were recorded without a time; record with `perf record -T "
+			    "--sample-cpu`");
 	if (source->options->allow_empty)
 		return 0;
 	return fail(
@@ -112,14 +179,15 @@ static int check_for_events(const struct source *source, const struct findings *
 
 int refuse_by_content(const struct source *source, const struct findings *found)
 {
-	const struct recording_options *options = source->options;
-	const struct attr *formatless = first_without_format(source);
+	struct kinds kinds = kinds_in(source);
 
-	if (check_lender(source, formatless) < 0)
-		return -1;
-	if (formatless || (needs_salvage(source->file) && !options->salvage) ||
-	    (source->file->is_killed && !options->formats_from && !options->salvage) ||
-	    (is_damaged(source->file) && !found->samples[SKIP_NONE] && !options->allow_empty))
-		return refuse_incomplete(source, found, formatless);
-	return check_for_events(source, found);
+	if (!has_content(source, found) && !kinds.tracepoints && !kinds.converted &&
+	    !source->options->allow_empty)
+		return fail_no_tracepoints(source, kinds);
+	for (size_t i = 0; i < source->file_count; i++)
+		if (check_file(source, found, source->files[i]) < 0)
+			return perf_file_blame(source->files[i]);
+	return has_content(source, found) || check_for_events(source, found) == 0
+		       ? 0
+		       : perf_file_blame(source->files[0]);
 }

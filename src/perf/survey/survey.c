@@ -4,293 +4,272 @@
 #include <stdlib.h>
 
 #include "perf/file/open.h"
-#include "perf/file/walk.h"
-#include "perf/records/build_id.h"
-#include "perf/survey/switch_chain.h"
+#include "perf/records/stored_symbols.h"
+#include "perf/survey/runs.h"
+#include "perf/survey/state.h"
 #include "perf/survey/threads.h"
 
-struct survey {
-	struct context *ctx;
-	const struct source *source;
-	struct perf_file *file;
-	struct trace *trace;
-	struct findings *found;
-	bool needs_maps;
-	uint64_t digest;
-	struct payload_threads seen_threads;
-	struct switch_chain switches;
-	uint64_t digest_at_last_round;
-	bool saw_round;
-};
+/* The second task that a kernel starts has this id, and so has none in a PID namespace. */
+#define KTHREADD_ID 2
 
-static int check_borrowed(const struct survey *survey, const struct format *format,
-			  struct span payload)
+static uint64_t losses_so_far(const struct trace *trace)
 {
-	if (format->flaw || format_fits(format, payload, survey->file->big_endian))
-		return 0;
-	return fail(survey->ctx, ERROR_WRONG_FORMATS,
-		    "the formats from %s do not fit: there event %u is %s:%s, which cannot have a "
-		    "payload of %zu bytes; take them from the boot that made the recording",
-		    survey->source->options->formats_from, format->id, format->system, format->name,
-		    payload.size);
+	uint64_t losses = 0;
+
+	for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++)
+		losses += trace->cpu_stats[cpu].losses;
+	return losses;
 }
 
-static HOT_INLINE int survey_tracepoint(struct survey *survey, const struct sample *sample,
-					bool in_step, bool big_endian)
+static int count_times_recorded(struct context *ctx, const struct attrs *attrs,
+				const struct event_types *types)
 {
-	const struct format *format = sample->attr->format;
+	unsigned int *times = allocate(ctx, types->all.count, sizeof(*times));
 
-	if (unlikely(sample->attr->format_is_borrowed) &&
-	    check_borrowed(survey, format, sample->payload) < 0)
-		return -1;
-	if (format->role == ROLE_SWITCH)
-		switch_chain_follow(&survey->switches, sample, in_step, big_endian);
-	return payload_threads_note(survey->ctx, &survey->seen_threads, sample, big_endian);
-}
+	for (size_t i = 0; times && i < attrs->all.count; i++) {
+		struct event_type *type = attrs->all.items[i].event_type;
 
-static HOT_INLINE int survey_converted(struct survey *survey, const struct sample *sample,
-				       bool big_endian)
-{
-	struct cpu_stats *stats = &survey->trace->cpu_stats[sample->cpu];
-	struct item item = sample_as_item(sample, 0);
-	struct findings *found = survey->found;
-	bool in_step;
-
-	sample->attr->samples++;
-	survey->digest = sample_digest(survey->digest, sample);
-	if (unlikely(!stats->events))
-		survey->trace->cpu_count = MAX(survey->trace->cpu_count, sample->cpu + 1);
-	cpu_stats_count(stats, sample->time, sample->payload.size);
-	if (unlikely(found->loss.pending.count) &&
-	    loss_precedes(survey->ctx, &found->loss, survey->trace, &found->order, sample->cpu,
-			  sample->time) < 0)
-		return -1;
-	in_step = order_in_step(&found->order, &item);
-	if (unlikely(!in_step) && order_put_aside(survey->ctx, &found->order, item) < 0)
-		return -1;
-	return sample->attr->format ? survey_tracepoint(survey, sample, in_step, big_endian) : 0;
-}
-
-static NO_INLINE int survey_any_sample(struct survey *survey, struct span bytes)
-{
-	bool big_endian = survey->file->big_endian;
-	struct findings *found = survey->found;
-	struct sample sample;
-	int skip = sample_decode(survey->ctx, &survey->file->attrs, bytes, big_endian, &sample);
-
-	if (skip < 0)
-		return -1;
-	if (skip != SKIP_NONE) {
-		found->samples[skip]++;
-		return 0;
+		if (type && type->format && ++times[type->index] > type->times_recorded)
+			type->times_recorded = times[type->index];
 	}
-	if (sample.callchain.size && !survey->source->options->stacks)
-		found->callchains_left_out++;
-	else if (sample.callchain.size &&
-		 callchains_measure(survey->ctx, &found->callchains, &sample, big_endian) < 0)
-		return -1;
-	return survey_converted(survey, &sample, big_endian);
+	free(times);
+	return times ? 0 : -1;
 }
 
-static int survey_map(struct survey *survey, const struct record *record)
+/* Says how much of each event the file has: all hits, or only some tasks' or CPUs'. */
+static void describe_event_types(const struct survey *survey, uint64_t losses)
 {
-	struct symbols *symbols = survey->source->symbols;
-	struct mmap_record map;
-
-	if (mmap_decode(survey->ctx, &survey->file->attrs, record, survey->file->big_endian, &map) <
-	    0)
-		return -1;
-	if (map.is_kernel)
-		return mmap_describe_kernel(survey->ctx, &map, &symbols->image);
-	if (!map.is_user_code || !survey->needs_maps)
-		return 0;
-	return tasks_note_map(survey->ctx, &survey->found->tasks, survey->trace, &symbols->maps,
-			      &map);
-}
-
-static void survey_build_ids(struct survey *survey, struct span entries)
-{
-	struct cursor cursor = cursor_over(entries, survey->file->big_endian);
-
-	while (cursor.rest.size && !cursor.overrun) {
-		struct build_id_entry entry = build_id_take_entry(&cursor);
-
-		if (strcmp(entry.path, KERNEL_NAME) == 0)
-			survey->source->symbols->image.build_id = entry.id;
-	}
-}
-
-/* THREAD_MAP: u64 nr; { u64 pid; char comm[16] }[nr]. The pid is -1 for all threads. */
-static void read_thread_map(struct perf_file *file, struct cursor body)
-{
-	uint64_t count = cursor_u64(&body);
-	uint32_t first = (uint32_t)cursor_u64(&body);
-
-	if (count && !body.overrun)
-		file->target = first == UINT32_MAX ? TARGET_CPUS : TARGET_TASKS;
-}
-
-static bool is_known(uint32_t type)
-{
-	return type <= RECORD_LAST_KNOWN_OF_KERNEL || is_simpleperf_record(type) ||
-	       (type >= RECORD_FIRST_OF_TOOL && type <= RECORD_LAST_KNOWN_OF_TOOL);
-}
-
-static NO_INLINE int survey_other(struct survey *survey, struct record record)
-{
-	struct cursor body = record_body(&record, survey->file->big_endian);
-	struct attrs *attrs = &survey->file->attrs;
-	struct findings *found = survey->found;
-	struct context *ctx = survey->ctx;
-
-	switch (record.type) {
-	case RECORD_FINISHED_ROUND:
-		survey->saw_round = true;
-		survey->digest_at_last_round = survey->digest;
-		return 0;
-	case RECORD_COMM:
-	case RECORD_FORK:
-		return tasks_read(ctx, &found->tasks, survey->trace, attrs, &record);
-	case RECORD_MMAP:
-	case RECORD_MMAP2:
-		return survey_map(survey, &record);
-	case RECORD_KSYMBOL:
-		return ksymbol_read(ctx, body, &survey->source->symbols->image);
-	case RECORD_BUILD_ID:
-		survey_build_ids(survey, record.bytes);
-		return 0;
-	case RECORD_LOST:
-	case RECORD_LOST_SAMPLES:
-		return loss_read(ctx, &found->loss, survey->trace, &found->order, attrs, &record);
-	case RECORD_THROTTLE:
-		found->throttles++;
-		return 0;
-	case RECORD_CALLCHAIN_DEFERRED:
-		return survey->source->options->stacks
-			       ? callchains_defer(ctx, &found->callchains, attrs, body)
-			       : 0;
-	case RECORD_ID_INDEX:
-		return attrs_read_id_index(ctx, attrs, body);
-	case RECORD_THREAD_MAP:
-		read_thread_map(survey->file, body);
-		return 0;
-	default:
-		if (!is_known(record.type))
-			add_warning(ctx, WARNING_UNKNOWN_RECORDS,
-				    "records of unknown type, such as %" PRIu32
-				    ", were passed over",
-				    record.type);
-		return 0;
-	}
-}
-
-static HOT_INLINE int visit(void *user, const struct record *record, bool big_endian)
-{
-	struct survey *survey = user;
-	struct sample sample;
-
-	if (unlikely(record->type != RECORD_SAMPLE))
-		return survey_other(survey, *record);
-	if (!sample_decode_plain(&survey->file->attrs.plain, record->bytes, big_endian, &sample))
-		return survey_any_sample(survey, record->bytes);
-	return survey_converted(survey, &sample, big_endian);
-}
-
-/* Says how much of each event the recording has: all hits, or only some tasks' or CPUs'. */
-static void describe_event_types(const struct survey *survey)
-{
+	struct file_findings *own = &survey->found->files[survey->index];
 	const struct perf_file *file = survey->file;
 	const struct attrs *attrs = &file->attrs;
-	uint64_t losses = 0;
-	bool has_holes;
+	bool has_holes = switch_chain_is_broken(&survey->switches, losses, file->command.filters);
 
-	for (uint32_t cpu = 0; cpu < survey->trace->cpu_count; cpu++)
-		losses += survey->trace->cpu_stats[cpu].losses;
-	has_holes = switch_chain_is_broken(&survey->switches, losses, file->command.filters);
 	for (size_t i = 0; i < attrs->all.count; i++) {
 		const struct attr *attr = &attrs->all.items[i];
+		bool is_switch = attr->format && attr->format->role == ROLE_SWITCH, is_partial;
 		struct event_type *type = attr->event_type;
 
 		survey->found->samples[SKIP_NONE] += attr->samples;
 		if (!type)
 			continue;
+		is_partial = (attr->target ? attr->target : file->target) == TARGET_TASKS ||
+			     (is_switch && has_holes && type->times_recorded == 1) ||
+			     (is_switch && own->switch_records && !own->switches_are_cpu_wide);
 		type->samples += attr->samples;
 		type->is_thinned |= attr_is_thinned(attr);
-		type->is_partial |= (attr->target ? attr->target : file->target) == TARGET_TASKS ||
-				    (attr->format && attr->format->role == ROLE_SWITCH &&
-				     has_holes && type->times_recorded == 1);
+		type->is_partial |= is_partial;
+		own->has_all_switches |=
+			is_switch && attr->samples && !is_partial && !attr_is_thinned(attr);
 	}
-	survey->trace->lacks_cpus =
+	own->adds_switches = own->switch_records && !own->has_all_switches;
+	survey->trace->lacks_cpus |=
 		attrs->buffers_are_per_cpu && attrs->buffers < file->online_cpus;
 }
 
-static int conclude(struct survey *survey)
+/* Moves what the file has on a CPU to the trace, and to the file's own findings. */
+static int take_cpu(struct survey *survey, uint32_t cpu)
 {
-	struct findings *found = survey->found;
+	struct file_findings *own = &survey->found->files[survey->index];
+	struct cpu_span span =
+		own->adds_switches ? survey->switch_spans[cpu] : (struct cpu_span){ 0 };
+	struct cpu_stats *stats = &survey->stats[cpu];
+
+	survey->has_cpus |=
+		cpu != NO_CPU && (stats->events || survey->switch_spans[cpu].last_time ||
+				  loss_at_end(&survey->found->loss, cpu));
+	survey->switch_spans[cpu] = (struct cpu_span){ 0 };
+	if (stats->events) {
+		span.first_time = span.last_time ? MIN(span.first_time, stats->first_time)
+						 : stats->first_time;
+		span.last_time = MAX(span.last_time, stats->last_time);
+	} else if (!span.last_time) {
+		return 0;
+	}
+	span.cpu = cpu;
+	own->first_time =
+		own->spans.count ? MIN(own->first_time, span.first_time) : span.first_time;
+	own->last_time = MAX(own->last_time, span.last_time);
+	cpu_stats_add(&survey->trace->cpu_stats[cpu], stats);
+	*stats = (struct cpu_stats){ 0 };
+	return array_push(survey->ctx, &own->spans, span);
+}
+
+static int conclude_file(struct survey *survey, uint64_t losses)
+{
+	struct file_findings *own = &survey->found->files[survey->index];
+	uint64_t overwritten_until = overwrite_finish(&survey->overwrite, survey->stats);
 	struct perf_file *file = survey->file;
-	struct context *ctx = survey->ctx;
 	struct trace *trace = survey->trace;
 
 	/* `perf record` closes every round of reading its buffers, the last one too. */
 	if (file->is_pipe && file->command.is_known && survey->saw_round &&
 	    survey->digest_at_last_round != survey->digest)
 		file->damage.is_unfinished = true;
-	found->digest = survey->digest;
-	if (loss_settle(ctx, &found->loss, trace, &found->order) < 0 ||
-	    perf_file_check_data_files(file) < 0)
+	if (perf_file_check_data_files(file) < 0 ||
+	    count_times_recorded(survey->ctx, &file->attrs, &trace->types) < 0)
 		return -1;
-	describe_event_types(survey);
-	if (order_finish(ctx, &found->order) < 0 ||
-	    callchains_finish(ctx, &found->callchains) < 0 ||
-	    tasks_play(ctx, &found->tasks,
-		       survey->needs_maps ? &survey->source->symbols->maps : NULL) < 0)
-		return -1;
-	trace->deepest_kernel_stack = found->callchains.deepest_kernel;
-	trace->deepest_user_stack = found->callchains.deepest_user;
-	return threads_build(ctx, trace, &found->tasks, &survey->seen_threads,
-			     trace->lost || file->attrs.has_backward);
+	describe_event_types(survey, losses);
+	own->digest = survey->digest;
+	own->follows_gap = overwritten_until ||
+			   (own->has_all_switches && survey->switches.holes_at_start >
+							     losses + survey->switches.out_of_step);
+	survey->found->overwritten_until = MAX(survey->found->overwritten_until, overwritten_until);
+	for (uint32_t turn = 0; turn <= trace->cpu_count; turn++)
+		if (take_cpu(survey, turn < trace->cpu_count ? turn : NO_CPU) < 0)
+			return -1;
+	if (own->spans.count)
+		trace->first_time = trace->last_time ? MIN(trace->first_time, own->first_time)
+						     : own->first_time;
+	trace->last_time = MAX(trace->last_time, own->last_time);
+	return 0;
 }
 
-static bool has_user_addresses(const struct attrs *attrs, bool stacks)
+static int survey_file(struct survey *survey, uint16_t index)
 {
-	for (size_t i = 0; i < attrs->all.count; i++) {
-		const struct attr *attr = &attrs->all.items[i];
+	const struct source *source = survey->source;
+	struct kernel_image kernel_before = source->symbols->image;
+	struct perf_file *file = source->files[index];
+	uint64_t losses = losses_so_far(survey->trace);
+	struct findings *found = survey->found;
 
-		if (attr->skip == SKIP_NONE && (attr->type != TYPE_TRACEPOINT ||
-						(stacks && (attr->sample_type & SAMPLE_CALLCHAIN))))
-			return true;
+	survey->file = file;
+	survey->index = index;
+	survey->digest = 0;
+	survey->saw_round = false;
+	survey->switches = (struct switch_chain){ .next_tids = survey->switches.next_tids,
+						  .files = survey->switches.files,
+						  .file = index };
+	if (!runs_continues(source, index))
+		loss_begin_run(&found->loss, index);
+	found->files[index].run = found->loss.run;
+	found->loss.all.restated = add_saturating(found->loss.all.restated, file->stated_loss);
+	/* Each file describes the tasks anew, which must not change what came before it. */
+	found->tasks.found_at =
+		file->start ? MIN(survey->trace->last_time, file->start) : survey->trace->last_time;
+	if (survey_build_ids(survey, buffer_span(&file->build_ids)) < 0 ||
+	    stored_symbols_read(survey->ctx, file, source->symbols) < 0 ||
+	    survey_walk(survey) < 0 || runs_check_kernel(source, index, &kernel_before) < 0 ||
+	    conclude_file(survey, losses_so_far(survey->trace) - losses +
+					  (found->loss.pending.count != 0)) < 0)
+		return -1;
+	buffer_free(&file->stored_symbols);
+	if (index + 1 < source->file_count && runs_continues(source, index + 1))
+		return 0;
+	return loss_end_run(&found->loss, index + 1 == source->file_count,
+			    add_saturating(survey->trace->last_time, 2));
+}
+
+static int describe_switches(struct survey *survey)
+{
+	const struct task *second = tasks_at(&survey->found->tasks, KTHREADD_ID, 0);
+	struct trace *trace = survey->trace;
+
+	survey->found->saw_kernel_threads =
+		second && strcmp(names_get(&trace->names, second->name), "kthreadd") == 0;
+	for (size_t i = 0; i < survey->source->file_count; i++) {
+		if (!survey->found->files[i].adds_switches)
+			continue;
+		trace->has_gaps = true;
+		trace->added_switches = event_types_add_switch(survey->ctx, &trace->types);
+		return trace->added_switches ? 0 : -1;
+	}
+	return 0;
+}
+
+static int conclude(struct survey *survey)
+{
+	const struct source *source = survey->source;
+	struct findings *found = survey->found;
+	bool records_missing = found->loss.lost_records || survey->trace->lost;
+	struct context *ctx = survey->ctx;
+
+	for (size_t i = 0; i < source->file_count; i++)
+		records_missing |= source->files[i]->attrs.has_backward;
+	if (runs_join(source, found) < 0)
+		return -1;
+	if (lanes_lay_out(ctx, &found->lanes, survey->trace,
+			  survey->has_cpus || losses_so_far(survey->trace)) < 0 ||
+	    order_finish(ctx, &found->order) < 0 ||
+	    callchains_finish(ctx, &found->callchains) < 0 ||
+	    tasks_play(ctx, &found->tasks, survey->needs_maps ? source->symbols->maps : NULL) < 0 ||
+	    threads_build(ctx, survey->trace, &found->tasks, &survey->seen_threads,
+			  records_missing) < 0 ||
+	    describe_switches(survey) < 0)
+		return perf_file_blame(source->files[0]);
+	return 0;
+}
+
+static bool has_user_addresses(const struct source *source)
+{
+	for (size_t file = 0; file < source->file_count; file++) {
+		const struct attrs *attrs = &source->files[file]->attrs;
+
+		for (const struct attr *attr = attrs->all.items;
+		     attr < attrs->all.items + attrs->all.count; attr++)
+			if (attr->skip == SKIP_NONE &&
+			    (!attr_has_payloads(attr) ||
+			     (source->options->stacks &&
+			      (attr->sample_type & (SAMPLE_CALLCHAIN | SAMPLE_STACK_USER)))))
+				return true;
 	}
 	return false;
 }
 
+static int survey_files(struct survey *survey)
+{
+	const struct source *source = survey->source;
+	struct findings *found = survey->found;
+
+	found->files = allocate(source->ctx, source->file_count, sizeof(*found->files));
+	found->loss = (struct lost_events){ .ctx = source->ctx,
+					    .trace = source->trace,
+					    .order = &found->order };
+	found->tasks.keeps_renames = source->options->former_names;
+	if (!found->files || !survey->stats || !survey->switch_spans ||
+	    !survey->switches.next_tids || !survey->switches.files ||
+	    order_init(source->ctx, &found->order) < 0)
+		return -1;
+	for (uint16_t i = 0; i < source->file_count; i++)
+		if (survey_file(survey, i) < 0)
+			return perf_file_blame(source->files[i]);
+	return conclude(survey);
+}
+
 int survey_records(const struct source *source, struct findings *found)
 {
+	struct context *ctx = source->ctx;
 	struct survey survey = {
-		.ctx = source->ctx,
+		.ctx = ctx,
 		.source = source,
-		.file = source->file,
 		.trace = source->trace,
 		.found = found,
-		.needs_maps = has_user_addresses(&source->file->attrs, source->options->stacks),
-		.switches.next_tids = allocate(source->ctx, LIMIT_CPUS, sizeof(int32_t)),
+		.needs_maps = has_user_addresses(source),
+		.stats = allocate(ctx, NO_CPU + 1, sizeof(*survey.stats)),
+		.switch_spans = allocate(ctx, NO_CPU + 1, sizeof(*survey.switch_spans)),
+		.switches = { .next_tids = allocate(ctx, NO_CPU + 1, sizeof(int32_t)),
+			      .files = allocate(ctx, NO_CPU + 1, sizeof(uint16_t)) },
 	};
-	int status = survey.switches.next_tids ? order_init(source->ctx, &found->order) : -1;
+	int status = survey_files(&survey);
 
-	found->loss.restated = source->file->stated_loss;
-	survey_build_ids(&survey, buffer_span(&source->file->build_ids));
-	if (status == 0)
-		status = walk_records(source->file, "surveying", visit, &survey);
-	if (status == 0)
-		status = conclude(&survey);
+	free(survey.stats);
+	free(survey.switch_spans);
 	free(survey.switches.next_tids);
+	free(survey.switches.files);
+	free(survey.overwrite.bytes);
 	payload_threads_free(&survey.seen_threads);
+	counters_free(&survey.counters);
 	return status;
 }
 
-void findings_free(struct findings *found)
+void findings_free(struct findings *found, size_t file_count)
 {
+	for (size_t i = 0; found->files && i < file_count; i++)
+		free(found->files[i].spans.items);
+	free(found->files);
 	order_free(&found->order);
 	tasks_free(&found->tasks);
 	callchains_free(&found->callchains);
 	loss_free(&found->loss);
+	lanes_free(&found->lanes);
+	table_free(&found->followed);
 }

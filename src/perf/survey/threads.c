@@ -49,23 +49,35 @@ static bool was_renamed_unseen(const struct trace *trace, const struct task *tas
 	       !memmem(known.data, known.size, name.data, name.size);
 }
 
+static struct thread describe_task(const struct tasks *tasks, struct task *task, int32_t tid)
+{
+	int32_t leader = tid_of(tasks, task->leader);
+
+	task->is_listed = true;
+	return (struct thread){
+		.tid = tid,
+		.process = leader ? leader : tid,
+		.parent = tid_of(tasks, task->parent),
+		.name = task->name,
+		.born = task->born,
+		.exited = task->exited,
+		.alive_at = task->born,
+	};
+}
+
 static int add_thread(struct context *ctx, struct trace *trace, const struct tasks *tasks,
 		      const struct payload_thread *seen, bool records_missing)
 {
-	const struct task *task = task_of(tasks, seen);
-	struct thread thread = { .tid = seen->tid, .process = seen->tid };
+	struct task *task = task_of(tasks, seen);
+	struct thread thread = task ? describe_task(tasks, task, seen->tid)
+				    : (struct thread){ .tid = seen->tid, .process = seen->tid };
 	struct span name = { (const uint8_t *)seen->name, strnlen(seen->name, COMM_SIZE) };
 
-	if (task) {
-		thread.name = task->name;
-		if (task->born)
-			thread.alive_at = seen->perf_tid && seen->first_time > task->born
-						  ? seen->first_time
-						  : MAX(seen->name_time, task->born);
-		thread.parent = tid_of(tasks, task->parent);
-		if (tid_of(tasks, task->leader))
-			thread.process = tid_of(tasks, task->leader);
-	}
+	thread.names_its_id = true;
+	if (task && task->born && seen->perf_tid && seen->first_time > task->born)
+		thread.alive_at = seen->first_time;
+	else if (task && task->born)
+		thread.alive_at = MAX(seen->name_time, task->born);
 	text_skip_blanks(&name);
 	if (task && records_missing && was_renamed_unseen(trace, task, seen, name))
 		thread.name = NO_NAME;
@@ -82,11 +94,35 @@ static int add_thread(struct context *ctx, struct trace *trace, const struct tas
 	return array_push(ctx, &trace->threads, thread);
 }
 
-static int by_tid(const void *left, const void *right)
+/* Lists the tasks that shared an id with another, and the names that all had before their last. */
+static int add_history(struct context *ctx, struct trace *trace, struct tasks *tasks)
+{
+	for (size_t i = 0; i < tasks->all.count; i++) {
+		struct task *task = &tasks->all.items[i];
+
+		if (!task->is_listed && task->tid > 0 &&
+		    array_push(ctx, &trace->threads, describe_task(tasks, task, task->tid)) < 0)
+			return -1;
+	}
+	for (size_t i = 0; i < tasks->renames.count; i++) {
+		const struct task_rename *rename = &tasks->renames.items[i];
+
+		if (array_push(ctx, &trace->former_names,
+			       (struct former_name){ rename->time, tid_of(tasks, rename->task),
+						     rename->former_name }) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int by_tid_and_birth(const void *left, const void *right)
 {
 	const struct thread *a = left, *b = right;
 
-	return COMPARE(a->tid, b->tid);
+	if (a->tid != b->tid)
+		return COMPARE(a->tid, b->tid);
+	return a->born != b->born ? COMPARE(a->born, b->born)
+				  : COMPARE(a->names_its_id, b->names_its_id);
 }
 
 int threads_build(struct context *ctx, struct trace *trace, struct tasks *tasks,
@@ -98,6 +134,8 @@ int threads_build(struct context *ctx, struct trace *trace, struct tasks *tasks,
 		if (seen_threads->all.items[i].tid > 0 &&
 		    add_thread(ctx, trace, tasks, &seen_threads->all.items[i], records_missing) < 0)
 			return -1;
-	array_sort(&trace->threads, by_tid);
+	if (add_history(ctx, trace, tasks) < 0)
+		return -1;
+	array_sort(&trace->threads, by_tid_and_birth);
 	return 0;
 }

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: MIT
+/* The records that tell when a thread is on a CPU: those of `--switch-events`, an exec and an exit.
+ */
+#ifndef PERF_RECORDS_SWITCH_H
+#define PERF_RECORDS_SWITCH_H
+
+#include "perf/records/sample.h"
+
+enum switch_kind {
+	SWITCH_IN,
+	SWITCH_OUT,
+	SWITCH_OUT_PREEMPTED,
+	SWITCH_EXEC, /* the first sign of a command's first thread, which has no SWITCH_IN */
+	SWITCH_EXIT,
+};
+
+/* Ids are perf's. It has no padding, since it may go to a scratch file. */
+struct switch_record {
+	uint64_t time;
+	uint32_t cpu; /* NO_CPU if it has none */
+	enum switch_kind kind;
+	int32_t tid;
+	int32_t other_tid;    /* the thread that is switched to or from */
+	uint32_t is_cpu_wide; /* all threads are recorded, and `other_tid` is known */
+	uint32_t backward;    /* its buffer was written backwards */
+};
+
+/* Returns 1 for a record that tells of a switch, 0 for any other, or -1. */
+MUST_CHECK int switch_decode(struct context *ctx, const struct attrs *attrs,
+			     const struct record *record, bool big_endian,
+			     struct switch_record *decoded);
+
+/* Where the record comes in its CPU's order. Both passes ask this. */
+static inline struct item switch_as_item(const struct switch_record *record, uint16_t file)
+{
+	return (struct item){ ITEM_SWITCH,      record->cpu,
+			      record->time,     file,
+			      record->backward, { (const uint8_t *)record, sizeof(*record) } };
+}
+
+#endif

@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: MIT
+#include "perf/survey/runs.h"
+
+#include <stdlib.h>
+
+#include "perf/file/open.h"
+#include "perf/file/walk.h"
+#include "perf/records/switch.h"
+
+/* An event that an interrupt delayed can be written to the part after that of later events. */
+#define STRAGGLER_NANOSECONDS 1000000
+
+static int fail_other_boot(const struct perf_file *other, const char *difference)
+{
+	return fail(other->ctx, ERROR_OTHER_BOOT,
+		    "it is not of the same boot as %s: %s" OTHER_BOOT_REMEDY, other->input.name,
+		    difference);
+}
+
+static bool texts_differ(const char *a, const char *b)
+{
+	return *a && *b && strcmp(a, b) != 0;
+}
+
+int runs_check_machine(const struct perf_file *first, const struct perf_file *file)
+{
+	const struct attr *a = &first->attrs.all.items[0], *b = &file->attrs.all.items[0];
+
+	if (texts_differ(first->machine.host, file->machine.host))
+		return fail_other_boot(first, "the host's name differs");
+	if (first->big_endian != file->big_endian ||
+	    texts_differ(first->machine.release, file->machine.release) ||
+	    texts_differ(first->machine.architecture, file->machine.architecture))
+		return fail_other_boot(first, "the kernel differs");
+	if (a->has_clock != b->has_clock || a->clock != b->clock)
+		return fail(file->ctx, ERROR_OTHER_BOOT,
+			    "its times are of another clock than those of %s; record all with the "
+			    "same `perf record -k`",
+			    first->input.name);
+	return 0;
+}
+
+int runs_check_kernel(const struct source *source, uint16_t file, const struct kernel_image *before)
+{
+	const struct kernel_image *now = &source->symbols->image;
+
+	if (!file)
+		return 0;
+	if (before->build_id.size && !build_ids_equal(&before->build_id, &now->build_id))
+		return fail_other_boot(source->files[0], "the kernel's build id differs");
+	if (before->anchor[0] && strcmp(before->anchor, now->anchor) == 0 &&
+	    before->anchor_address != now->anchor_address)
+		return fail_other_boot(source->files[0], "the kernel lay at another address");
+	return 0;
+}
+
+/* The kernel numbers the events that are opened in one boot, so no two runs have one id. */
+static uint64_t run_id(const struct perf_file *file)
+{
+	return file->attrs.ids.count ? file->attrs.ids.items[0].id : 0;
+}
+
+bool runs_continues(const struct source *source, uint16_t file)
+{
+	return file && run_id(source->files[file]) &&
+	       run_id(source->files[file]) == run_id(source->files[file - 1]);
+}
+
+static HOT_INLINE int find_start(void *user, const struct record *record, bool big_endian)
+{
+	struct perf_file *file = user;
+	struct switch_record decoded = { 0 };
+	struct sample sample = { 0 };
+	struct sample_extras extras;
+
+	if (record->type == RECORD_SAMPLE &&
+	    sample_decode(file->ctx, &file->attrs, record->bytes, big_endian, &sample, &extras) < 0)
+		return -1;
+	if ((record->type == RECORD_SWITCH || record->type == RECORD_SWITCH_CPU_WIDE) &&
+	    switch_decode(file->ctx, &file->attrs, record, big_endian, &decoded) < 0)
+		return -1;
+	file->start = MAX(sample.time, decoded.time);
+	return file->start != 0;
+}
+
+struct sort_place {
+	uint64_t run_start;
+	uint64_t run_id;
+	uint64_t start;
+	struct perf_file *file;
+};
+
+/* The order of the command line must not matter. */
+static int by_place(const void *left, const void *right)
+{
+	const struct sort_place *a = left, *b = right;
+
+	if (a->run_start != b->run_start)
+		return COMPARE(a->run_start, b->run_start);
+	if (a->run_id != b->run_id)
+		return COMPARE(a->run_id, b->run_id);
+	return a->start != b->start ? COMPARE(a->start, b->start)
+				    : strcmp(a->file->input.name, b->file->input.name);
+}
+
+static int place_files(struct source *source, struct sort_place *places)
+{
+	size_t count = source->file_count;
+
+	for (size_t i = 0; i < count; i++) {
+		struct perf_file *file = source->files[i];
+
+		if (walk_records(file, "scanning", find_start, file) < 0)
+			return perf_file_blame(file);
+		places[i] = (struct sort_place){ 0, run_id(file),
+						 file->start ? file->start : UINT64_MAX, file };
+	}
+	/* The first sort brings each run's files together, and the second puts the runs in order.
+	 */
+	sort_items(places, count, sizeof(*places), by_place);
+	for (size_t i = 0; i < count; i++)
+		places[i].run_start =
+			i && places[i].run_id && places[i].run_id == places[i - 1].run_id
+				? places[i - 1].run_start
+				: places[i].start;
+	sort_items(places, count, sizeof(*places), by_place);
+	for (size_t i = 0; i < count; i++)
+		source->files[i] = places[i].file;
+	return 0;
+}
+
+int runs_sort_files(struct source *source)
+{
+	struct sort_place *places;
+	int status;
+
+	if (source->file_count == 1)
+		return 0;
+	places = allocate(source->ctx, source->file_count, sizeof(*places));
+	status = places ? place_files(source, places) : -1;
+	free(places);
+	return status;
+}
+
+/* The name of an event that both files have, or NULL. */
+static const char *common_event(const struct source *source, const struct findings *found,
+				uint16_t a, uint16_t b)
+{
+	const struct attrs *ours = &source->files[a]->attrs, *theirs = &source->files[b]->attrs;
+	const struct file_findings *one = &found->files[a], *other = &found->files[b];
+
+	for (size_t i = 0; i < ours->all.count; i++)
+		for (size_t k = 0; ours->all.items[i].samples && k < theirs->all.count; k++)
+			if (theirs->all.items[k].samples &&
+			    theirs->all.items[k].event_type == ours->all.items[i].event_type &&
+			    ours->all.items[i].event_type)
+				return ours->all.items[i].event_type->name;
+	return (one->adds_switches || one->has_all_switches) &&
+			       (other->adds_switches || other->has_all_switches)
+		       ? "context switches"
+		       : NULL;
+}
+
+static bool spans_overlap(const struct cpu_span *a, const struct cpu_span *b, bool of_one_run)
+{
+	uint64_t from = MAX(a->first_time, b->first_time), to = MIN(a->last_time, b->last_time);
+
+	return from <= to &&
+	       (!of_one_run || to - from > STRAGGLER_NANOSECONDS || a->first_time == b->first_time);
+}
+
+static bool files_overlap(const struct file_findings *a, const struct file_findings *b)
+{
+	if (a->last_time < b->first_time || b->last_time < a->first_time)
+		return false;
+	for (size_t i = 0, k = 0; i < a->spans.count && k < b->spans.count;) {
+		const struct cpu_span *ours = &a->spans.items[i], *theirs = &b->spans.items[k];
+
+		if (ours->cpu == theirs->cpu && spans_overlap(ours, theirs, a->run == b->run))
+			return true;
+		i += ours->cpu <= theirs->cpu;
+		k += theirs->cpu <= ours->cpu;
+	}
+	return false;
+}
+
+static int check_file(const struct source *source, const struct findings *found, uint16_t file)
+{
+	const struct perf_file *own = source->files[file], *previous = source->files[file - 1];
+
+	for (uint16_t other = 0; other < file; other++) {
+		const char *event = files_overlap(&found->files[other], &found->files[file])
+					    ? common_event(source, found, other, file)
+					    : NULL;
+
+		if (event)
+			return fail(
+				source->ctx, ERROR_OVERLAP,
+				"it overlaps %s in time and both have %s, so events would show "
+				"twice; name "
+				"each recording once, and convert those that overlap one by one",
+				source->files[other]->input.name, event);
+	}
+	if (runs_continues(source, file) && own->command.is_known &&
+	    !own->command.switches_output && previous->command.is_known &&
+	    !previous->command.switches_output)
+		return fail_other_boot(previous,
+				       "its events have the same ids, though it is another run");
+	return 0;
+}
+
+/* Whether some other run goes on at `end`, and knows as much of what runs. */
+static bool is_covered(const struct source *source, const struct findings *found,
+		       const struct file_findings *own, uint64_t end)
+{
+	for (uint16_t i = 0; i < source->file_count; i++) {
+		const struct file_findings *other = &found->files[i];
+
+		if (other->run != own->run && other->first_time <= end && other->last_time > end &&
+		    (other->has_all_switches || other->adds_switches ||
+		     !(own->has_all_switches || own->adds_switches)))
+			return true;
+	}
+	return false;
+}
+
+static int mark_gap(const struct source *source, struct findings *found, uint16_t file,
+		    uint64_t end)
+{
+	if (!end || end >= source->trace->last_time ||
+	    is_covered(source, found, &found->files[file], end))
+		return 0;
+	source->trace->has_gaps = true;
+	for (uint32_t turn = 0; turn <= source->trace->cpu_count; turn++) {
+		struct item gap = { .kind = ITEM_GAP,
+				    .queue = turn < source->trace->cpu_count ? turn : NO_CPU,
+				    .time = end + 1 };
+
+		if (order_put_aside(source->ctx, &found->order, gap) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int runs_join(const struct source *source, struct findings *found)
+{
+	uint64_t end = 0;
+
+	for (uint16_t file = 0; file < source->file_count; file++) {
+		const struct file_findings *next =
+			file + 1 < source->file_count ? &found->files[file + 1] : NULL;
+
+		if ((file && check_file(source, found, file) < 0) || checkpoint(source->ctx, 0) < 0)
+			return perf_file_blame(source->files[file]);
+		end = MAX(end, found->files[file].last_time);
+		if (next && next->run == found->files[file].run && !next->follows_gap)
+			continue;
+		if (mark_gap(source, found, file, end) < 0)
+			return -1;
+		end = 0;
+	}
+	return 0;
+}
