@@ -12,6 +12,11 @@
 #define COMMON_PID_OFFSET 4
 #define COMMON_SIZE 8
 
+/* The size of a sample is a u16, so no field ends later than this. */
+#define FIELDS_END_BY 65536
+/* Of the word that says where the bytes of a __data_loc or __rel_loc are. */
+#define LOCATION_SIZE 4
+
 enum field_kind {
 	FIELD_NUMBER,
 	FIELD_STRING,
@@ -30,6 +35,7 @@ struct field {
 	uint32_t offset;
 	uint32_t size;
 	uint32_t number_size; /* of the number, or of each of an array's: 1, 2, 4 or 8 */
+	uint32_t count;       /* of the elements of a fixed array; 0 if it is none, or unknown */
 	enum field_kind kind;
 	enum field_place place;
 	bool is_signed;

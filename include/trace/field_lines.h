@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The `field:` lines of a format. libtraceevent parses them, once they are known not to crash it.
- */
+/* The text of a format's `field:` lines: writing it, and screening it for libtraceevent. */
 #ifndef TRACE_FIELD_LINES_H
 #define TRACE_FIELD_LINES_H
 
@@ -20,10 +19,9 @@ void field_line_put(struct buffer *text, const char *declaration, size_t offset,
 		    bool is_signed);
 /* The end of such a line, after its declaration. */
 void field_line_put_properties(struct buffer *text, size_t offset, size_t size, bool is_signed);
-/* Finds the parts of a format. Says what is wrong with its field lines, or NULL. */
+/* Finds the parts of a format. Says why libtraceevent must not see its field lines, or NULL. */
 const char *field_lines_check(struct span text, struct format_parts *parts);
-/* Takes lines that passed the check. If they are unusable all the same, it sets `*flaw`. */
-MUST_CHECK int field_lines_parse(struct context *ctx, struct span lines, unsigned int long_size,
-				 field_array *fields, const char **flaw);
+/* Takes lines that passed the check. */
+void field_lines_put_without_attributes(struct buffer *text, struct span lines);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "trace/fields.h"
 
 bool format_peek(struct span text, struct span *name, uint16_t *id)
 {
@@ -60,7 +61,7 @@ static int parse_text(struct context *ctx, struct format *format, unsigned int l
 	struct format_parts parts;
 
 	format->flaw = field_lines_check(buffer_span(&format->text), &parts);
-	if (!format->flaw && field_lines_parse(ctx, parts.field_lines, long_size, &format->fields,
+	if (!format->flaw && fields_parse(ctx, parts.field_lines, long_size, &format->fields,
 					       &format->flaw) < 0)
 		return -1;
 	if (format->flaw)

@@ -16,6 +16,20 @@ static enum symbol_need note_symbol_argument(const field_array *fields, struct s
 	return plain ? SYMBOLS_OF_FIELDS : SYMBOLS_ALL;
 }
 
+/* A synthetic event prints a field that holds a stack with __get_stacktrace(name). */
+static enum symbol_need note_stacktrace(const field_array *fields, struct span argument)
+{
+	struct field *field;
+
+	if (!span_equals(take_token(&argument), "__get_stacktrace"))
+		return SYMBOLS_NOT_NEEDED;
+	field = field_named(fields, take_operand(&argument));
+	if (!field)
+		return SYMBOLS_NOT_NEEDED;
+	field->is_code_address = true;
+	return SYMBOLS_OF_FIELDS;
+}
+
 /* Takes the conversion whose '%' was just taken off `string`, and its arguments. */
 static enum symbol_need follow_conversion(const field_array *fields, struct span *string,
 					  struct span *arguments)
@@ -31,7 +45,7 @@ static enum symbol_need follow_conversion(const field_array *fields, struct span
 	argument = take_argument(arguments);
 	if (text_take_prefix(string, "p") && string->size && strchr("sSfFB", string->data[0]))
 		return note_symbol_argument(fields, argument);
-	return SYMBOLS_NOT_NEEDED;
+	return note_stacktrace(fields, argument);
 }
 
 bool print_fmt_is_given_up(struct span text)
