@@ -37,7 +37,7 @@ static uint32_t fixed_size(struct span word)
 
 struct c_type c_type_named(struct span name, unsigned int long_size)
 {
-	struct span words = text_take_until(&name, '['), base = { 0 }, word;
+	struct span words = text_take_until(&name, '['), base = span_of(""), word;
 	struct c_type type = { 0 };
 	bool is_unsigned = false;
 	unsigned int longs = 0;
@@ -53,8 +53,8 @@ struct c_type c_type_named(struct span name, unsigned int long_size)
 			 !is_among(word, "const volatile signed __data_loc __rel_loc"))
 			base = word;
 	}
-	type.is_long = type.is_pointer || longs == 1 ||
-		       is_among(base, "size_t ssize_t ulong uintptr_t");
+	type.is_long =
+		type.is_pointer || longs == 1 || is_among(base, "size_t ssize_t ulong uintptr_t");
 	type.is_char = span_equals(base, "char") && !is_unsigned && !type.is_pointer;
 	if (type.is_long)
 		type.size = long_size;

@@ -62,6 +62,18 @@ static bool is_safe_declaration(struct span text)
 	return !token.size;
 }
 
+static bool is_safe_line(struct span line)
+{
+	if (!text_take_prefix(&line, "field:") || !is_safe_declaration(text_take_until(&line, ';')))
+		return false;
+	/* This crashes nothing, but libtraceevent would take a garbled offset or size for 0. */
+	while (take_tokens(&line, "offset:") || take_tokens(&line, "size:") ||
+	       take_tokens(&line, "signed:"))
+		if (!is_digit(take_token(&line)) || !take_tokens(&line, ";"))
+			return false;
+	return !peek_token(line).size;
+}
+
 const char *field_lines_check(struct span text, struct format_parts *parts)
 {
 	size_t fields = 0;
@@ -75,8 +87,7 @@ const char *field_lines_check(struct span text, struct format_parts *parts)
 		struct span line = text_take_until(&text, '\n');
 
 		text_skip_blanks(&line);
-		if (line.size && (!text_take_prefix(&line, "field:") ||
-				  !is_safe_declaration(text_take_until(&line, ';'))))
+		if (line.size && !is_safe_line(line))
 			return "a field line is cut or garbled";
 		if (++fields > LIMIT_FORMAT_FIELDS)
 			return "it has too many fields";
@@ -136,24 +147,25 @@ static bool put_string_array(struct buffer *text, struct span line)
 		return false;
 	name = text_take_until(&line, ';');
 	if (!take_property(&line, "offset:", &offset) || !take_property(&line, "size:", &size) ||
-	    !count || count > MOST_STRINGS || size != LOCATION_SIZE * count || offset > FIELDS_END_BY ||
-	    name.size > FORMAT_NAME_MOST)
+	    !count || count > MOST_STRINGS || size != LOCATION_SIZE * count ||
+	    offset > FIELDS_END_BY || name.size > FORMAT_NAME_MOST)
 		return false;
 	for (size_t i = 0; i < count; i++) {
 		buffer_printf(text, "\tfield:__data_loc char[] %.*s_%zu", (int)name.size,
 			      (const char *)name.data, i);
-		field_line_put_properties(text, (size_t)offset + LOCATION_SIZE * i, LOCATION_SIZE, true);
+		field_line_put_properties(text, (size_t)offset + LOCATION_SIZE * i, LOCATION_SIZE,
+					  true);
 	}
 	return true;
 }
 
-void field_lines_copy(struct buffer *text, struct span body)
+void field_lines_copy(struct buffer *text, struct span lines)
 {
-	while (body.size) {
-		const uint8_t *start = body.data;
-		struct span line = text_take_until(&body, '\n');
+	while (lines.size) {
+		const uint8_t *start = lines.data;
+		struct span line = text_take_until(&lines, '\n');
 
 		if (text->size > LIMIT_FORMAT_BYTES || !put_string_array(text, line))
-			buffer_put(text, start, (size_t)(body.data - start));
+			buffer_put(text, start, (size_t)(lines.data - start));
 	}
 }

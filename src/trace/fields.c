@@ -129,7 +129,7 @@ static int take_fields(struct context *ctx, struct tep_event *event, unsigned in
 }
 
 int fields_parse(struct context *ctx, struct span lines, unsigned int long_size,
-		      field_array *fields, const char **flaw)
+		 field_array *fields, const char **flaw)
 {
 	/* A handle for each format, since adding to a handle takes time for all that it holds. */
 	struct tep_handle *tep = tep_alloc();

@@ -61,8 +61,8 @@ static int parse_text(struct context *ctx, struct format *format, unsigned int l
 	struct format_parts parts;
 
 	format->flaw = field_lines_check(buffer_span(&format->text), &parts);
-	if (!format->flaw && fields_parse(ctx, parts.field_lines, long_size, &format->fields,
-					       &format->flaw) < 0)
+	if (!format->flaw &&
+	    fields_parse(ctx, parts.field_lines, long_size, &format->fields, &format->flaw) < 0)
 		return -1;
 	if (format->flaw)
 		return 0;
