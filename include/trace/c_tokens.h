@@ -9,8 +9,14 @@
 /* Takes a literal, a word, "->" or any other single byte off `text`. It is empty at the end. */
 struct span take_token(struct span *text);
 struct span peek_token(struct span text);
+/* Takes the tokens of `wanted` off `text`, if it starts with them all; blanks do not count. */
+bool take_tokens(struct span *text, const char *wanted);
 bool is_char(struct span token, const char *choices);
 bool is_digit(struct span token);
+/* Whether any token of `text` is one of those characters. */
+bool has_char(struct span text, const char *choices);
+/* Takes the flags, width, precision and length that follow a '%' in a format string. */
+struct span take_modifiers(struct span *string);
 /* Takes all before the next comma or closing bracket of this level, and that too. */
 struct span take_argument(struct span *text);
 /* Takes and returns the first token that is neither a parenthesis nor a cast. */

@@ -7,8 +7,11 @@
 
 /* Starts a format of our own: all up to the event's first field. */
 void format_text_begin(struct buffer *text, const char *name, uint16_t id);
-/* The kernel's own text, under a name that every viewer takes. */
-void format_text_put_recorded(struct buffer *text, const struct format *format);
+/*
+ * The kernel's own text, reworded where viewers would misread it. Returns what follows
+ * "print fmt:", which lies in `text`. A format with a flaw has no such text.
+ */
+struct span format_text_put_recorded(struct buffer *text, const struct format *format);
 /* A text without hazards, which prints each known field plainly. */
 void format_text_put_plain(struct buffer *text, const struct format *format);
 

@@ -15,12 +15,16 @@ struct divisors {
 	bool by_field[LIMIT_FORMAT_FIELDS];
 };
 
-/* Returns the hazard of the text itself, or NULL. `divisors` is zeroed, and gets filled in. */
-const char *format_hazard(const struct format *format, struct divisors *divisors);
+/*
+ * Returns the hazard of the text itself, or NULL. `print_fmt` is the one that viewers are to get.
+ * `divisors` is zeroed, and gets filled in.
+ */
+const char *format_hazard(const struct format *format, struct span print_fmt,
+			  struct divisors *divisors);
 /* Returns a hazard if printing this payload would divide by zero, or NULL. */
 const char *payload_hazard(const struct format *format, const struct divisors *divisors,
 			   struct span payload, bool big_endian);
-/* Whether it is a sched_switch without the next thread's id or name, on which libkshark crashes. */
+/* Whether it is a sched_switch without the next thread's name, on which libkshark crashes. */
 bool is_incomplete_switch(const struct format *format);
 
 #endif

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "trace/c_tokens.h"
 
-/* The deepest real formats have about 30 levels. libtraceevent recurses for each operator too. */
+/*
+ * libtraceevent 1.7.1 and 1.8.4 recurse for each bracket and each operator, and 100,000 of either
+ * overflow a stack of 8 MiB. The deepest real formats have about 30 levels.
+ */
 #define MOST_NESTING 128
 #define MOST_OPEN_TOKENS 4096
 
@@ -40,6 +43,21 @@ struct span peek_token(struct span text)
 	return take_token(&text);
 }
 
+bool take_tokens(struct span *text, const char *wanted)
+{
+	struct span rest = *text;
+
+	for (struct span due = span_of(wanted); due.size;) {
+		struct span expected = take_token(&due), token = take_token(&rest);
+
+		if (token.size != expected.size ||
+		    !span_starts_with(token, (const char *)expected.data, expected.size))
+			return false;
+	}
+	*text = rest;
+	return true;
+}
+
 bool is_char(struct span token, const char *choices)
 {
 	return token.size == 1 && strchr(choices, token.data[0]);
@@ -48,6 +66,25 @@ bool is_char(struct span token, const char *choices)
 bool is_digit(struct span token)
 {
 	return token.size && token.data[0] >= '0' && token.data[0] <= '9';
+}
+
+bool has_char(struct span text, const char *choices)
+{
+	while (text.size)
+		if (is_char(take_token(&text), choices))
+			return true;
+	return false;
+}
+
+struct span take_modifiers(struct span *string)
+{
+	struct span modifiers = { string->data, 0 };
+
+	while (modifiers.size < string->size &&
+	       strchr("-+ #0123456789.*hlLzZtj", string->data[modifiers.size]))
+		modifiers.size++;
+	span_advance(string, modifiers.size);
+	return modifiers;
 }
 
 struct span take_argument(struct span *text)

@@ -34,13 +34,13 @@ static enum symbol_need note_stacktrace(const field_array *fields, struct span a
 static enum symbol_need follow_conversion(const field_array *fields, struct span *string,
 					  struct span *arguments)
 {
-	struct span argument;
+	struct span modifiers, argument;
 
 	if (text_take_prefix(string, "%"))
 		return SYMBOLS_NOT_NEEDED;
-	for (; string->size && strchr("-+ #0123456789.*hlLzZtj", string->data[0]);
-	     span_advance(string, 1))
-		if (string->data[0] == '*')
+	modifiers = take_modifiers(string);
+	for (size_t i = 0; i < modifiers.size; i++)
+		if (modifiers.data[i] == '*')
 			take_argument(arguments);
 	argument = take_argument(arguments);
 	if (text_take_prefix(string, "p") && string->size && strchr("sSfFB", string->data[0]))

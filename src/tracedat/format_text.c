@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "tracedat/hazards.h"
+#include "tracedat/rewrite.h"
 
 /* Viewers drop a format whose name has a '.' or '-', as those of user_events may. */
 static void put_name(struct buffer *text, struct span name)
@@ -24,13 +25,65 @@ void format_text_begin(struct buffer *text, const char *name, uint16_t id)
 	buffer_put_text(text, "\n");
 }
 
-void format_text_put_recorded(struct buffer *text, const struct format *format)
+/*
+ * libtraceevent 1.7.1 and 1.8.4 divide an array's size by the last number in its brackets, so they
+ * misread the elements of `u32 x[2 * 4]` and of a probe's `u32 x[]`. They also read all 8 bytes of
+ * a synthetic event's location, which gives the wrong half if the kernel is big-endian.
+ */
+static void put_field_line(struct buffer *text, struct span line, const struct field *field)
 {
-	struct span rest = buffer_span(&format->text);
+	struct span start;
 
-	text_take_until(&rest, '\n');
+	if (field->count) {
+		start = text_take_until(&line, '[');
+		text_take_until(&line, ']');
+		buffer_put(text, start.data, start.size);
+		buffer_printf(text, "[%u]", field->count);
+	} else if (field->place == FIELD_DATA_LOC) {
+		start = text_take_until(&line, ';');
+		buffer_put(text, start.data, start.size);
+		field_line_put_properties(text, field->offset, field->size, field->is_signed);
+		return;
+	}
+	buffer_put(text, line.data, line.size);
+	buffer_put_text(text, "\n");
+}
+
+/* The common fields come first, then an empty line, then a line for each of `fields`. */
+static void put_field_lines(struct buffer *text, struct span lines, const field_array *fields)
+{
+	bool in_common = true;
+
+	for (size_t next = 0; next < fields->count && lines.size;) {
+		struct span line = text_take_until(&lines, '\n');
+
+		if (!in_common) {
+			put_field_line(text, line, &fields->items[next++]);
+			continue;
+		}
+		buffer_put(text, line.data, line.size);
+		buffer_put_text(text, "\n");
+		text_skip_blanks(&line);
+		in_common = line.size != 0;
+	}
+	buffer_put(text, lines.data, lines.size);
+}
+
+struct span format_text_put_recorded(struct buffer *text, const struct format *format)
+{
+	struct span lines = buffer_span(&format->text);
+	size_t start;
+
+	if (format->flaw)
+		return (struct span){ 0 };
+	lines.size -= format->print_fmt.size;
+	text_take_until(&lines, '\n');
 	put_name(text, span_of(format->name));
-	buffer_put(text, rest.data, rest.size);
+	put_field_lines(text, lines, &format->fields);
+	start = text->size;
+	rewrite_print_fmt(text, format);
+	return text->failed ? (struct span){ 0 }
+			    : (struct span){ text->data + start, text->size - start };
 }
 
 static void declare_plainly(struct buffer *text, const struct field *field)

@@ -39,21 +39,27 @@ static int store_tracepoint(struct stored_formats *formats, struct writer *write
 {
 	const struct format *format = type->format;
 	struct divisors divisors = { 0 };
-	const char *hazard = format_hazard(format, &divisors);
-	struct stored_format *stored;
+	struct buffer text = { 0 };
+	const char *hazard =
+		format_hazard(format, format_text_put_recorded(&text, format), &divisors);
+	struct stored_format *stored = NULL;
 
 	/* No event needs such a format, so it is left out. */
-	if (hazard && !type->samples)
+	if (hazard && !type->samples && !text.failed) {
+		buffer_free(&text);
 		return 0;
-	stored = store(setup->ctx, formats,
-		       (struct stored_format){ format->id, format->system, format->name,
-					       .recorded = format });
-	if (!stored)
+	}
+	if (buffer_check(setup->ctx, &text) == 0)
+		stored = store(setup->ctx, formats,
+			       (struct stored_format){ format->id, format->system, format->name,
+						       text, .recorded = format });
+	if (!stored) {
+		buffer_free(&text);
 		return -1;
+	}
 	formats->by_type[type->index] = stored;
 	if (hazard)
 		return replace(stored, writer, setup, hazard);
-	format_text_put_recorded(&stored->text, format);
 	if (!divisors.any)
 		return 0;
 	stored->divisors = allocate(setup->ctx, 1, sizeof(divisors));

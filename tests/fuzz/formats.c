@@ -26,18 +26,14 @@ static void check_field(const struct field *field, struct span payload)
 			field_bytes(field, payload, false, &bytes));
 }
 
-/* The replacement must pass our own check, and describe the same bytes. */
-static void check_replacement(struct context *ctx, struct format *format)
+/* What viewers get must pass our own check, and describe the same bytes. */
+static void check_same_layout(struct context *ctx, const struct format *format, struct span text)
 {
+	struct format *again = format_parse(ctx, format->system, text, 8);
 	struct divisors divisors = { 0 };
-	struct buffer text = { 0 };
-	struct format *again;
 
-	format_text_put_plain(&text, format);
-	again = format_parse(ctx, format->system, buffer_span(&text), 8);
-	buffer_free(&text);
-	REQUIRE(again && !format_hazard(again, &divisors) && again->id == format->id);
-	REQUIRE(again->fields.count == format->fields.count);
+	REQUIRE(again && !format_hazard(again, again->print_fmt, &divisors));
+	REQUIRE(again->id == format->id && again->fields.count == format->fields.count);
 	for (size_t i = 0; i < format->fields.count; i++) {
 		const struct field *old = &format->fields.items[i], *new = &again->fields.items[i];
 
@@ -49,14 +45,21 @@ static void check_replacement(struct context *ctx, struct format *format)
 static void check_format(struct context *ctx, struct format *format, struct span payload)
 {
 	struct divisors divisors = { 0 };
-	const char *hazard = format_hazard(format, &divisors);
+	struct buffer text = { 0 };
+	const char *hazard =
+		format_hazard(format, format_text_put_recorded(&text, format), &divisors);
 
+	if (!hazard)
+		check_same_layout(ctx, format, buffer_span(&text));
 	REQUIRE(!format->flaw || (hazard && !format->fields.count));
 	for (size_t i = 0; i < format->fields.count; i++)
 		check_field(&format->fields.items[i], payload);
 	format_fits(format, payload, false);
 	payload_hazard(format, &divisors, payload, false);
-	check_replacement(ctx, format);
+	text.size = 0;
+	format_text_put_plain(&text, format);
+	check_same_layout(ctx, format, buffer_span(&text));
+	buffer_free(&text);
 }
 
 static void read_tracing_data(struct format_taker *taker, struct span data)

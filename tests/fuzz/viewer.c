@@ -80,10 +80,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!format)
 		return 0;
 	event.size = fill_payload(format);
-	if (format_hazard(format, &divisors) || payload_hazard(format, &divisors, event, false))
+	if (format_hazard(format, format_text_put_recorded(&stored, format), &divisors) ||
+	    payload_hazard(format, &divisors, event, false)) {
+		stored.size = 0;
 		format_text_put_plain(&stored, format);
-	else
-		format_text_put_recorded(&stored, format);
+	}
 	view(format, buffer_span(&stored), event);
 	buffer_free(&stored);
 	memset(payload, 0, event.size);

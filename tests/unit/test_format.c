@@ -29,9 +29,12 @@ static bool is_hazard(const char *fields, const char *print_format)
 	static const uint8_t payload[16] = { 7, [8] = 5 };
 	struct format *format = parse(fields, print_format);
 	struct divisors divisors = { 0 };
+	struct buffer text = { 0 };
 	bool found =
-		format_hazard(format, &divisors) ||
+		format_hazard(format, format_text_put_recorded(&text, format), &divisors) ||
 		payload_hazard(format, &divisors, (struct span){ payload, sizeof(payload) }, false);
+
+	buffer_free(&text);
 	format_free(format);
 	return found;
 }
@@ -60,28 +63,86 @@ TEST(fields_of_each_kind_are_told_apart)
 	format_free(format);
 }
 
+TEST(a_declaration_gives_the_size_of_an_element)
+{
+	static const struct {
+		const char *declaration;
+		unsigned int size, number_size;
+		enum field_kind kind;
+		enum field_place place;
+	} cases[] = {
+		{ "enum band80211 x[2]", 8, 4, FIELD_ARRAY, FIELD_FIXED },
+		{ "enum packed32 x[4]", 4, 1, FIELD_ARRAY, FIELD_FIXED },
+		{ "struct point x[2]", 24, 1, FIELD_ARRAY, FIELD_FIXED },
+		{ "along_t x[4]", 8, 2, FIELD_ARRAY, FIELD_FIXED },
+		{ "wchar_t x[2]", 4, 2, FIELD_ARRAY, FIELD_FIXED },
+		{ "unsigned x[COUNT]", 8, 4, FIELD_ARRAY, FIELD_FIXED },
+		{ "char * x[COUNT]", 16, 8, FIELD_ARRAY, FIELD_FIXED },
+		{ "char x[]", 20, 1, FIELD_STRING, FIELD_FIXED },
+		{ "struct blob x", 20, 1, FIELD_ARRAY, FIELD_FIXED },
+		{ "__data_loc struct ipv6_key64[] x", 4, 1, FIELD_ARRAY, FIELD_DATA_LOC },
+		{ "__data_loc unsigned short int[] x", 4, 2, FIELD_ARRAY, FIELD_DATA_LOC },
+		{ "__data_loc long long[] x", 4, 8, FIELD_ARRAY, FIELD_DATA_LOC },
+		{ "__data_loc long[] x", 8, 8, FIELD_ARRAY, FIELD_DATA_LOC },
+		{ "__rel_loc char x[]", 4, 1, FIELD_STRING, FIELD_REL_LOC },
+		{ "__rel_loc char x", 4, 1, FIELD_STRING, FIELD_REL_LOC },
+		{ "__rel_loc u8 x[]", 4, 1, FIELD_ARRAY, FIELD_REL_LOC },
+		{ "__rel_loc unsigned int x[]", 4, 4, FIELD_ARRAY, FIELD_REL_LOC },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct buffer line = { 0 };
+		const struct field *field;
+		struct format *format;
+
+		field_line_put(&line, cases[i].declaration, 8, cases[i].size, false);
+		format = parse(buffer_text(&line), "\"\"");
+		field = format_field(format, "x", cases[i].kind);
+		assert_non_null(field);
+		assert_int_equal(field->number_size, cases[i].number_size);
+		assert_int_equal(field->place, cases[i].place);
+		format_free(format);
+		buffer_free(&line);
+	}
+}
+
+TEST(a_format_that_prints_well_keeps_its_bytes)
+{
+	struct format *format =
+		parse(TWO_NUMBERS "\tfield:__data_loc char[] s;\toffset:16;\tsize:4;\tsigned:1;\n"
+				  "\tfield:u16 v[2];\toffset:20;\tsize:4;\tsigned:0;\n",
+		      "\"100%% \\\"%.*s\\\"\\t\" \"%s\n\" ,REC->a,  __get_str(s), \"sizeof(u8)\" ");
+	struct buffer text = { 0 };
+
+	format_text_put_recorded(&text, format);
+	assert_int_equal(text.size, format->text.size);
+	assert_memory_equal(text.data, format->text.data, text.size);
+	buffer_free(&text);
+	format_free(format);
+}
+
 TEST(text_that_crashes_readers_is_a_hazard)
 {
 	static const char *const print_formats[] = {
 		"\"%d\", REC->a[",
 		"\"%d\", sizeof(",
-		"\"%d\", sizeof",
-		"\"%d\", REC->",
 		"\"%d\", REC->a / 0",
 		"\"%d\", REC->a / HZ",
 		"\"%d\", REC->a % REC->b",
 		"\"%d\", REC->a / (REC->b + 1)",
 		"\"%d\", REC->a / (REC->a * REC->b)",
-		"\"%d\", REC->b == 0 ? 0 : (100 * REC->a) / REC->b",
+		"\"%d\", REC->a + REC->b ? REC->a / REC->b : 0",
+		"\"%d\", REC->a ? 1 : REC->b ? 1 / REC->b : 0",
+		"\"%s\", __get_rel_cpumask(missing)",
+		"\"%s\", __print_symbolic((1), { 1, \"one\" })",
 		"\"%d\", REC->b ? 0 : REC->a / REC->b",
 		"\"%d\", !REC->b ? REC->a / REC->b : 0",
 		"\"%d\", REC->a[4000000000]",
 		"\"%d\", REC->a % -1",
-		"\"%d\", sizeof(REC->a)",
+		"\"%d\", sizeof(REC->common_pid), 1",
 		"\"%s\", __get_cpumask(missing)",
 		"\"%d\", REC->a / __get_str(b)",
 		"\"%d\", REC->a[1].x",
-		"\"%s\", __print_symbolic(1, { 1, \"one\" })",
 		"\"%s\", __print_symbolic(REC->missing, { 1, \"one\" })",
 		"\"%999999999d\", REC->a",
 	};
@@ -90,6 +151,7 @@ TEST(text_that_crashes_readers_is_a_hazard)
 	for (size_t i = 0; i < ARRAY_SIZE(print_formats); i++)
 		assert_true(is_hazard(TWO_NUMBERS, print_formats[i]));
 	assert_true(is_hazard("\tfield:int a;\toffset:4000000000;\tsize:4;\tsigned:1;\n", "\"\""));
+	assert_true(is_hazard("\tfield:int a;\toffset:x;\tsize:4;\tsigned:1;\n", "\"\""));
 	assert_true(is_hazard("\tfield:int a[", "\"\""));
 	assert_true(is_hazard("\tfield:a.b c;\toffset:8;\tsize:4;\n", "\"\""));
 	assert_true(
@@ -106,6 +168,11 @@ TEST(what_kernels_write_is_no_hazard)
 	static const char *const print_formats[] = {
 		"\"a/b=%d%% (\", REC->b / REC->a",
 		"\"%d\", REC->b ? REC->a / REC->b : 0",
+		"\"%d\", REC->b == 0 ? 0 : (100 * REC->a) / REC->b",
+		"",
+		"\"%d\", REC->a[1] == 2",
+		"\"%d\", sizeof(REC->a)",
+		"\"%s\", __print_symbolic(1, { 1, \"one\" })",
 		"\"%lu\", (jiffies - REC->a) / 250",
 		"\"%d\", REC->a / ((unsigned long)(1UL) << 12)",
 		"\"%d\", REC->a / sizeof(u64)",
@@ -172,6 +239,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(fields_of_each_kind_are_told_apart),
+		cmocka_unit_test(a_declaration_gives_the_size_of_an_element),
+		cmocka_unit_test(a_format_that_prints_well_keeps_its_bytes),
 		cmocka_unit_test(text_that_crashes_readers_is_a_hazard),
 		cmocka_unit_test(what_kernels_write_is_no_hazard),
 		cmocka_unit_test(only_fields_printed_as_symbols_are_code_addresses),
