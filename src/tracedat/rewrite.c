@@ -5,6 +5,8 @@
  */
 #include "tracedat/rewrite.h"
 
+#include <inttypes.h>
+
 #include "trace/c_tokens.h"
 #include "trace/c_types.h"
 
@@ -44,6 +46,23 @@ static bool work_out_size(struct buffer *out, const struct format *format, struc
 	if (!size || !inside.size || has_char(inside, "([") || (field && operand.size))
 		return false;
 	buffer_printf(out, "%u ", size);
+	return true;
+}
+
+/* It has no __get_str(argv[0]). field_lines_copy() has declared that string as argv_0. */
+static bool name_string_of_array(struct buffer *out, const struct format *format, struct span *rest)
+{
+	struct span name;
+	uint64_t index;
+
+	if (!take_tokens(rest, "("))
+		return false;
+	name = take_token(rest);
+	if (!take_tokens(rest, "[") || !text_take_number(rest, 10, &index) ||
+	    !take_tokens(rest, "])") || field_named(&format->fields, name))
+		return false;
+	buffer_printf(out, "__get_str(%.*s_%" PRIu64 ")", (int)name.size, (const char *)name.data,
+		      index);
 	return true;
 }
 
@@ -117,6 +136,7 @@ static const struct {
 } rules[] = {
 	{ "REC", name_common_pid },
 	{ "sizeof", work_out_size },
+	{ "__get_str", name_string_of_array },
 	{ "__print_dynamic_array", expand_dynamic_array },
 	{ "__print_flags", anchor_flags },
 	{ "__print_symbolic", anchor_symbolic },

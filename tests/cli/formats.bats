@@ -99,6 +99,18 @@ prints() {
 	done
 }
 
+@test "a probe's array of strings is printed as the kernel prints it" {
+	record <<-EOF
+		$(declared '"argv={%s,%s}", __get_str(argv[0]), __get_str(argv[1])' \
+			'__data_loc char[][2] argv' 8 8)
+		field '__data_loc char[] a'
+		field '__data_loc char[] b'
+		sample odd time=1.0 .a=ls .b=-l
+	EOF
+	converts_quietly in.data
+	equal "$(texts)" 'argv={ls,-l}'
+}
+
 @test "a division in the second branch of a conditional keeps its value" {
 	converts_quietly "$FAULTS/devfreq.data"
 	equal "$(texts | grep -o 'load=.*' | xargs)" 'load=50 load=0'
