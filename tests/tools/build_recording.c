@@ -30,6 +30,7 @@ static void start_recording(struct recording *rec)
 	rec->big_endian = line_flag(line, "big");
 	rec->long_size = line_number(line, "bits", 64) / 8;
 	rec->cpus = line_number(line, "cpus", 4);
+	rec->first_id = line_number(line, "first_id", 0);
 	rec->data = new_bytes(rec);
 	for (size_t id = 0; id < FEATURE_COUNT; id++)
 		rec->features[id] = new_bytes(rec);
@@ -100,6 +101,21 @@ static void add_printk(struct recording *rec, struct line *line)
 	put_text(&rec->printk, "%s\n", line_word(line, 1));
 }
 
+/* The attrs in this feature are left empty, since readers take them from the header. */
+static void add_event_names(struct recording *rec, struct line *line)
+{
+	struct bytes *names = &rec->features[FEATURE_EVENT_NAMES];
+
+	(void)line;
+	put_number(names, rec->event_count, 4);
+	put_number(names, 0, 4);
+	for (size_t i = 0; i < rec->event_count; i++) {
+		put_number(names, 0, 4);
+		put_number(names, strlen(rec->events[i].name) + 1, 4);
+		put_string(names, rec->events[i].name);
+	}
+}
+
 static void keep_plain(struct recording *rec, struct line *line)
 {
 	(void)line;
@@ -112,9 +128,11 @@ static void obey(struct recording *rec, struct line *line)
 		const char *verb;
 		void (*obey)(struct recording *rec, struct line *line);
 	} verbs[] = {
-		{ "event", add_event },   { "field", add_field },     { "build_id", add_build_id },
-		{ "clock", add_clock },   { "feature", add_feature }, { "kallsyms", add_kallsyms },
-		{ "printk", add_printk }, { "pack", pack_records },   { "plain", keep_plain },
+		{ "event", add_event },       { "field", add_field },
+		{ "build_id", add_build_id }, { "clock", add_clock },
+		{ "feature", add_feature },   { "kallsyms", add_kallsyms },
+		{ "printk", add_printk },     { "pack", pack_records },
+		{ "plain", keep_plain },      { "event_names", add_event_names },
 	};
 	const char *verb = line_word(line, 0);
 

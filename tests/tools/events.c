@@ -11,8 +11,8 @@
 uint64_t sample_bit(const char *part)
 {
 	static const char *const parts[] = {
-		"ip", "tid", "time",   "addr",   "read", "callchain",
-		"id", "cpu", "period", "stream", "raw",  [16] = "identifier",
+		"ip",  "tid",    "time",   "addr", "read",     "callchain",     "id",
+		"cpu", "period", "stream", "raw",  "branches", [14] = "weight", [16] = "identifier",
 	};
 	size_t size = strcspn(part, ",");
 
@@ -55,6 +55,7 @@ void add_event(struct recording *rec, struct line *line)
 	event->read_format = line_number(line, "read_format", 0);
 	event->flags = (line_flag(line, "no_trailers") ? 0 : FLAG_SAMPLE_ID_ALL) |
 		       (line_flag(line, "frequency") ? FLAG_FREQUENCY : 0) |
+		       (line_flag(line, "switches") ? FLAG_CONTEXT_SWITCH : 0) |
 		       (line_flag(line, "backward") ? FLAG_WRITE_BACKWARD : 0);
 }
 
@@ -68,7 +69,8 @@ struct event *find_event(struct recording *rec, const char *name)
 
 uint64_t event_id(const struct recording *rec, const struct event *event, uint64_t cpu)
 {
-	return (uint64_t)(event - rec->events + 1) * IDS_PER_EVENT + cpu % rec->cpus;
+	return rec->first_id + (uint64_t)(event - rec->events + 1) * IDS_PER_EVENT +
+	       cpu % rec->cpus;
 }
 
 static void put_field_line(struct bytes *out, const char *declaration, size_t offset, size_t size,
@@ -145,6 +147,7 @@ void put_payload(struct recording *rec, struct bytes *out, const struct event *e
 			set_field(&payload, &owner->fields[i],
 				  line_text(line, owner->fields[i].key, ""));
 	}
+	put_list(&payload, line_text(line, "raw", ""), 8);
 	for (uint64_t left = line_number(line, "noise", 0); left; left--) {
 		rec->noise = rec->noise * UINT64_C(6364136223846793005) + 1;
 		put_number(&payload, rec->noise >> 56, 1);

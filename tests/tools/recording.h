@@ -15,6 +15,7 @@
 #define FLAG_FREQUENCY (1U << 10)
 #define FLAG_SAMPLE_ID_ALL (1U << 18)
 #define FLAG_USE_CLOCK_ID (1U << 25)
+#define FLAG_CONTEXT_SWITCH (1U << 26)
 #define FLAG_WRITE_BACKWARD (1U << 27)
 
 enum record_type {
@@ -42,6 +43,7 @@ enum feature {
 	FEATURE_ARCHITECTURE = 6,
 	FEATURE_CPUS = 7,
 	FEATURE_COMMAND_LINE = 11,
+	FEATURE_EVENT_NAMES = 12,
 	FEATURE_CLOCK_RESOLUTION = 23,
 	FEATURE_DIRECTORY = 24,
 	FEATURE_COMPRESSED = 27,
@@ -82,6 +84,7 @@ struct recording {
 	size_t long_size;
 	uint64_t cpus;
 	uint64_t clock_id;
+	uint64_t first_id;
 	struct event events[MOST_EVENTS];
 	size_t event_count;
 	struct bytes features[FEATURE_COUNT];

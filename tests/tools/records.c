@@ -6,6 +6,8 @@
 
 #define MISC_KERNEL 1
 #define MISC_USER 2
+#define MISC_OUT_OR_EXEC 0x2000
+#define MISC_PREEMPTED 0x4000
 #define FIRST_USER_RECORD 64
 #define FIRST_SIMPLEPERF_RECORD 32768
 #define HEADER_SIZE 8
@@ -41,6 +43,8 @@ static const struct plain_record plain_records[] = {
 			 { "offset", 8 }, { "device", 8 }, { "inode", 8 }, { "generation", 8 },
 			 { "protection", 4 }, { "flags", 4 }, { "name", 0 } } },
 	{ "lost_samples", 13, { { "count", 8 } } },
+	{ "switch", 14, { { NULL, 0 } } },
+	{ "switch_wide", 15, { { "other", 4 }, { "other", 4 } } },
 	{ "ksymbol", 17, { { "start", 8 }, { "length", 4 }, { "kind", 2 }, { "flags", 2 },
 			   { "name", 0 } } },
 	{ "round", 68, { { NULL, 0 } } },
@@ -112,12 +116,16 @@ static void finish_record(struct recording *rec, struct line *line, unsigned int
 					       "cpu", "identifier", NULL };
 	const struct event *event = find_event(rec, line_text(line, "event", NULL));
 
+	uint64_t misc = line_flag(line, "kernel") ? MISC_KERNEL : MISC_USER;
+
+	if (line_flag(line, "out") || line_flag(line, "exec"))
+		misc |= MISC_OUT_OR_EXEC;
+	if (line_flag(line, "preempted"))
+		misc |= MISC_OUT_OR_EXEC | MISC_PREEMPTED;
 	pad_to(body, 8);
 	if (type < FIRST_USER_RECORD && (event->flags & FLAG_SAMPLE_ID_ALL))
 		put_parts(rec, body, event, line, trailer);
-	put_record(&rec->data, type,
-		   line_number(line, "misc", line_flag(line, "kernel") ? MISC_KERNEL : MISC_USER),
-		   body);
+	put_record(&rec->data, type, line_number(line, "misc", misc), body);
 }
 
 static void add_plain(struct recording *rec, struct line *line, const struct plain_record *record)
@@ -164,12 +172,15 @@ static void add_sample(struct recording *rec, struct line *line)
 	struct bytes body = new_bytes(rec);
 
 	put_parts(rec, &body, event, line, parts);
-	if (event->sample_type & sample_bit("read"))
+	if (*line_text(line, "read", ""))
+		put_list(&body, line_text(line, "read", ""), 8);
+	else if (event->sample_type & sample_bit("read"))
 		put_counters(&body, event->read_format);
 	if (event->sample_type & sample_bit("callchain"))
 		put_counted_list(&body, line_text(line, "stack", ""));
 	if (event->sample_type & sample_bit("raw"))
 		put_payload(rec, &body, event, line);
+	put_list(&body, line_text(line, "tail", ""), 8);
 	put_record(&rec->data, RECORD_SAMPLE, line_number(line, "misc", MISC_KERNEL), &body);
 }
 
