@@ -13,6 +13,8 @@ struct dso_search {
 	const char *root;           /* the symfs: "" for this machine, NULL for none */
 	struct debuginfod *servers; /* NULL if none may be asked */
 	bool wants_lines;
+	/* The root's debug files count only in a symfs, and on the machine that recorded. */
+	bool uses_debug_folder;
 };
 
 struct found_file {

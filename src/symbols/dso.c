@@ -136,6 +136,12 @@ static int search_for(struct dsos *dsos, struct dso *dso)
 	int status;
 
 	dso->was_searched = true;
+	/* A trace made elsewhere does not depend on which debug packages that machine happens to
+	 * have. */
+	dsos->search.uses_debug_folder =
+		dsos->search.root &&
+		(*dsos->search.root || is_this_host(&dsos->provenance.origin) ||
+		 dsos_are_of_this_machine(dsos));
 	/* A library that was loaded from a memfd can still be found by its build id. */
 	if (is_file(name) || is_vdso(name)) {
 		if (snprintf(path, sizeof(path), "%s", name->path) >= PATH_MAX)

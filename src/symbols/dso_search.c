@@ -66,6 +66,8 @@ static int try_debug_folder(const struct dso_search *search, const struct build_
 {
 	struct build_id shorter = without_padding(id);
 
+	if (!search->uses_debug_folder)
+		return 0;
 	return try_id_link(search->ctx, search->root, DEBUG_FOLDER, &shorter, suffix, source,
 			   found);
 }
@@ -172,7 +174,7 @@ static int try_debuglink(const struct dso_search *search, const char *path,
 	if (status <= 0 || link.overrun || strchr(name, '/'))
 		return MIN(status, 0);
 	found->source = "debug-file";
-	for (size_t i = 0; i < ARRAY_SIZE(around); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(around) - !search->uses_debug_folder; i++) {
 		status = open_below(search->ctx, &found->file, search->root, "%s%.*s%s/%s",
 				    around[i][0], folder_size, path, around[i][1], name);
 		if (status > 0)

@@ -7,6 +7,7 @@
 #include "symbols/dwarf_expression.h"
 #include "symbols/rule_cache.h"
 #include "symbols/sigframe.h"
+#include "symbols/vdso_frame.h"
 
 #define ARM64_FEWEST_ADDRESS_BITS 36
 
@@ -238,23 +239,39 @@ static HOT_INLINE const struct rule *enter_caller(struct unwinder *unwinder, str
 	return rule;
 }
 
+/* Moves to the caller's frame by whatever tells where that is. Returns 1, 0 if nothing does, or -1.
+ */
+static HOT_INLINE int step_out(struct unwinder *unwinder, struct walk *walk,
+			       const struct rule *rule, struct unwound *result)
+{
+	if (unlikely(rule->is_in_vdso) &&
+	    sigframe_step(walk->arch, &walk->stack, walk->is_exact, &walk->registers, &walk->pc)) {
+		result->is_exact[result->depth - 1] = walk->is_exact = true;
+		return 1;
+	}
+	if (unlikely(rule->is_in_vdso) && rule->kind == RULE_NONE && result->depth == 1 &&
+	    walk->arch->machine == EM_X86_64) {
+		walk->is_exact = false;
+		return vdso_frame_step(&unwinder->cache, walk->state, &walk->stack,
+				       &walk->registers, &walk->pc);
+	}
+	return step(walk, rule);
+}
+
 static int walk_stack(struct unwinder *unwinder, struct walk *walk, struct unwound *result)
 {
 	const struct rule *rule = rule_at(unwinder, walk, walk->pc);
 
 	while (rule && result->depth < result->capacity) {
 		size_t frame = result->depth++;
+		int status;
 
 		result->addresses[frame] = walk->pc;
 		result->is_exact[frame] = walk->is_exact || rule->kind == RULE_SIGNAL;
-		if (unlikely(rule->is_in_vdso) &&
-		    sigframe_step(walk->arch, &walk->stack, walk->is_exact, &walk->registers,
-				  &walk->pc)) {
-			result->is_exact[frame] = true;
-			walk->is_exact = true;
-		} else if (!step(walk, rule)) {
+		status = step_out(unwinder, walk, rule, result);
+		if (status <= 0) {
 			result->is_cut = rule->kind != RULE_OUTERMOST;
-			return 0;
+			return status;
 		}
 		if (!walk->pc) {
 			/* A signal that interrupts address 0 was raised by a call to it. */

@@ -62,6 +62,9 @@ int mmap_describe_kernel(struct context *ctx, const struct mmap_record *map,
 					       map->end - map->start);
 	if (map->id.build_id.size)
 		kernel->build_id = map->id.build_id;
+	/* The later parts of a --switch-output run describe the kernel up to another end. */
+	if (kernel->length && kernel->anchor_address == map->file_offset)
+		return 0;
 	/* The offset is the address of the symbol that the name ends in, or 0 if that was hidden.
 	 */
 	if (map->file_offset && name.size && name.size < sizeof(kernel->anchor)) {

@@ -46,7 +46,9 @@ static int make_way_for(struct switches *switches, uint32_t cpu, int32_t tid, ui
 static int come_in(struct switches *switches, uint32_t cpu, int32_t tid, uint64_t time)
 {
 	struct shown_thread *shown = &switches->cpus[cpu];
-	bool is_shown = shown->tid == tid;
+	/* A sched_switch by task names the next thread some time before that runs, if it is
+	 * followed at all. */
+	bool is_shown = shown->tid == tid && shown->is_followed;
 
 	if (make_way_for(switches, cpu, tid, time) < 0)
 		return -1;
