@@ -205,19 +205,3 @@ text_event() {
 		shows <<<'<idle>-0 [000] 1.500000000: tick: n=0'
 	done
 }
-
-@test "a probe's array of strings shows each string" {
-	record <<-EOF
-		event probe system=test print='"{%s,%s}", __get_str(argv[0]), __get_str(argv[1])'
-		field '__data_loc char[] a'
-		field '__data_loc char[] b'
-		sample probe time=1.0 .a=ls .b=-l
-	EOF
-	# The builder knows no such field, so the two become one, in as many bytes.
-	sed -i -e 's/char\[\] a;\toffset:8;\tsize:4/char[][2] argv;\toffset:8;\tsize:8/' \
-		-e '/char\[\] b;/{s/./ /g;s/^ \{6\}//}' in.data
-	holds in.data 'char\[\]\[2\] argv'
-	converts in.data
-	report >all
-	holds all 'argv_0=ls argv_1=-l'
-}

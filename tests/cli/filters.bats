@@ -119,3 +119,53 @@ id_of_thread() {
 	converts --cpu 9 --allow-empty "$BASIC"
 	summary_has '.events == 0 and .left_out.cpu_filter == 305'
 }
+
+@test "--event takes a list, but a comma in brackets is part of the pattern" {
+	keeps 'event == "sched_switch:" || event == "sched_waking:"' -e sched_switch,sched:sched_waking
+	keeps 'event == "sched_switch:"' -e 'sched_[s,x]w*,sched_waking,!*waking'
+	exits 2 -e sched_switch, "$BASIC" "$OUT"
+}
+
+record_two_processes() {
+	record <<-EOF
+		$(switch_event)
+		comm tid=10 name=server
+		fork time=0.5 pid=10 tid=11 ptid=10
+		comm time=0.6 pid=10 tid=11 name=flusher
+		comm time=2.5 pid=10 tid=11 name=done
+		comm tid=20 name=client
+		sample tick time=1.0 tid=10 .n=1
+		sample tick time=2.0 pid=10 tid=11 .n=2
+		sample tick time=3.0 tid=20 .n=3
+		$(switch 4.0 client:20 done:11)
+		fork time=5.0 tid=11 ptid=20
+		sample tick time=6.0 tid=11 .n=4
+	EOF
+}
+
+@test "--pid keeps all threads of a process and the switches to them, but no later holder of an id" {
+	record_two_processes
+	converts --pid 10 in.data
+	equal "$(tick_numbers)" '1 2'
+	summary_has '.events == 3 and .left_out.tid_filter == 2'
+}
+
+@test "--comm keeps threads that ever had such a name" {
+	record_two_processes
+	converts --comm 'flush*' in.data
+	equal "$(tick_numbers)" 2
+	converts --comm client in.data
+	equal "$(tick_numbers)" '3 4'
+	converts --comm client --pid 20 in.data
+	equal "$(tick_numbers)" 3
+}
+
+@test "a filter that leaves nothing is named, with what the recording has" {
+	record_two_processes
+	refuses no-events --time 7,8 in.data
+	says --time '1.000000000,6.000000000'
+	refuses no-events --cpu 3 in.data
+	says '--cpu .* CPUs 0;'
+	refuses no-events --time 1,8 --comm nobody in.data
+	says --comm 'client 20/20' 'server 10/10'
+}

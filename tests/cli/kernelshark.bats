@@ -47,15 +47,18 @@ loads_as_perf_lists() {
 	holds entries ' 1.999999990: missed_events: missed_events=42$'
 }
 
-# The CPU plot draws whichever thread the entries name, so a stack must not change who that is.
+# The CPU plot draws the thread of the latest entry, and for a switch the next thread.
 @test "stacks leave the CPU plot as it is without them" {
 	plot() {
-		kernelshark_entries | sed -nE 's/^.*-([0-9]+) (\[[0-9]+\]) ([0-9.]+): .*/\2 \3 \1/p' |
+		kernelshark_entries | sed -nE 's/^.* (\[[0-9]+\] [0-9.]+): sched.sched_switch: .*(next_pid=|==> .*:)([0-9]+) .*/\1 \3/p
+			s/^.*-([0-9]+) (\[[0-9]+\]) ([0-9.]+): .*/\2 \3 \1/p' |
 			awk '{ last[$1 " " $2] = $3 } END { for (at in last) print at, last[at] }' | sort
 	}
 	converts --no-stacks "$X86/callchain.data"
 	plot >without
 	converts "$X86/callchain.data"
 	summary_has '.added.kernel_stack == 213'
+	same_lines without <(plot)
+	converts --stack-rows "$X86/callchain.data"
 	same_lines without <(plot)
 }

@@ -161,3 +161,66 @@ marked_as_lost() {
 	converts in.data
 	warns lost-earlier '4242 of the lost events'
 }
+
+@test "only loss that overlaps --time is marked" {
+	converts_fixture x86_64-6.1/lost --time ,126.732239024
+	report >shown
+	lacks shown DROPPED
+	summary_has '.lost == 7831 and (.complete | not)'
+	record <<-EOF
+		sample tick time=1.0
+		lost time=2.0 count=5
+		sample tick time=2.0
+		sample tick time=3.0
+		sample tick time=4.0
+		lost time=5.0 count=7
+		sample tick time=5.0
+	EOF
+	converts --time 2,4 in.data
+	equal "$(report | grep -c DROPPED)" 0
+	converts --time 1.5,4.5 in.data
+	equal "$(report | grep DROPPED | xargs)" 'CPU:0 [5 EVENTS DROPPED] CPU:0 [7 EVENTS DROPPED]'
+}
+
+@test "the marker of a CPU with no kept event bears any shift that the events bear" {
+	record <<-EOF
+		lost time=1.0 cpu=1 count=5
+		sample tick time=1.0 cpu=1 tid=9
+		sample tick time=8.0 tid=8
+	EOF
+	converts --tid 8 --time-offset -8000000000 in.data
+	holds <(report) 'CPU:1 \[5 EVENTS DROPPED\]'
+}
+
+@test "loss and throttling of an event that is not converted leave the trace complete" {
+	record <<-EOF
+		event cycles type=0 config=0 without=raw
+		id_index
+		sample tick time=1.0 cpu=1
+		throttle time=1.2 cpu=1 event=cycles
+		lost time=1.5 cpu=1 count=40
+		sample tick time=2.0 cpu=1
+		sample cycles time=2.5 cpu=1
+		lost_samples event=cycles id=20001 count=40
+		lost_samples event=cycles id=20002 count=3
+	EOF
+	converts --strict in.data
+	summary_has '.lost == 0 and .complete'
+	equal "$(report | grep -c DROPPED)" 0
+	exits 3 --force --samples --strict --summary summary.json in.data "$OUT"
+	summary_has '.lost == 43'
+	warns throttled
+}
+
+@test "a marker stays where converted events may be among the lost" {
+	record <<-EOF
+		event cycles type=0 config=0 without=raw
+		id_index
+		lost time=1.5 cpu=1 count=40
+		sample tick time=2.0 cpu=1
+		lost_samples event=cycles id=20001 count=39
+		lost_samples id=10001 count=1
+	EOF
+	converts in.data
+	equal "$(report | grep DROPPED)" 'CPU:1 [40 EVENTS DROPPED]'
+}

@@ -57,3 +57,95 @@ our_samples() {
 	warns samples-left-out
 	warns guest-left-out
 }
+
+# record_profile [WORD...] <SCRIPT: as a plain `perf record`, whose samples have no CPU.
+record_profile() {
+	{
+		printf '%s\n' machine "event cycles type=0 config=0 layout=ip,tid,time,period $*"
+		cat
+	} | "$TOOLS/build-recording" >in.data
+}
+
+@test "samples without a CPU get lanes, on which no threads overlap" {
+	record_profile <<-EOF
+		sample cycles time=5.0 tid=9
+		sample cycles time=1.0 tid=7
+		sample cycles time=2.0 tid=8
+		sample cycles time=3.0 tid=7
+		sample cycles time=6.0 tid=8
+	EOF
+	refuses no-tracepoints in.data
+	says 'with --samples$'
+	converts --samples in.data
+	equal "$(report | sed -E 's/^.*-([0-9]+ \S+ .).*/\1/' | xargs)" \
+		'7 [000] 1 8 [001] 2 7 [000] 3 9 [000] 5 8 [001] 6'
+	warns lanes 'not real CPUs' --sample-cpu
+	summary_has '.lanes == {first: 0, count: 2}'
+}
+
+@test "lanes come after the CPUs where only some events have none" {
+	record <<-EOF
+		event cycles type=0 config=0 layout=identifier,ip,tid,time
+		sample tick time=1.0 cpu=3 tid=7
+		sample cycles time=2.0 tid=7
+	EOF
+	converts --samples in.data
+	equal "$(report | cut -d ' ' -f 2,4 | xargs)" '[003] tick: [004] perf_cycles:'
+	summary_has '.lanes == {first: 4, count: 1}'
+}
+
+@test "--samples is not advised for samples that have no time" {
+	record_profile without=time <<<'sample cycles tid=7'
+	refuses no-tracepoints in.data
+	says 'perf record -T'
+}
+
+@test "counter values are the changes that perf prints" {
+	converts_fixture x86_64-6.1/group-read
+	warns counters-left-out --samples
+	summary_has '.left_out.counters == 134'
+	converts_fixture x86_64-6.1/group-read --samples
+	same_lines <(script_of x86_64-6.1/group-read | sed -nE 's/^.* (\[[0-9]+\] [0-9.]+:) ([0-9]+) cpu-clock.*/\1 \2/p' | sort) \
+		<(report | sed -nE 's/^\S.* (\[[0-9]+\] [0-9.]+:) perf_counter: name=cpu_clock change=/\1 /p' | sort)
+}
+
+@test "a counter's change follows its own buffer, however the samples are sorted" {
+	record_profile with=identifier,cpu,read read_format=4 <<-EOF
+		sample cycles time=3.0 cpu=0 id=10000 read=100,10000
+		sample cycles time=4.0 cpu=1 id=10000 read=250,10000
+		sample cycles time=1.0 cpu=1 id=10001 read=7,10001
+		sample cycles time=2.0 cpu=0 id=10001 read=9,10001
+		sample cycles time=5.0 cpu=0 id=10001 read=20,10001
+	EOF
+	converts --samples in.data
+	equal "$(report | sed -n 's/.*name=cycles change=//p' | xargs)" '7 2 100 150 11'
+	record_profile with=identifier,cpu,read read_format=4 backward <<-EOF
+		sample cycles time=2.0 read=30,10000
+		sample cycles time=1.0 read=10,10000
+	EOF
+	converts --samples in.data
+	equal "$(report | sed -n 's/.*name=cycles change=//p' | xargs)" '10 20'
+}
+
+@test "an off-CPU sample is its sleeper's, and the totals at perf's exit are left out by name" {
+	record <<-EOF
+		event offcpu-time type=1 config=10
+		event_names
+		comm tid=9 name=sleeper
+		mmap2 tid=9 start=0x400000 length=0x1000 name=/bin/app
+		sample tick time=1.0 tid=8
+		sample offcpu-time time=2.0 tid=8 raw=0x900000009,700000000,2,-512,0x400010,1
+		sample offcpu-time time=0xffffffff00000000 tid=9 raw=0x900000009,5,2,-512,0x400010,1
+	EOF
+	converts in.data
+	warns samples-left-out offcpu-time
+	converts --samples in.data
+	holds <(report) '^sleeper-9 \[000\] 2\.0+: perf_offcpu_time: .* symbol=/bin/app\+0x10 period=700000000 '
+	summary_has '.added.perf_offcpu_time == 1 and .left_out.other_samples == 1'
+	warns not-converted offcpu-time
+}
+
+@test "a tracepoint without its payload converts as a sample" {
+	converts_fixture x86_64-6.1-reboot/no-payload --samples
+	summary_has '.events == 0 and (.added | add) > 0 and .left_out.no_payload == 0'
+}

@@ -47,26 +47,68 @@ our_frames() {
 		<(our_frames user_stack '/^=> \w+$/d; s/\+0x\w+//')
 }
 
-@test "a stack follows its event, but goes before a sched_switch" {
+record_stacks_around_switch() {
 	TICK=with=callchain record <<-EOF
 		$(switch_event with=callchain)
+		kallsyms 'ffffffff81000000 T schedule'
+		kallsyms 'ffffffff81000100 T do_nanosleep'
 		sample tick time=1.0 cpu=2 tid=8 stack=$KERNEL,0xffffffff81000010,$USER,0x1000
-		$(switch 2.0 old:8 new:9 cpu=2 stack=$KERNEL,0xffffffff81000010,$USER,0x1000)
+		$(switch 2.0 old:8 new:9 cpu=2 stack=$KERNEL,0xffffffff81000010,0xffffffff81000110,$USER,0x1000,0x2000)
 		sample tick time=3.0 cpu=2 tid=9 stack=$USER,0x1000
 		sample tick time=4.0 cpu=2 tid=9 stack=$KERNEL
 	EOF
+}
+
+@test "a stack follows its event, and after a switch one more row names the next thread" {
+	record_stacks_around_switch
 	converts in.data
 	same_lines /dev/stdin <(report | grep -v '^=>' | cut -d ' ' -f 1-4) <<-EOF
 		old-8 [002] 1.000000000: tick:
 		old-8 [002] 1.000000000: kernel_stack:
 		old-8 [002] 1.000000000: user_stack:
+		old-8 [002] 2.000000000: sched_switch:
 		old-8 [002] 2.000000000: kernel_stack:
 		old-8 [002] 2.000000000: user_stack:
-		old-8 [002] 2.000000000: sched_switch:
+		new-9 [002] 2.000000000: perf_running:
 		new-9 [002] 3.000000000: tick:
 		new-9 [002] 3.000000000: user_stack:
 		new-9 [002] 4.000000000: tick:
 	EOF
+}
+
+@test "--stack-rows gives each stack one line, also with plugins, and adds no other row" {
+	record_stacks_around_switch
+	converts --stack-rows in.data
+	same_lines /dev/stdin <(report_with_plugins | grep ' 2\.0' | sed 's/\(sched_switch:\).*/\1/') <<-EOF
+		old-8 [002] 2.000000000: kernel_stack: schedule <- do_nanosleep
+		old-8 [002] 2.000000000: user_stack: 0x1000 <- 0x2000
+		old-8 [002] 2.000000000: sched_switch:
+	EOF
+	kernelshark_entries >entries
+	holds entries 'kernel_stack: schedule <- do_nanosleep$'
+	summary_has '.added == {kernel_stack: 2, user_stack: 3}'
+}
+
+@test "trace-cmd's profile finds the stacks of threads that sleep" {
+	converts_fixture x86_64-6.1/callchain
+	trace-cmd report --profile -i "$OUT" | grep -A 12 'Event: sched_switch:S' >profile
+	holds profile 'schedule_hrtimeout_range_clock|do_nanosleep|schedule_timeout|smpboot_thread_fn'
+}
+
+@test "the page size follows the largest event that is written" {
+	page_size() {
+		od -An -t u4 -j 14 -N 4 "$OUT" | xargs
+	}
+	TICK=with=callchain record <<-EOF
+		mmap2 tid=20 start=0x400000 length=0x1000 name=/$(printf 'long%.0s' {1..900})
+		sample tick time=1.0 tid=10 stack=$USER,$(seq -s , 4097 4200)
+		sample tick time=2.0 tid=20 stack=$USER,0x400000
+		sample tick time=3.0 tid=20 stack=$USER,0x400000,0x400010
+	EOF
+	converts --time ,2 in.data
+	equal "$(page_size)" 4096
+	converts in.data
+	equal "$(page_size)" 8192
 }
 
 @test "deep stacks keep every frame, and no context marker" {
@@ -136,10 +178,11 @@ our_frames() {
 	summary_has '.added == {} and .left_out.stacks == 213'
 }
 
-@test "DWARF dumps are not unwound, and one warning says so" {
-	agrees_with_perf x86_64-6.1/dwarf
-	warns dwarf-stacks '--call-graph fp'
-	equal "$(grep -c DWARF messages)" 1
+@test "without its program, a DWARF dump gives the sampled frame alone" {
+	agrees_with_perf x86_64-6.1/dwarf --symfs none
+	equal "$(our_frames user_stack | cut -d ' ' -f 3 | sort | uniq -c | xargs)" '41 1'
+	warns dwarf-stacks '41 DWARF stacks end early' --symfs
+	summary_has '.cut_stacks == 41'
 }
 
 @test "tasks outside perf's namespace all have id 0, and lend each other no maps" {

@@ -6,7 +6,7 @@ load helpers
 
 @test "sched_switch without -a or -C" {
 	converts_fixture x86_64-6.1/per-task
-	warns switch-per-task 'perf record -a'
+	warns switch-per-task 'can be false' --switch-events ' -a'
 	converts_fixture x86_64-6.1-reboot/per-thread-migrating
 	warns switch-per-task
 	converts_fixture x86_64-6.1/per-task --event '!sched_switch'
@@ -14,7 +14,7 @@ load helpers
 }
 
 @test "recordings of whole CPUs bring no warning" {
-	for name in x86_64-6.1/{basic,cpu-subset,overwrite,threads} x86_64-{5.10,7.2}/sched s390x-6.1/pipe; do
+	for name in x86_64-6.1/{basic,cpu-subset,threads} x86_64-{5.10,7.2}/sched s390x-6.1/pipe; do
 		converts_fixture "$name"
 		summary_has '.warnings == []'
 	done
@@ -104,4 +104,27 @@ load helpers
 	} | record
 	converts in.data
 	does_not_warn switch-per-task
+}
+
+@test "a wrapped --overwrite recording says from when all CPUs are covered" {
+	local latest
+	latest=$(listing x86_64-6.1/overwrite | sort -k 3,3n | awk '!seen[$2]++ { time = $3 } END { print time }')
+	converts_fixture x86_64-6.1/overwrite --strict
+	warns overwritten "covered from ${latest%:} s"
+	summary_has .complete
+}
+
+@test "an --overwrite recording that did not wrap brings no warning" {
+	ticks 1 20 | tac | TICK=backward record
+	converts in.data
+	summary_has '.warnings == []'
+}
+
+@test "what only perf can show is named" {
+	TICK=with=branches,weight record <<-EOF
+		sample tick time=1.0 tail=0,7
+		auxtrace length=64
+	EOF
+	converts in.data
+	warns not-converted 'hardware traces, branch stacks, weights$'
 }

@@ -144,8 +144,9 @@ static int survey_file(struct survey *survey, uint16_t index)
 	found->files[index].run = found->loss.run;
 	found->loss.all.restated = add_saturating(found->loss.all.restated, file->stated_loss);
 	/* Each file describes the tasks anew, which must not change what came before it. */
-	found->tasks.found_at =
-		file->start ? MIN(survey->trace->last_time, file->start) : survey->trace->last_time;
+	if (survey->trace->last_time)
+		found->tasks.found_at = MIN(add_saturating(survey->trace->last_time, 1),
+					    file->start ? file->start : UINT64_MAX);
 	if (survey_build_ids(survey, buffer_span(&file->build_ids)) < 0 ||
 	    stored_symbols_read(survey->ctx, file, source->symbols) < 0 ||
 	    survey_walk(survey) < 0 || runs_check_kernel(source, index, &kernel_before) < 0 ||

@@ -1,0 +1,130 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# Several recordings become one trace.
+
+load helpers
+
+ROTATED=programs/x86_64-6.1-rotated
+
+# part NAME [MACHINE_WORD...] <SCRIPT
+part() {
+	record "${@:2}" && mv in.data "$1"
+}
+
+joins() {
+	exits 0 --force --summary summary.json -o "$OUT" "$@"
+}
+
+refuses_to_join() {
+	exits 1 --summary summary.json -o "$OUT" "${@:2}" && summary_has ".error.code == \"$1\""
+}
+
+@test "the parts of --switch-output give perf's events, in any order of the names" {
+	local parts=("$FIXTURES/$ROTATED"/rotated.data/*)
+	joins "${parts[@]}"
+	listing $ROTATED/rotated | same_events
+	summary_has ".input == \"${parts[0]}\" and (.inputs | length) == 3 and .lost == 209"
+	summary_has '.added.perf_gap == null'
+	cp "$OUT" forward.dat
+	gzip <"${parts[1]}" >middle.gz
+	joins -i "${parts[2]}" -i middle.gz "${parts[0]}"
+	cmp forward.dat "$OUT"
+}
+
+@test "separate runs keep their own events, and the gap is no thread's" {
+	joins "$FIXTURES/$ROTATED"/two-runs.data/{b,a}.data
+	listing $ROTATED/two-runs | same_events
+	equal "$(report | grep -c '^<unknown>--2 .* perf_gap:')" "$(jq '.events_by_cpu | length' summary.json)"
+	does_not_warn recorded-twice
+}
+
+@test "names and maps carry across parts, and a later part does not rewrite the past" {
+	TICK=with=callchain part a option=--switch-output <<-EOF
+		comm tid=7 name=server
+		mmap2 tid=7 start=0x1000 length=0x1000 name=/bin/server
+		mmap2 tid=8 start=0x1000 length=0x1000 name=/bin/before
+		sample tick time=1.0 tid=8 stack=-512,0x1010
+	EOF
+	TICK=with=callchain part b option=--switch-output <<-EOF
+		mmap2 tid=8 start=0x1000 length=0x1000 name=/bin/after
+		sample tick time=2.0 tid=7 stack=-512,0x1010
+		sample tick time=3.0 tid=8 stack=-512,0x1010
+	EOF
+	TICK=with=callchain part empty option=--switch-output </dev/null
+	joins empty b a
+	equal "$(report | sed -n 's/^=> \(.*\)+.*/\1/p' | xargs)" '/bin/before /bin/server /bin/after'
+	holds <(report) '^server-7 '
+}
+
+@test "the loss that the last part restates is counted once" {
+	part a option=--switch-output <<-EOF
+		lost time=1.0 cpu=1 count=30
+		sample tick time=1.0 cpu=1
+	EOF
+	part b option=--switch-output <<-EOF
+		id_index
+		sample tick time=2.0 cpu=1
+		lost_samples id=10001 count=30
+	EOF
+	part later first_id=100 <<-EOF
+		lost time=5.0 cpu=1 count=4
+		sample tick time=5.0 cpu=1
+	EOF
+	joins a b later
+	summary_has '.lost == 34'
+	equal "$(report | grep DROPPED | xargs)" 'CPU:1 [30 EVENTS DROPPED] CPU:1 [4 EVENTS DROPPED]'
+}
+
+@test "a part that is missing leaves a gap" {
+	printf '%s\n' "$(switch_event)" "$(switch 1.0 one:1 two:2)" | part a option=--switch-output
+	printf '%s\n' "$(switch_event)" "$(switch 2.0 two:2 three:3)" | part b option=--switch-output
+	printf '%s\n' "$(switch_event)" "$(switch 3.0 three:3 four:4)" | part c option=--switch-output
+	joins a b c
+	summary_has '.added == {}'
+	joins a c
+	holds <(report) ' 1\.000000001: perf_gap:'
+}
+
+@test "a part that a killed perf left takes its formats from the others" {
+	ticks 1 2 | part a option=--switch-output
+	ticks 3 4 | part b killed
+	refuses_to_join no-formats a b
+	says '^perf-data-to-tracedat: b: .* with --salvage$'
+	joins --salvage a b
+	equal "$(tick_numbers)" '1 2 3 4'
+}
+
+@test "runs at the same time are joined only if no event would double" {
+	ticks 1 9 | part a
+	ticks 2 8 | part b first_id=100
+	refuses_to_join overlap a b
+	says '^perf-data-to-tracedat: b: it overlaps a .* tick'
+	refuses_to_join overlap a a
+	printf '%s\n' 'event tock system=test' 'sample tock time=1.5 cpu=1' 'sample tock time=5.5 cpu=1' |
+		part c first_id=200
+	joins a c
+	equal "$(report | cut -d ' ' -f 4 | head -n 3 | xargs)" 'tick: tock: tick:'
+}
+
+@test "files of another boot are refused by name, with the remedy" {
+	local kernel='mmap kernel pid=-1 length=0x1000000 name=[kernel.kallsyms]_text'
+	printf '%s\n' "$kernel start=0x81000000 offset=0x81000000" 'sample tick time=1.0' | part a option=-a
+	ticks 5 6 | part host host=other first_id=100
+	ticks 5 6 | part release release=6.2 first_id=100
+	ticks 5 6 | part ids option=-a
+	printf '%s\n' "$kernel start=0x92000000 offset=0x92000000" 'sample tick time=5.0' | part slide first_id=100
+	printf '%s\n' "field 'int more' size=4" 'sample tick time=5.0' | part format first_id=100
+	for other in host release ids slide format; do
+		refuses_to_join other-boot a $other
+		says "^perf-data-to-tracedat: $other: it is not of the same boot" 'host and its guest'
+	done
+	printf '%s\n' 'clock id=1' 'sample tick time=5.0' | part clock first_id=100
+	refuses_to_join other-boot a clock
+	says 'perf record -k'
+}
+
+@test "three plain names are told of -o" {
+	exits 2 a.data b.data c.data
+	says '-o OUTPUT INPUT\.\.\.'
+	exits 2 -o "$OUT" - -
+}

@@ -1,0 +1,199 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# Context-switch records become the switches that sched_switch does not tell of.
+
+load helpers
+
+PROGRAMS=$FIXTURES/programs/x86_64-6.1
+
+# record_switches [WORD...] <SCRIPT: a recording with nothing but switch records.
+record_switches() {
+	{
+		printf '%s\n' machine "event dummy type=1 config=9 without=raw switches $*"
+		cat
+	} | "$TOOLS/build-recording" >in.data
+}
+
+# `TIME PREV STATE NEXT` for an added switch, `TIME gap`, and the time and name of any other row.
+story() {
+	report | sed -E 's/^CPU:[0-9]+ \[([0-9]+) EV.*/lost \1/
+		s/^.*\] ([0-9.]+): sched_switch: .*prev_pid=(\S+) prev_prio=999 prev_state=(\S+) .*next_pid=(\S+) next_prio=999$/\1 \2 \3 \4/
+		s/^.*\] ([0-9.]+): (perf_)?(\w+):.*/\1 \3/
+		s/\.?0{4,} / /'
+}
+
+tells() {
+	same_lines /dev/stdin <(story)
+}
+
+# Each run of NAME.running.gz, as a second recording saw it, lies between two of our switches.
+runs_as_seen() {
+	report | sed -nE 's/^.*\[0*([0-9]+)\] ([0-9]+)\.([0-9]+): sched_switch: .*prev_pid=(\S+) .*next_pid=(\S+) .*/\1 \2\3 \4 \5/p' |
+		awk 'tid[$1] == $3 { print $1, $3, since[$1], $2 } { tid[$1] = $4; since[$1] = $2 }' >ours
+	gzip -dc "$PROGRAMS/$1.running.gz" >seen
+	[[ -s seen ]]
+	equal "$(awk 'NR == FNR { run[NR] = $0; next }
+		{ for (i in run) { split(run[i], r)
+			if (($1 < 0 || $1 == r[1]) && $2 == r[2] && $3 <= r[3] && r[3] <= $4 && $5 <= r[4] && r[4] <= $6) next }
+		  print }' ours seen)" ''
+}
+
+@test "real threads run when a system-wide recording saw them run" {
+	for name in by-task switches-only plain; do
+		converts --symfs none "$PROGRAMS/$name.data"
+		runs_as_seen $name
+		does_not_warn switch-per-task
+	done
+}
+
+@test "recorded events stay as they are, and added switches are counted apart" {
+	converts --symfs none "$PROGRAMS/by-task.data"
+	same_lines <(listing programs/x86_64-6.1/by-task | sort) <(events | grep -v prio=999 | sort)
+	summary_has ".events == 55 and .added.sched_switch == $(report | grep -c prio=999)"
+}
+
+@test "by task, the other side is unknown, and preempted, sleeping and gone are apart" {
+	record_switches <<-EOF
+		comm time=1.0 tid=7 name=app exec
+		switch time=2.0 tid=7 preempted
+		switch time=3.0 tid=7
+		switch time=4.0 tid=7 out
+		switch time=5.0 tid=7
+		exit time=6.0 tid=7
+	EOF
+	converts in.data
+	tells <<-EOF
+		1 -2 S 7
+		2 7 R -2
+		3 -2 S 7
+		4 7 S -2
+		5 -2 S 7
+		6 7 X -2
+	EOF
+	holds <(report) '^<unknown>--2 .* prev_comm=<unknown> .* next_comm=app '
+	summary_has '.events == 0 and .first_time == "1000000000" and .last_time == "6000000000"'
+}
+
+@test "system-wide, two records make one switch" {
+	record_switches <<-EOF
+		comm tid=2 name=kthreadd
+		comm tid=7 name=app
+		switch_wide time=1.0 tid=0 other=7 out
+		switch_wide time=1.1 tid=7 other=0
+		exit time=1.5 tid=7
+		switch_wide time=2.0 tid=7 other=8 out
+		switch_wide time=2.1 tid=8 other=7
+	EOF
+	converts in.data
+	equal "$(story | xargs)" '1 0 S 7 2 7 X 8'
+}
+
+@test "in a container, id 0 is any thread outside, and not the idle task" {
+	record_switches <<-EOF
+		comm tid=2 name=sh
+		switch_wide time=1.0 tid=0 other=2 out
+		switch_wide time=1.1 tid=2 other=0
+		switch_wide time=2.0 tid=2 other=0 preempted
+		switch_wide time=2.1 tid=0 other=2
+	EOF
+	converts in.data
+	tells <<-EOF
+		1 -2 S 2
+		2 2 R -2
+	EOF
+}
+
+@test "in a container, records get the ids that the payloads have" {
+	TICK=switches record <<-EOF
+		comm tid=2 name=app
+		switch time=1.0 tid=2
+		sample tick time=1.5 tid=2 kernel_tid=500
+		switch time=2.0 tid=2 out
+	EOF
+	converts in.data
+	tells <<-EOF
+		1 -2 S 500
+		1.5 tick
+		2 500 S -2
+	EOF
+}
+
+@test "a thread that a sched_switch lets run, and that is not followed, gets no long bar" {
+	TICK=switches record <<-EOF
+		$(switch_event)
+		switch time=1.0 tid=7
+		$(switch 2.0 app:7 stranger:50)
+		switch time=2.1 tid=7 preempted
+		sample tick time=3.0 tid=60
+		switch time=4.0 tid=7
+	EOF
+	converts in.data
+	same_lines /dev/stdin <(report | sed -E 's/^.*-([0-9]+) \S+ (\S+) (\w+):.*/\2 \3/') <<-EOF
+		1.000000000: sched_switch
+		2.000000000: sched_switch
+		2.100000001: perf_gap
+		3.000000000: tick
+		3.000000001: perf_gap
+		4.000000000: sched_switch
+	EOF
+}
+
+@test "nothing is added where sched_switch tells the whole story" {
+	TICK=switches record <<-EOF
+		$(switch_event)
+		$(switch 2.0 old:7 new:8)
+		switch_wide time=2.1 tid=7 other=8 out
+		switch_wide time=2.2 tid=8 other=7
+	EOF
+	converts in.data
+	summary_has '.events == 1 and .added == {}'
+}
+
+@test "no bar goes across a loss" {
+	record_switches <<-EOF
+		switch time=1.0 tid=7
+		lost time=3.0 count=9
+		switch time=3.0 tid=8
+		switch time=4.0 tid=8 out
+	EOF
+	converts in.data
+	tells <<-EOF
+		1 -2 S 7
+		1.000000001 gap
+		lost 9
+		3 -2 S 8
+		4 8 S -2
+	EOF
+}
+
+@test "records that are out of order, or have no CPU, give the same story" {
+	for layout in '' without=cpu; do
+		record_switches "$layout" <<-EOF
+			switch time=3.0 tid=7
+			switch time=4.0 tid=7 out
+			switch time=1.0 tid=7
+			switch time=2.0 tid=7 preempted
+		EOF
+		converts in.data
+		equal "$(story | xargs)" '1 -2 S 7 2 7 R -2 3 -2 S 7 4 7 S -2'
+	done
+	warns lanes
+}
+
+@test "a filter makes the threads that it drops unknown" {
+	record_switches <<-EOF
+		switch_wide time=1.0 tid=6 other=7 preempted
+		switch_wide time=2.0 tid=7 other=8 out
+		switch_wide time=3.0 tid=8 other=6 out
+	EOF
+	converts --tid 7 in.data
+	equal "$(story | xargs)" '1 -2 S 7 2 7 S -2'
+	refuses no-events --event '!sched_switch' in.data
+}
+
+@test "--no-switches leaves them out, and counts them" {
+	converts --symfs none --no-switches "$PROGRAMS/by-task.data"
+	summary_has '.added.sched_switch == null and .left_out.switches > 0'
+	warns switch-per-task
+	refuses no-tracepoints --no-switches "$PROGRAMS/switches-only.data"
+}
