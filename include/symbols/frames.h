@@ -90,6 +90,26 @@ static HOT_INLINE struct frame_slot *frame_cache_slot(const struct frame_cache *
 struct frame_slot *frame_cache_add(struct frame_cache *cache, const struct address_space *space,
 				   uint64_t address, uint8_t use);
 
+/* Counts a frame `times` over, and returns its slot. That is valid until the next call. */
+static HOT_INLINE struct frame_slot *frame_cache_count(struct frame_cache *cache,
+						       const struct address_space *space,
+						       uint64_t address, bool is_exact,
+						       uint64_t times)
+{
+	uint8_t use = is_exact ? SLOT_EXACT_ADDRESS : SLOT_RETURN_ADDRESS;
+	struct frame_slot *slot = frame_cache_slot(cache, space->view, address, use);
+
+	if (unlikely(slot->use == SLOT_FREE) &&
+	    !(slot = frame_cache_add(cache, space, address, use)))
+		return NULL;
+	if (slot->dso != NO_INDEX) {
+		struct frame_count *count = &cache->symbols->frame_counts[slot->dso];
+
+		*(slot->is_named ? &count->named : &count->unnamed) += times;
+	}
+	return slot;
+}
+
 /*
  * Sets `*kept` to the handle for a frame, and counts the frame. Unless the address `is_exact` it is
  * a return address, which may lie just past the function that made the call.
@@ -98,17 +118,10 @@ MUST_CHECK static HOT_INLINE int frame_cache_get(struct frame_cache *cache,
 						 const struct address_space *space,
 						 uint64_t address, bool is_exact, uint64_t *kept)
 {
-	uint8_t use = is_exact ? SLOT_EXACT_ADDRESS : SLOT_RETURN_ADDRESS;
-	struct frame_slot *slot = frame_cache_slot(cache, space->view, address, use);
+	const struct frame_slot *slot = frame_cache_count(cache, space, address, is_exact, 1);
 
-	if (unlikely(slot->use == SLOT_FREE) &&
-	    !(slot = frame_cache_add(cache, space, address, use)))
+	if (!slot)
 		return -1;
-	if (slot->dso != NO_INDEX) {
-		struct frame_count *count = &cache->symbols->frame_counts[slot->dso];
-
-		++*(slot->is_named ? &count->named : &count->unnamed);
-	}
 	*kept = slot->kept;
 	return 0;
 }

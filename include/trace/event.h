@@ -3,22 +3,10 @@
 #ifndef TRACE_EVENT_H
 #define TRACE_EVENT_H
 
-#include "symbols/frames.h"
+#include "symbols/stacks.h"
 #include "trace/event_types.h"
 
 #define NANOSECONDS UINT64_C(1000000000) /* in a second */
-
-/* Addresses, innermost first. */
-struct stack {
-	const uint64_t *frames;
-	size_t depth;
-	const bool *is_exact; /* by frame; if it is NULL, all but the first are return addresses */
-};
-
-static inline bool stack_frame_is_exact(const struct stack *stack, size_t frame)
-{
-	return stack->is_exact ? stack->is_exact[frame] : frame == 0;
-}
 
 /* A counter that was read with a sample. */
 struct counter {

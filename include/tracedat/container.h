@@ -20,11 +20,15 @@ struct container {
 	uint64_t metadata_offsets[METADATA_END - METADATA_HEADERS];
 	size_t options_pointer; /* places in `head` that are filled in at the end */
 	size_t pages_section;
+	size_t cpu_table; /* of version 6; 0 until the head is made */
 };
 
-/* Sets `*pages_start` to where pages may begin, or to 0 if that depends on the events. */
+/*
+ * Sets `*pages_start` to where pages may begin, or to 0 if that depends on the events. In version 6
+ * it does, unless the symbols that they use are known already.
+ */
 MUST_CHECK int container_begin(struct context *ctx, struct container *container,
-			       uint64_t *pages_start);
+			       bool symbols_are_known, uint64_t *pages_start);
 /* Once the extents are finished: writes the head, staged pages and the tail, in that order. */
 MUST_CHECK int container_write(struct context *ctx, struct container *container);
 void container_free(struct container *container);

@@ -20,6 +20,12 @@ struct cpu_buffers {
 	struct cpu_stats *dry_run; /* by CPU; while it is set, events are only counted there */
 };
 
+/*
+ * Makes room for an event whose payload has `size` bytes, and sets `*payload` to where they go. In
+ * a dry run it is NULL, and the event is only counted.
+ */
+MUST_CHECK int cpu_buffers_reserve(struct cpu_buffers *buffers, uint32_t cpu, uint64_t time,
+				   size_t size, uint8_t **payload);
 MUST_CHECK int cpu_buffers_add_any(struct cpu_buffers *buffers, uint32_t cpu, uint64_t time,
 				   struct span payload);
 
@@ -37,6 +43,9 @@ static HOT_INLINE int cpu_buffers_add(struct cpu_buffers *buffers, uint32_t cpu,
 /* Adds to the loss that the CPU's next event will be marked with. */
 void cpu_buffers_add_loss(struct cpu_buffers *buffers, const struct loss *loss);
 
+/* The first COMMON_SIZE bytes of an added event. */
+void put_common_fields(uint8_t *payload, const struct stored_format *format, int32_t tid,
+		       bool big_endian);
 /* Starts the payload of an added event, and returns it for the fields after the common ones. */
 struct buffer *added_event_begin(struct cpu_buffers *buffers, const struct stored_format *format,
 				 int32_t tid);

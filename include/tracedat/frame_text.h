@@ -3,7 +3,7 @@
 #ifndef TRACEDAT_FRAME_TEXT_H
 #define TRACEDAT_FRAME_TEXT_H
 
-#include "symbols/frames.h"
+#include "symbols/stacks.h"
 
 enum frame_style {
 	STYLE_LINE,  /* "\n=> FILE+0xOFFSET (ADDRESS) in FUNCTION+0xOFFSET" */
@@ -15,11 +15,12 @@ enum frame_style {
 /* No frame's text is longer. */
 #define FRAME_TEXT_MOST KIB(12)
 /* Each text may be read this far past its end, so that short ones are copied in one move. */
-#define FRAME_TEXT_SLACK 64
+#define FRAME_TEXT_SLACK 96
 
 struct frame_texts {
 	enum frame_style style;
 	struct frame_cache cache; /* a handle is the text's size << 32 | its offset */
+	struct stack_cache stacks;
 	struct buffer text;
 };
 
@@ -27,20 +28,13 @@ struct frame_texts {
 MUST_CHECK int frame_texts_init(struct context *ctx, struct frame_texts *texts,
 				struct symbols *symbols, enum frame_style style);
 /* Keeps the memory bounded, by forgetting all if there is too much. */
-void frame_texts_trim(struct frame_texts *texts);
+MUST_CHECK int frame_texts_trim(struct frame_texts *texts);
 void frame_texts_free(struct frame_texts *texts);
 
-/* The text is valid until the next call. */
-MUST_CHECK static HOT_INLINE int frame_texts_get(struct frame_texts *texts,
-						 const struct address_space *space,
-						 uint64_t address, bool is_exact, struct span *text)
+/* The text is valid until the next look-up. */
+static inline struct span frame_text(const struct frame_texts *texts, uint64_t handle)
 {
-	uint64_t kept;
-
-	if (frame_cache_get(&texts->cache, space, address, is_exact, &kept) < 0)
-		return -1;
-	*text = (struct span){ texts->text.data + (uint32_t)kept, (size_t)(kept >> 32) };
-	return 0;
+	return (struct span){ texts->text.data + (uint32_t)handle, (size_t)(handle >> 32) };
 }
 
 #endif

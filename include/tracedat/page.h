@@ -46,8 +46,8 @@ static inline uint8_t *put_record_head(uint8_t *at, uint32_t type, uint32_t delt
 	return at + 4;
 }
 
-/* False if the event needs another page. */
-bool page_add(struct page *page, uint64_t time, struct span payload, bool big_endian);
+/* Adds a record, and returns where its payload goes. NULL if it needs another page. */
+uint8_t *page_reserve(struct page *page, uint64_t time, size_t payload_size, bool big_endian);
 
 /* The short way for a short payload soon after the last. False says only that it is not one. */
 static HOT_INLINE bool page_add_short(struct page *page, uint64_t time, struct span payload,

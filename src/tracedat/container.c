@@ -198,16 +198,15 @@ static void end_version_7(struct container *container)
 	tail->failed |= container->strings.failed;
 }
 
-static void end_version_6(struct container *container)
+static void begin_version_6(struct container *container)
 {
-	struct extents *extents = container->extents;
-	struct buffer *head = &container->head;
 	const struct trace *trace = container->sources.trace;
-	bool names_clock = clock_prints_as_seconds(container->sources.clock);
-	size_t clock_size = names_clock ? strlen(container->sources.clock) + 2 : 0;
+	const char *clock = container->sources.clock;
+	bool names_clock = clock_prints_as_seconds(clock);
+	struct buffer *head = &container->head;
 
 	for (enum metadata which = METADATA_HEADERS; which < METADATA_END; which++)
-		metadata_put(head, which, &container->sources, &extents->layout);
+		metadata_put(head, which, &container->sources, &container->extents->layout);
 	buffer_put_number(head, trace->cpu_count, 4);
 	buffer_put_string(head, "options  ");
 	if (names_clock) /* here it is empty, and says that the name follows the CPUs */
@@ -215,28 +214,42 @@ static void end_version_6(struct container *container)
 	put_machine_options(head, &trace->machine);
 	buffer_put_number(head, OPTION_DONE, 2);
 	buffer_put_string(head, "flyrecord");
-	container->tail_offset =
-		extents_place(extents, head->size + 16 * (size_t)trace->cpu_count + 8 + clock_size);
-	for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++) {
-		buffer_put_number(head, extents->cpus[cpu].offset, 8);
-		buffer_put_number(head, extents->cpus[cpu].size, 8);
-	}
-	buffer_put_number(head, clock_size, 8);
+	container->cpu_table = head->size;
+	buffer_put_zeros(head, 16 * (size_t)trace->cpu_count);
+	buffer_put_number(head, names_clock ? strlen(clock) + 2 : 0, 8);
 	if (names_clock)
-		buffer_printf(head, "[%s]", container->sources.clock);
+		buffer_printf(head, "[%s]", clock);
 }
 
-int container_begin(struct context *ctx, struct container *container, uint64_t *pages_start)
+/* The table has a u64 offset and a u64 size for each CPU. */
+static void end_version_6(struct container *container)
+{
+	struct extents *extents = container->extents;
+	struct buffer *head = &container->head;
+
+	if (!container->cpu_table)
+		begin_version_6(container);
+	container->tail_offset = extents_place(extents, head->size);
+	for (size_t cpu = 0; cpu < extents->cpu_count; cpu++) {
+		buffer_patch_number(head, container->cpu_table + 16 * cpu,
+				    extents->cpus[cpu].offset, 8);
+		buffer_patch_number(head, container->cpu_table + 16 * cpu + 8,
+				    extents->cpus[cpu].size, 8);
+	}
+}
+
+int container_begin(struct context *ctx, struct container *container, bool symbols_are_known,
+		    uint64_t *pages_start)
 {
 	container->head.big_endian = container->tail.big_endian =
 		container->sources.trace->big_endian;
 	container->compressor.compression = container->extents->compression;
 	put_file_header(container);
-	*pages_start = 0;
-	if (container->version == 7) {
+	if (container->version == 7)
 		begin_version_7(container);
-		*pages_start = container->head.size;
-	}
+	else if (symbols_are_known)
+		begin_version_6(container);
+	*pages_start = container->version == 7 || symbols_are_known ? container->head.size : 0;
 	return buffer_check(ctx, &container->head);
 }
 

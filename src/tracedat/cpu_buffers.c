@@ -3,20 +3,22 @@
 
 #include <stdlib.h>
 
-NO_INLINE int cpu_buffers_add_any(struct cpu_buffers *buffers, uint32_t cpu, uint64_t time,
-				  struct span payload)
+int cpu_buffers_reserve(struct cpu_buffers *buffers, uint32_t cpu, uint64_t time, size_t size,
+			uint8_t **payload)
 {
 	const struct page_layout *layout = &buffers->extents.layout;
 	struct cpu_buffer *buffer = &buffers->cpus[cpu];
 	uint8_t *memory;
 
+	*payload = NULL;
 	if (buffers->dry_run) {
-		cpu_stats_count(&buffers->dry_run[cpu], time, payload.size);
+		cpu_stats_count(&buffers->dry_run[cpu], time, size);
 		buffers->dry_run[cpu].losses += buffer->lost != 0;
 		buffer->lost = 0;
 		return 0;
 	}
-	if (!buffer->lost && page_add(&buffer->page, time, payload, layout->big_endian))
+	if (!buffer->lost &&
+	    (*payload = page_reserve(&buffer->page, time, size, layout->big_endian)))
 		return 0;
 	page_close(&buffer->page, layout);
 	memory = extents_next_page(&buffers->extents, cpu);
@@ -24,9 +26,21 @@ NO_INLINE int cpu_buffers_add_any(struct cpu_buffers *buffers, uint32_t cpu, uin
 		return -1;
 	page_open(&buffer->page, layout, memory, time, buffer->lost);
 	buffer->lost = 0;
-	if (!page_add(&buffer->page, time, payload, layout->big_endian))
-		return fail(buffers->extents.ctx, ERROR_INPUT,
-			    "it has a larger event than when it was surveyed");
+	*payload = page_reserve(&buffer->page, time, size, layout->big_endian);
+	return *payload ? 0
+			: fail(buffers->extents.ctx, ERROR_INPUT,
+			       "it has a larger event than when it was surveyed");
+}
+
+NO_INLINE int cpu_buffers_add_any(struct cpu_buffers *buffers, uint32_t cpu, uint64_t time,
+				  struct span payload)
+{
+	uint8_t *room;
+
+	if (cpu_buffers_reserve(buffers, cpu, time, payload.size, &room) < 0)
+		return -1;
+	if (room)
+		memcpy(room, payload.data, payload.size);
 	return 0;
 }
 
@@ -38,15 +52,25 @@ void cpu_buffers_add_loss(struct cpu_buffers *buffers, const struct loss *loss)
 	buffer->lost_at = loss->time;
 }
 
+void put_common_fields(uint8_t *payload, const struct stored_format *format, int32_t tid,
+		       bool big_endian)
+{
+	/* The flags and the preempt count, which follow the id, are 0. */
+	store32(payload + COMMON_TYPE_OFFSET, (uint32_t)format->id << (big_endian ? 16 : 0),
+		big_endian);
+	store32(payload + COMMON_PID_OFFSET, (uint32_t)tid, big_endian);
+}
+
 struct buffer *added_event_begin(struct cpu_buffers *buffers, const struct stored_format *format,
 				 int32_t tid)
 {
 	struct buffer *payload = &buffers->payload;
 
 	payload->size = 0;
-	buffer_put_number(payload, format->id, 2);
-	buffer_put_number(payload, 0, 2); /* the flags and the preempt count */
-	buffer_put_number(payload, (uint32_t)tid, 4);
+	if (buffer_reserve(payload, COMMON_SIZE)) {
+		put_common_fields(payload->data, format, tid, payload->big_endian);
+		payload->size = COMMON_SIZE;
+	}
 	return payload;
 }
 

@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 
-#define TEXT_BUDGET MIB(12)
+#define TEXT_BUDGET MIB(8)
 
 static void put_with_offset(struct buffer *text, const char *name, uint64_t offset)
 {
@@ -121,20 +121,24 @@ static int keep_text(void *user, const struct frame *frame, uint64_t *kept)
 int frame_texts_init(struct context *ctx, struct frame_texts *texts, struct symbols *symbols,
 		     enum frame_style style)
 {
-	*texts = (struct frame_texts){ .style = style };
+	*texts = (struct frame_texts){ .style = style, .stacks.frames = &texts->cache };
 	return frame_cache_init(ctx, &texts->cache, symbols, keep_text, texts);
 }
 
-void frame_texts_trim(struct frame_texts *texts)
+int frame_texts_trim(struct frame_texts *texts)
 {
 	if (texts->text.size < (texts->style == STYLE_PLACE ? TEXT_BUDGET / 2 : TEXT_BUDGET))
-		return;
+		return 0;
+	if (stack_cache_forget(&texts->stacks) < 0)
+		return -1;
 	frame_cache_forget(&texts->cache);
 	texts->text.size = 0;
+	return 0;
 }
 
 void frame_texts_free(struct frame_texts *texts)
 {
+	stack_cache_free(&texts->stacks);
 	frame_cache_free(&texts->cache);
 	buffer_free(&texts->text);
 }

@@ -58,16 +58,16 @@ void page_open(struct page *page, const struct page_layout *layout, uint8_t *mem
 	};
 }
 
-bool page_add(struct page *page, uint64_t time, struct span payload, bool big_endian)
+uint8_t *page_reserve(struct page *page, uint64_t time, size_t payload_size, bool big_endian)
 {
-	size_t padded = ROUND_UP(payload.size, 4);
+	size_t padded = ROUND_UP(payload_size, 4);
 	uint64_t delta = time - page->time, high = delta >> DELTA_BITS;
 	uint32_t low = (uint32_t)delta & ((1U << DELTA_BITS) - 1);
 	size_t size = padded + (padded > LONGEST_SHORT_RECORD ? 8 : 4) + (high ? 8 : 0);
 	uint8_t *at = page->at;
 
 	if (size > page->room || high > UINT32_MAX)
-		return false;
+		return NULL;
 	page->at += size;
 	page->room -= size;
 	page->time = time;
@@ -85,8 +85,7 @@ bool page_add(struct page *page, uint64_t time, struct span payload, bool big_en
 		at = put_record_head(at, (uint32_t)padded / 4, low, big_endian);
 	}
 	memset(at + padded - 4, 0, 4);
-	memcpy(at, payload.data, payload.size);
-	return true;
+	return at;
 }
 
 void page_close(struct page *page, const struct page_layout *layout)

@@ -111,11 +111,13 @@ int perf_events_write_sample(struct tracedat *dat, const struct event *event)
 	struct buffer *payload = added_event_begin(&dat->buffers, format, event->tid);
 	const struct event_detail *detail = event->detail;
 	struct span place;
+	uint64_t handle;
 
-	frame_texts_trim(&dat->places);
-	if (frame_texts_get(&dat->places, detail->in_kernel ? &KERNEL_SPACE : &detail->space,
-			    detail->ip, true, &place) < 0)
+	if (frame_texts_trim(&dat->places) < 0 ||
+	    frame_cache_get(&dat->places.cache, detail->in_kernel ? &KERNEL_SPACE : &detail->space,
+			    detail->ip, true, &handle) < 0)
 		return -1;
+	place = frame_text(&dat->places, handle);
 	dat->writer.wanted_kernel_symbols |= detail->in_kernel;
 	buffer_put_number(payload, detail->ip, 8);
 	buffer_put_number(payload, detail->period, 8);

@@ -8,6 +8,7 @@
 /* A stack as text is: int size, the number of its frames; __data_loc char[] frames. */
 #define TEXT_LOCATION (COMMON_SIZE + 4U)
 #define TEXT_OFFSET (COMMON_SIZE + 8U)
+#define SHORT_TEXT 32
 
 static size_t first_caller_offset(const struct trace *trace)
 {
@@ -67,66 +68,127 @@ int stack_events_declare(struct tracedat *dat)
 			    rows ? "" : "<user stack trace>");
 }
 
-static int write_callers(struct tracedat *dat, const struct event *event)
+static struct known_stack *look_up(struct tracedat *dat, const struct address_space *space,
+				   const struct stack *stack)
 {
-	struct buffer *payload = added_event_begin(&dat->buffers, dat->kernel_stack, event->tid);
-	const struct stack *stack = &event->detail->kernel;
-
-	for (size_t i = 0; i < stack->depth; i++)
-		if (used_symbols_add(dat->setup->ctx, &dat->symbols, stack->frames[i]) < 0)
-			return -1;
-	buffer_put_number(payload, stack->depth, 4);
-	buffer_put_number(payload, 0, first_caller_offset(dat->trace) - COMMON_SIZE - 4);
-	/* All ones ends a stack, and keeps the print format from reading the next event. */
-	for (size_t i = 0; i < MAX(stack->depth, PRINTED_FRAMES); i++)
-		buffer_put_number(payload, i < stack->depth ? stack->frames[i] : UINT64_MAX,
-				  dat->trace->long_size);
-	return added_event_write(&dat->buffers, dat->kernel_stack, event->cpu, event->time);
+	return frame_texts_trim(&dat->frames) < 0
+		       ? NULL
+		       : stack_cache_get(&dat->frames.stacks, space, stack);
 }
 
-/* Puts as many frames from `*next` on as one event can hold: all, unless they are hundreds. */
-static int put_frames(struct tracedat *dat, const struct address_space *space,
-		      const struct stack *stack, size_t *next)
+static int write_callers(struct tracedat *dat, const struct event *event)
+{
+	const struct trace *trace = dat->trace;
+	const struct stack *stack = &event->detail->kernel;
+	size_t first = first_caller_offset(trace), slots = MAX(stack->depth, PRINTED_FRAMES);
+	struct known_stack *known = look_up(dat, &KERNEL_SPACE, stack);
+	uint8_t *payload;
+
+	if (!known || cpu_buffers_reserve(&dat->buffers, event->cpu, event->time,
+					  first + slots * trace->long_size, &payload) < 0)
+		return -1;
+	/* The note says that the stack's symbols are in the file's table. */
+	for (size_t i = 0; !known->note && i < stack->depth; i++)
+		if (used_symbols_add(dat->setup->ctx, &dat->symbols, stack->frames[i]) < 0)
+			return -1;
+	known->note = true;
+	dat->kernel_stack->written++;
+	if (!payload)
+		return 0;
+	put_common_fields(payload, dat->kernel_stack, event->tid, trace->big_endian);
+	store32(payload + first - 4, 0, trace->big_endian);
+	store32(payload + COMMON_SIZE, (uint32_t)stack->depth, trace->big_endian);
+	/* All ones ends a stack, and keeps the print format from reading the next event. */
+	for (size_t i = 0; i < slots; i++)
+		store_number(payload + first + i * trace->long_size,
+			     i < stack->depth ? stack->frames[i] : UINT64_MAX, trace->long_size,
+			     trace->big_endian);
+	return 0;
+}
+
+/* The frames that go into one event: all of a stack, unless they are hundreds. */
+struct stretch {
+	const uint64_t *handles;
+	size_t count;
+	size_t text_size;
+};
+
+static struct stretch take_stretch(const struct frame_texts *texts, const uint64_t *handles,
+				   size_t most)
+{
+	struct stretch stretch = { handles, 0, 0 };
+
+	for (; stretch.count < most; stretch.count++) {
+		size_t size = frame_text(texts, handles[stretch.count]).size;
+
+		if (TEXT_OFFSET + stretch.text_size + size >= MOST_PAYLOAD)
+			break;
+		stretch.text_size += size;
+	}
+	return stretch;
+}
+
+/* A short text is copied with what follows it, in one move, as long as a later one covers that. */
+static void put_frames(const struct frame_texts *texts, struct stretch stretch, size_t skipped,
+		       uint8_t *at)
+{
+	uint8_t *end = at + stretch.text_size - skipped;
+
+	for (size_t i = 0; i < stretch.count; i++, skipped = 0) {
+		struct span text = frame_text(texts, stretch.handles[i]);
+
+		span_advance(&text, skipped);
+		if (text.size <= SHORT_TEXT && end - at >= SHORT_TEXT)
+			memcpy(at, text.data, SHORT_TEXT);
+		else if (text.size <= FRAME_TEXT_SLACK && end - at >= FRAME_TEXT_SLACK)
+			memcpy(at, text.data, FRAME_TEXT_SLACK);
+		else
+			memcpy(at, text.data, text.size);
+		at += text.size;
+	}
+	*end = '\0';
+}
+
+static int write_stretch(struct tracedat *dat, const struct event *event,
+			 struct stored_format *format, struct stretch stretch)
 {
 	size_t skipped = dat->frames.style == STYLE_ROW ? strlen(ROW_SEPARATOR) : 0;
-	struct buffer *payload = &dat->buffers.payload;
-	size_t size = payload->size, frame = *next;
+	size_t size = stretch.text_size - skipped + 1;
+	bool big_endian = dat->trace->big_endian;
+	uint8_t *payload;
 
-	if (!buffer_reserve(payload, MOST_PAYLOAD + FRAME_TEXT_SLACK))
-		return fail_no_memory(dat->setup->ctx);
-	/* The room is checked before the frame is fetched, since that counts it. */
-	for (; frame < stack->depth && size + FRAME_TEXT_MOST < MOST_PAYLOAD;
-	     frame++, skipped = 0) {
-		struct span text;
-
-		if (frame_texts_get(&dat->frames, space, stack->frames[frame],
-				    stack_frame_is_exact(stack, frame), &text) < 0)
-			return -1;
-		span_advance(&text, skipped);
-		if (text.size <= FRAME_TEXT_SLACK)
-			memcpy(payload->data + size, text.data, FRAME_TEXT_SLACK);
-		else
-			memcpy(payload->data + size, text.data, text.size);
-		size += text.size;
-	}
-	payload->size = size;
-	*next = frame;
+	if (cpu_buffers_reserve(&dat->buffers, event->cpu, event->time, TEXT_OFFSET + size,
+				&payload) < 0)
+		return -1;
+	format->written++;
+	if (!payload)
+		return 0;
+	put_common_fields(payload, format, event->tid, big_endian);
+	store32(payload + COMMON_SIZE, (uint32_t)stretch.count, big_endian);
+	store32(payload + TEXT_LOCATION, (uint32_t)size << 16 | TEXT_OFFSET, big_endian);
+	put_frames(&dat->frames, stretch, skipped, payload + TEXT_OFFSET);
 	return 0;
 }
 
 static int write_text(struct tracedat *dat, const struct event *event, struct stored_format *format,
 		      const struct address_space *space, const struct stack *stack)
 {
-	for (size_t first = 0, next = 0; first < stack->depth; first = next) {
-		struct buffer *payload = added_event_begin(&dat->buffers, format, event->tid);
+	struct known_stack *known = look_up(dat, space, stack);
+	struct stretch stretch;
 
-		frame_texts_trim(&dat->frames);
-		buffer_put_number(payload, 0, TEXT_OFFSET - COMMON_SIZE);
-		if (put_frames(dat, space, stack, &next) < 0)
-			return -1;
-		added_event_end_text(payload, TEXT_LOCATION, TEXT_OFFSET);
-		buffer_patch_number(payload, COMMON_SIZE, next - first, 4);
-		if (added_event_write(&dat->buffers, format, event->cpu, event->time) < 0)
+	if (!known)
+		return -1;
+	/* The note is the size of the text, for a stack that fits one event. */
+	if (FAST_PATHS && known->note)
+		return write_stretch(dat, event, format,
+				     (struct stretch){ known_stack_handles(known), stack->depth,
+						       (size_t)known->note });
+	for (size_t done = 0; done < stack->depth; done += stretch.count) {
+		stretch = take_stretch(&dat->frames, known_stack_handles(known) + done,
+				       stack->depth - done);
+		if (stretch.count == stack->depth)
+			known->note = stretch.text_size;
+		if (write_stretch(dat, event, format, stretch) < 0)
 			return -1;
 	}
 	return 0;
@@ -143,5 +205,7 @@ int stack_events_write(struct tracedat *dat, const struct event *event)
 						    : write_callers(dat, event)) < 0)
 			return -1;
 	}
-	return write_text(dat, event, dat->user_stack, &detail->space, &detail->user);
+	return detail->user.depth
+		       ? write_text(dat, event, dat->user_stack, &detail->space, &detail->user)
+		       : 0;
 }

@@ -114,7 +114,7 @@ static int finish(struct writer *writer)
 	for (uint32_t cpu = 0; cpu < dat->trace->cpu_count; cpu++)
 		if (dat->buffers.cpus[cpu].lost && perf_events_write_lost(dat, cpu) < 0)
 			return -1;
-	if (cpu_buffers_finish(&dat->buffers) < 0 ||
+	if (stack_cache_count(&dat->frames.stacks) < 0 || cpu_buffers_finish(&dat->buffers) < 0 ||
 	    container_write(dat->setup->ctx, &dat->container) < 0)
 		return -1;
 	tracedat_advise(dat->setup);
@@ -137,6 +137,15 @@ static void free_writer(struct writer *writer)
 	free(dat);
 }
 
+static bool may_use_symbols(const struct tracedat *dat)
+{
+	for (size_t i = 0; dat->symbols.symbols->all.count && i < dat->formats.all.count; i++)
+		if (dat->formats.all.items[i]->recorded &&
+		    dat->formats.all.items[i]->recorded->symbol_need)
+			return true;
+	return false;
+}
+
 /* `stats` are of the events that will be written, or unless they `are_exact`, of more. */
 static int begin_file(struct tracedat *dat, const struct cpu_stats *stats, bool are_exact)
 {
@@ -151,7 +160,8 @@ static int begin_file(struct tracedat *dat, const struct cpu_stats *stats, bool 
 		(struct page_layout){ page_size_for(largest), trace->long_size, trace->big_endian };
 	extents->stats = stats;
 	extents->stats_are_exact = are_exact;
-	if (container_begin(dat->setup->ctx, &dat->container, &pages_start) < 0)
+	if (container_begin(dat->setup->ctx, &dat->container,
+			    dat->measured || !may_use_symbols(dat), &pages_start) < 0)
 		return -1;
 	return extents_plan(extents, pages_start);
 }
@@ -164,6 +174,9 @@ static int end_dry_run(struct writer *writer)
 	for (size_t i = 0; i < dat->formats.all.count; i++)
 		dat->formats.all.items[i]->written = 0;
 	dat->buffers.dry_run = NULL;
+	/* The counts of frames start afresh with the next pass. */
+	if (stack_cache_count(&dat->frames.stacks) < 0)
+		return -1;
 	return begin_file(dat, dat->measured, true);
 }
 

@@ -59,6 +59,15 @@ static void make_events(struct round *round, uint64_t seed)
 	round->layout.size = page_size_for(round->stats.largest_payload);
 }
 
+static bool add(struct page *page, const struct event *event, bool big_endian)
+{
+	uint8_t *room = page_reserve(page, event->time, event->payload.size, big_endian);
+
+	if (room)
+		memcpy(room, event->payload.data, event->payload.size);
+	return room != NULL;
+}
+
 static void pack(struct round *round)
 {
 	const struct page_layout *layout = &round->layout;
@@ -70,13 +79,13 @@ static void pack(struct round *round)
 	for (const struct event *event = round->events; event < round->events + EVENTS; event++) {
 		if (!event->lost &&
 		    (page_add_short(&page, event->time, event->payload, layout->big_endian) ||
-		     page_add(&page, event->time, event->payload, layout->big_endian)))
+		     add(&page, event, layout->big_endian)))
 			continue;
 		page_close(&page, layout);
 		assert_true(round->page_count < bound);
 		page_open(&page, layout, round->pages + round->page_count++ * layout->size,
 			  event->time, event->lost);
-		assert_true(page_add(&page, event->time, event->payload, layout->big_endian));
+		assert_true(add(&page, event, layout->big_endian));
 	}
 	page_close(&page, layout);
 }

@@ -54,6 +54,8 @@ static HOT_INLINE int records_next(struct records *records, struct record *recor
 			 * ahead. */
 			__builtin_prefetch(window->data + 1024);
 			__builtin_prefetch(window->data + 1088);
+			for (size_t line = 128; line < MIN(size, 512); line += 64)
+				__builtin_prefetch(window->data + 1024 + line);
 			span_advance(window, size);
 			records->taken++;
 			return 1;

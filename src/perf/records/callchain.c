@@ -22,23 +22,24 @@ struct split {
 	uint64_t deferred_time;
 };
 
-static void split_frames(struct callchains *chains, struct span entries, bool big_endian,
-			 uint64_t context, struct split *split)
+static HOT_INLINE void split_frames(struct callchains *chains, struct span entries, bool big_endian,
+				    uint64_t context, struct split *split)
 {
+	uint64_t *kernel = chains->kernel, *user = chains->user;
 	size_t kernel_depth = 0, user_depth = 0;
 
 	for (; entries.size; span_advance(&entries, 8)) {
 		uint64_t entry = load64(entries.data, big_endian);
 
 		if (context == CONTEXT_USER && entry < CONTEXT_LOWEST) {
-			chains->user[user_depth++] = entry;
+			user[user_depth++] = entry;
 		} else if (context == CONTEXT_USER_DEFERRED && !split->is_deferred) {
 			split->is_deferred = true;
 			split->cookie = entry;
 		} else if (entry >= CONTEXT_LOWEST) {
 			context = entry;
 		} else if (context == CONTEXT_KERNEL || context == CONTEXT_HYPERVISOR) {
-			chains->kernel[kernel_depth++] = entry;
+			kernel[kernel_depth++] = entry;
 		}
 	}
 	split->kernel_depth = kernel_depth;
@@ -174,8 +175,12 @@ int callchains_resolve(struct context *ctx, struct callchains *chains, const str
 
 	if (!chains->kernel && allocate_stacks(ctx, chains) < 0)
 		return -1;
-	split_frames(chains, extras->callchain, big_endian, first_context(sample, big_endian),
-		     &split);
+	/* Each call becomes a loop with no test of the byte order in it. */
+	if (big_endian)
+		split_frames(chains, extras->callchain, true, first_context(sample, true), &split);
+	else
+		split_frames(chains, extras->callchain, false, first_context(sample, false),
+			     &split);
 	if (split.is_deferred &&
 	    (join_deferred(ctx, chains, big_endian, &split) < 0 ||
 	     maps_view(chains->maps, detail->space.process, MAX(sample->time, split.deferred_time),
