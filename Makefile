@@ -3,7 +3,7 @@
 #   all (default)       build $(BUILD)/perf-data-to-tracedat
 #   setup               install the packages that the other goals on the command line need
 #   static              build $(BUILD)/static/perf-data-to-tracedat, which needs no libraries
-#   demo                convert a real recording and show its first events
+#   demo                convert a real recording and show where its threads waited
 #   test                the unit, command-line, fault, limit and packaging tests
 #   test-cross          compare big-endian and 32-bit builds with this one, under qemu-user
 #   lint                formatting, static analysis, strict warnings, the direction of includes
@@ -176,11 +176,14 @@ $(BUILD)/static/stand_ins.o: Makefile | static-libraries
 	@mkdir -p $(@D)
 	$(Q)echo "$$SOURCE" | $(CC) -D_GNU_SOURCE -fPIE $(ALL_CFLAGS) -w -c -o $@ -x c -
 
+DEMO := fixtures/programs/x86_64-6.1
+
 demo: $(BUILD)/$(PROGRAM)
-	$< --force fixtures/x86_64-6.1/basic.data $(BUILD)/demo.dat
+	$< --force --quiet --stack-rows --symfs $(DEMO)/root $(DEMO)/by-task.data $(BUILD)/demo.dat
 	trace-cmd report -i $(BUILD)/demo.dat >$(BUILD)/demo.txt
-	@head -n 12 $(BUILD)/demo.txt
 	@echo 'For the picture: kernelshark $(BUILD)/demo.dat'
+	@echo 'Three workers queue for one lock. This is where they were when they left the CPU:'
+	@grep 'user_stack:.* update_table ' $(BUILD)/demo.txt | tail -n 6 | tr -s ' '
 
 # Tests
 

@@ -17,15 +17,18 @@ _perf_data_to_tracedat() {
 	--file-version) words='6 7' ;;
 	--format) words='tracedat perfetto' ;;
 	--formats-from) words=live takes_files=true ;;
-	--kallsyms) words='auto none' takes_files=true ;;
-	--summary) takes_files=true ;;
-	-C | --cpu | -e | --event | -j | --jobs | -t | --tid | --machine | --time | --time-offset) ;;
+	--kallsyms | --symfs) words='auto none' takes_files=true ;;
+	-i | --input | -o | --output | --summary) takes_files=true ;;
+	-C | --cpu | -e | --event | -j | --jobs | -p | --pid | -t | --tid) ;;
+	--comm | --machine | --time | --time-offset) ;;
 	*)
 		if [[ $current == -* ]]; then
-			words='--allow-empty --compression --cpu --event --file-version --force
-				--format --formats-from --help --jobs --kallsyms --machine
-				--no-stacks --quiet --salvage --samples --strict --summary --tid
-				--time --time-offset --version --wall-clock'
+			words='--allow-empty --comm --compression --cpu --debuginfod --event
+				--file-version --force --format --formats-from --help --input
+				--jobs --kallsyms --machine --no-stacks --no-switches --output
+				--pid --quiet --salvage --samples --source-lines --stack-rows
+				--strict --summary --symfs --tid --time --time-offset --version
+				--wall-clock'
 		else
 			takes_files=true
 		fi

@@ -3,16 +3,25 @@
 
 # The space before _alternative keeps _arguments from adding options that it does not take.
 _arguments -s -S \
+	'*'{-i+,--input=}'[add a recording]:recording:_files' \
+	'(-o --output)'{-o+,--output=}'[name the trace]:output:_files' \
 	'(-f --force)'{-f,--force}'[replace an existing output]' \
 	'(-q --quiet)'{-q,--quiet}'[print errors only]' \
 	'(-j --jobs)'{-j+,--jobs=}'[limit the number of threads]:threads: ' \
 	'--kallsyms=[take kernel symbols from here]:symbols: _alternative "words\:choice\:(auto none)" "files\:file\:_files"' \
+	'--symfs=[take the recorded programs from here]:folder: _alternative "words\:choice\:(auto none)" "files\:folder\:_files -/"' \
+	'--debuginfod[also ask the servers in DEBUGINFOD_URLS]' \
+	'--source-lines[add inlined functions, files and lines]' \
+	'--stack-rows[write each stack on one row, for KernelShark]' \
+	'--no-switches[leave context-switch records out]' \
 	'--no-stacks[leave callchains out]' \
-	'--samples[also convert samples such as cycles]' \
+	'--samples[also convert samples such as cycles, and counters]' \
 	'--time=[keep this span of time]:START,STOP in seconds: ' \
 	'(-C --cpu)'{-C+,--cpu=}'[keep these CPUs]:CPUs, such as 0,2-5: ' \
 	'*'{-e+,--event=}'[keep these events, or with a leading ! drop them]:pattern: ' \
 	'(-t --tid)'{-t+,--tid=}'[keep these threads, and their wake-ups]:thread ids: ' \
+	'(-p --pid)'{-p+,--pid=}'[keep all threads of these processes]:process ids: ' \
+	'--comm=[keep threads that had such a name]:pattern: ' \
 	'--wall-clock[show wall time (needs perf record -k)]' \
 	'--time-offset=[shift all times]:nanoseconds: ' \
 	'--salvage[convert what precedes the damage]' \
@@ -26,5 +35,4 @@ _arguments -s -S \
 	'--machine=[mark a Perfetto trace as coming from another machine]:ID[\:NAME]: ' \
 	'(- :)'{-h,--help}'[print the help]' \
 	'(- :)'{-V,--version}'[print the version]' \
-	'1:recording:_files' \
-	'2:output:_files'
+	'*:recording or output:_files'

@@ -43,7 +43,6 @@ static const char *const warning_names[WARNING_CODE_COUNT] = {
 	[WARNING_SAMPLES_LEFT_OUT] = "samples-left-out",
 	[WARNING_SAMPLES_UNUSABLE] = "samples-unusable",
 	[WARNING_GUEST_LEFT_OUT] = "guest-left-out",
-	[WARNING_STACKS_LEFT_OUT] = "stacks-left-out",
 	[WARNING_DWARF_STACKS] = "dwarf-stacks",
 	[WARNING_NO_SYMBOLS] = "no-symbols",
 	[WARNING_SYMBOLS_UNVERIFIED] = "symbols-unverified",
