@@ -15,6 +15,7 @@
 #include "base/codes.h"
 #include "base/compiler.h"
 
+#define PROGRAM_NAME "perf-data-to-tracedat"
 #define MESSAGE_SIZE 2048
 
 struct error {

@@ -7,7 +7,6 @@
 
 #include "convert/convert.h"
 
-#define PROGRAM_NAME "perf-data-to-tracedat"
 #define PROGRAM_VERSION "0.1.0"
 
 struct options {

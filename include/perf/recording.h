@@ -45,6 +45,9 @@ struct recording_result {
 
 /* Whether writing to `output` would harm the recording at `path`. Both may be "-". */
 bool recording_includes(const char *path, const char *output);
+/* Fails with ERROR_OUTPUT_EXISTS if writing to `path`, which may be "-", could harm any recording.
+ */
+MUST_CHECK int recording_protect(struct context *ctx, const char *path);
 
 /* The arguments outlive the result, which the caller frees with recording_close(). */
 struct recording *recording_new(struct context *ctx, const struct recording_options *options,

@@ -28,6 +28,7 @@ static int write_summary(const struct conversion *conversion, const struct error
 	output_set_mode(file, 0666, getegid());
 	if (status < 0 || buffer_check(ctx, &text) < 0 ||
 	    output_write(ctx, file, buffer_span(&text), 0) < 0 || output_finish(ctx, file) < 0 ||
+	    (!output_is_stream(file) && recording_protect(ctx, path) < 0) ||
 	    output_commit(ctx, file) < 0)
 		status = -1;
 	output_close(file);
@@ -57,10 +58,10 @@ static int publish(struct conversion *conversion, const char *path, struct outpu
 }
 
 /* Better no summary than an earlier run's. A stream has no `path`. */
-static void give_up_summary(const struct context *ctx, const struct output *summary)
+static void give_up_summary(struct context *ctx, const struct output *summary)
 {
 	show_error(&ctx->error);
-	if (summary->path[0])
+	if (summary->path[0] && recording_protect(ctx, summary->path) == 0)
 		unlink(summary->path);
 }
 

@@ -159,6 +159,9 @@ static int check_combination(struct context *ctx, const struct options *options)
 		return fail(ctx, ERROR_USAGE,
 			    "--summary %.200s is also an input or the OUTPUT; name another file",
 			    options->summary);
+	if (options->summary && recording_protect(ctx, options->summary) < 0)
+		return fail(ctx, ERROR_USAGE, "--summary: %s; name another file",
+			    ctx->error.message);
 	return 0;
 }
 

@@ -40,6 +40,16 @@ static const char *choose_scratch_folder(const struct output *output)
 	return access("/var/tmp", W_OK | X_OK) == 0 ? "/var/tmp" : "/tmp";
 }
 
+/* A glob that matches two recordings makes the second the OUTPUT. */
+static int protect_output(struct context *ctx, const char *path)
+{
+	if (recording_protect(ctx, path) == 0)
+		return 0;
+	error_append(ctx, "; name another OUTPUT, or convert several recordings with `" PROGRAM_NAME
+			  " -o OUTPUT INPUT...`");
+	return -1;
+}
+
 /* A pipe can be read only once, so all that can be checked is checked before. */
 static int check_before_reading(struct conversion *conversion)
 {
@@ -50,7 +60,8 @@ static int check_before_reading(struct conversion *conversion)
 		return fail(ctx, ERROR_OUTPUT,
 			    "%s is the same file as an input; name another OUTPUT",
 			    options->output);
-	if (output_open(ctx, &conversion->output, options->output, options->force) < 0)
+	if (protect_output(ctx, options->output) < 0 ||
+	    output_open(ctx, &conversion->output, options->output, options->force) < 0)
 		return -1;
 	if (isatty(conversion->output.stream))
 		return fail(ctx, ERROR_OUTPUT,
@@ -197,6 +208,10 @@ int conversion_run(struct context *ctx, struct conversion *conversion,
 
 int conversion_commit(struct conversion *conversion)
 {
+	/* A recording may have come there meanwhile, as from `tee`. */
+	if (!output_is_stream(&conversion->output) &&
+	    protect_output(conversion->ctx, conversion->options->output) < 0)
+		return -1;
 	return output_commit(conversion->ctx, &conversion->output);
 }
 

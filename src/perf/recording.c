@@ -5,6 +5,7 @@
 
 #include "perf/file/damage.h"
 #include "perf/file/open.h"
+#include "perf/file/probe.h"
 #include "perf/formats/attach.h"
 #include "perf/replay/replay.h"
 #include "perf/survey/refusals.h"
@@ -34,6 +35,22 @@ static const char *clock_name(const struct attr *attr)
 bool recording_includes(const char *path, const char *output)
 {
 	return input_includes(path, output);
+}
+
+int recording_protect(struct context *ctx, const char *path)
+{
+	static const char *const reasons[] = {
+		[CONTENT_RECORDING] = "is a perf recording",
+		[CONTENT_PART] = "is part of a perf recording",
+		[CONTENT_HIDDEN] = "cannot be looked into and may hold a perf recording",
+	};
+	bool standard = strcmp(path, "-") == 0;
+	enum content content = probe_file(standard ? "/proc/self/fd/1" : path);
+
+	if (content == CONTENT_OTHER)
+		return 0;
+	return fail(ctx, ERROR_OUTPUT_EXISTS, "%.1000s %s, so it is never written over",
+		    standard ? "standard output" : path, reasons[content]);
 }
 
 struct recording *recording_new(struct context *ctx, const struct recording_options *options,

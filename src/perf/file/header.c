@@ -4,8 +4,8 @@
 #include "base/limits.h"
 #include "perf/file/damage.h"
 #include "perf/file/features.h"
+#include "perf/file/identify.h"
 
-#define MAGIC_SIZE 8
 #define PIPE_HEADER_SIZE 16
 #define SHORT_HEADER_SIZE 72
 #define HEADER_SIZE 104

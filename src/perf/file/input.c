@@ -14,21 +14,10 @@
 #include "base/text.h"
 #include "base/unpack.h"
 #include "perf/file/identify.h"
+#include "perf/file/probe.h"
 
 /* O_NONBLOCK: a FIFO is waited for in read_some(), where signals are noticed. */
 #define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)
-
-static bool parse_data_file_name(const char *name, uint32_t *number)
-{
-	struct span text = span_of(name);
-	uint64_t value;
-
-	if (!text_take_prefix(&text, "data.") || (text.size > 1 && text.data[0] == '0') ||
-	    !text_take_number(&text, 10, &value) || text.size || value >= UINT32_MAX)
-		return false;
-	*number = (uint32_t)value;
-	return true;
-}
 
 static bool folder_includes(const char *path, const struct stat *target)
 {
