@@ -71,3 +71,77 @@ refuses_output() {
 		exits 0 --force --summary data.1 "$BASIC" perf.data
 	done
 }
+
+# is_joined_at OFFSET INPUT: it is refused, and --salvage gives the first recording's ticks.
+is_joined_at() {
+	refuses several-recordings "$2" &&
+		says "at byte $1\b" '`perf-data-to-tracedat -o OUTPUT a.data b.data`' &&
+		exits 3 --force --strict --salvage --formats-from "${3:-a.data}" "$2" out.dat &&
+		equal "$(tick_numbers)" '1 2 3'
+}
+
+@test "joined recordings of any form are refused where the second starts" {
+	ticks 1 3 | record && mv in.data lender.data
+	for first in '' pipe big late killed simpleperf; do
+		ticks 1 3 | record $first && mv in.data a.data
+		for second in '' pipe; do
+			ticks 4 6 | record $second
+			cat a.data in.data >joined
+			is_joined_at "$(stat -c %s a.data)" joined lender.data
+		done
+	done
+}
+
+@test "so are joined gzip members and zstd frames, and a joined pipe" {
+	ticks 1 3 | record && mv in.data a.data
+	for wrap in gzip zstd; do
+		$wrap -c a.data "$BASIC" >joined
+		is_joined_at "$(stat -c %s a.data)" joined
+	done
+	refuses several-recordings - < <(cat "$BASIC" "$BASIC")
+}
+
+@test "a second recording is found after padding, perf's closing lines or a cut record" {
+	ticks 1 3 | record && mv in.data a.data
+	truncate -s 200000 a.data
+	cat a.data "$BASIC" >joined
+	is_joined_at 200000 joined
+	ticks 1 3 | record pipe && mv in.data a.data
+	echo '[ perf record: Woken up 1 times to write data ]' >>a.data
+	cat a.data "$BASIC" >joined
+	is_joined_at "$(stat -c %s a.data)" joined
+	head -c 10001 "$X86/pipe.data" | cat - "$X86/pipe.data" >joined
+	refuses several-recordings joined
+	says 'at byte 10001\b'
+}
+
+@test "junk after a recording is refused with its offset" {
+	for form in '' late simpleperf pipe; do
+		ticks 1 3 | record $form
+		echo 'some junk' | cat in.data - >longer
+		refuses damaged longer
+		says "at byte $(stat -c %s in.data)\b" --salvage
+		converts --salvage longer
+		summary_has '.events == 3 and .complete == false'
+	done
+}
+
+@test "zeros after a file are padding" {
+	dd if="$BASIC" of=in.data bs=1M conv=sync status=none
+	converts --strict in.data
+}
+
+@test "a folder of recordings gets the command that converts them" {
+	mkdir 'my parts'
+	touch 'my parts/notes'
+	cp "$BASIC" 'my parts/perf.data.2026010112000010'
+	refuses not-a-recording 'my parts'
+	says "-o OUTPUT 'my parts/perf.data.2026010112000010'"
+	cp "$BASIC" 'my parts/perf.data.2026010112000120'
+	refuses several-recordings 'my parts/'
+	says "-o OUTPUT 'my parts/perf.data.'\*\`"
+	install -D "$BASIC" runs/a.data
+	install -D "$BASIC" runs/b.data
+	refuses several-recordings runs
+	says '-o OUTPUT runs/\*\.data`'
+}

@@ -7,9 +7,14 @@
 
 #include "perf/file/file.h"
 
+/* Whether it is ERROR_DAMAGED or ERROR_TRUNCATED. */
+bool is_damage(const struct error *error);
 /* Puts the place before the message of a pending ERROR_DAMAGED or ERROR_TRUNCATED; returns -1. */
 int damage_locate(struct perf_file *file, const struct part *part, uint64_t offset);
-/* Turns such an error into a note and returns 0. Leaves any other error, and returns -1. */
+/*
+ * Turns such an error, or that of a second recording, into a note and returns 0. Leaves any other
+ * error, and returns -1.
+ */
 MUST_CHECK int damage_note(struct perf_file *file, const struct part *part);
 
 /* Sets a located error, and is -1. */

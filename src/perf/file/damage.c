@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "perf/file/damage.h"
 
-static bool is_damage(const struct error *error)
+bool is_damage(const struct error *error)
 {
 	return error->code == ERROR_DAMAGED || error->code == ERROR_TRUNCATED;
 }
@@ -27,7 +27,7 @@ int damage_note(struct perf_file *file, const struct part *part)
 	const struct error *error = &file->ctx->error;
 	bool is_first = damage->first.code == ERROR_NONE;
 
-	if (!is_damage(error))
+	if (!is_damage(error) && error->code != ERROR_SEVERAL_RECORDINGS)
 		return -1;
 	damage->only_cut_records =
 		(is_first || damage->only_cut_records) && part && error->code == ERROR_TRUNCATED;

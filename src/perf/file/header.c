@@ -5,10 +5,8 @@
 #include "perf/file/damage.h"
 #include "perf/file/features.h"
 #include "perf/file/identify.h"
+#include "perf/file/several.h"
 
-#define PIPE_HEADER_SIZE 16
-#define SHORT_HEADER_SIZE 72
-#define HEADER_SIZE 104
 #define SECTION_SIZE 16
 #define LARGEST_ATTR_ENTRY KIB(4)
 
@@ -23,6 +21,7 @@ struct header {
 	struct section data;
 	bool features[FEATURE_COUNT];
 	size_t feature_count;
+	uint64_t end; /* of the last of its sections */
 };
 
 static struct section take_section(struct cursor *cursor)
@@ -37,6 +36,16 @@ static bool is_in_file(const struct perf_file *file, struct section section)
 	uint64_t size = file->input.main.size;
 
 	return !section.size || (section.offset <= size && section.size <= size - section.offset);
+}
+
+/*
+ * Only the end is accounted for. Between sections, perf leaves the stale table entries of features
+ * that it failed to write, and `perf inject` leaves room for the header to grow.
+ */
+static void account_for(struct header *header, const struct perf_file *file, struct section section)
+{
+	if (section.offset <= file->input.main.size && is_in_file(file, section))
+		header->end = MAX(header->end, section.offset + section.size);
 }
 
 static int fail_outside(struct perf_file *file, struct section section, const char *what)
@@ -114,7 +123,7 @@ static int parse_header(struct perf_file *file, struct span bytes, struct header
 		header->attr_entry_size = cursor_u64(&cursor);
 		header->attrs = take_section(&cursor);
 		header->data = take_section(&cursor);
-		take_section(&cursor); /* event_types */
+		account_for(header, file, take_section(&cursor)); /* event_types */
 	}
 	if (size >= HEADER_SIZE) {
 		struct span bitmap = cursor_take(&cursor, FEATURE_COUNT / 8);
@@ -129,7 +138,8 @@ static int parse_header(struct perf_file *file, struct span bytes, struct header
 }
 
 /* struct perf_file_attr: struct perf_event_attr attr; the section of its u64 ids. */
-static int read_attr(struct perf_file *file, struct section entry, struct buffer *bytes)
+static int read_attr(struct perf_file *file, struct header *header, struct section entry,
+		     struct buffer *bytes)
 {
 	struct cursor cursor;
 	struct section ids;
@@ -141,6 +151,8 @@ static int read_attr(struct perf_file *file, struct section entry, struct buffer
 		      file->big_endian) < 0)
 		return -1;
 	ids = take_section(&cursor);
+	account_for(header, file, entry);
+	account_for(header, file, ids);
 	if (read_section(file, ids, "an event's ids", bytes) < 0)
 		return -1;
 	if (attrs_add_ids(file->ctx, &file->attrs, buffer_span(bytes), file->big_endian) < 0)
@@ -148,7 +160,7 @@ static int read_attr(struct perf_file *file, struct section entry, struct buffer
 	return 0;
 }
 
-static int read_attrs(struct perf_file *file, const struct header *header, struct buffer *bytes)
+static int read_attrs(struct perf_file *file, struct header *header, struct buffer *bytes)
 {
 	struct section entry = { header->attrs.offset, header->attr_entry_size };
 
@@ -162,7 +174,7 @@ static int read_attrs(struct perf_file *file, const struct header *header, struc
 	if (header->attrs.size / entry.size > LIMIT_ATTRS)
 		return fail_limit(file->ctx, "recorded events (attrs)", LIMIT_ATTRS);
 	for (uint64_t left = header->attrs.size; left; left -= entry.size) {
-		if (read_attr(file, entry, bytes) < 0)
+		if (read_attr(file, header, entry, bytes) < 0)
 			return -1;
 		entry.offset += entry.size;
 	}
@@ -207,7 +219,7 @@ static bool starts_feature_table(const struct perf_file *file, const struct head
 	       first.offset <= file->input.main.size && is_in_file(file, first);
 }
 
-static int read_features(struct perf_file *file, const struct header *header, struct buffer *bytes)
+static int read_features(struct perf_file *file, struct header *header, struct buffer *bytes)
 {
 	uint64_t start = header->data.offset + header->data.size;
 	struct section whole = { start, header->feature_count * SECTION_SIZE };
@@ -223,13 +235,17 @@ static int read_features(struct perf_file *file, const struct header *header, st
 		if (!header->features[bit])
 			continue;
 		section = take_section(&cursor);
+		account_for(header, file, section);
 		if (cursor.overrun)
 			status = note_outside(file, whole, "the table of features");
 		else
 			status = read_feature(file, (enum feature)bit, section, bytes);
 	}
 	buffer_free(&table);
-	return status;
+	account_for(header, file, whole);
+	if (status < 0 || file->is_killed || is_damaged(file))
+		return status;
+	return several_check_tail(file, header->end);
 }
 
 static int read_all(struct perf_file *file, struct buffer *bytes)

@@ -15,6 +15,7 @@
 #include "base/unpack.h"
 #include "perf/file/identify.h"
 #include "perf/file/probe.h"
+#include "perf/file/several.h"
 
 /* O_NONBLOCK: a FIFO is waited for in read_some(), where signals are noticed. */
 #define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)
@@ -80,8 +81,7 @@ static int open_in_folder(struct context *ctx, struct input *input, const char *
 		return -1;
 	fd = open(path, OPEN_FLAGS);
 	if (fd < 0 && errno == ENOENT && !strcmp(name, "data"))
-		return fail(ctx, ERROR_NOT_A_RECORDING,
-			    "this folder has no file `data`, so it is not a perf recording");
+		return several_refuse_folder(ctx, input->folder);
 	if (fd < 0 || fstat(fd, status) < 0) {
 		fail_open(ctx, errno);
 	} else if (!S_ISREG(status->st_mode)) {
