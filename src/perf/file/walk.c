@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "perf/file/walk.h"
 
+#include "perf/file/several.h"
+
 /* The window is made to hold any record whose size has 16 bits, if the file has it. */
 #define LARGEST_RECORD KIB(64)
 #define LARGEST_BARE_TRACING_RECORD 16
@@ -131,7 +133,7 @@ static bool is_trailing_text(const struct records *records)
 	for (size_t i = 0; i < rest->size; i++)
 		if (rest->data[i] < ' ' && (!rest->data[i] || !strchr("\t\n\r\033", rest->data[i])))
 			return false;
-	return true;
+	return memmem(rest->data, rest->size, "[ perf ", strlen("[ perf ")) != NULL;
 }
 
 /* Takes `size` bytes that need not fit the window, and keeps them only if they are `wanted`. */
@@ -268,6 +270,8 @@ int records_stop(struct records *records, const struct record *record)
 	    records->last_slow_record != records->taken)
 		offset = readahead_offset(&records->ahead) - record->bytes.size;
 	damage_locate(file, records->part, offset);
+	if (is_damage(&file->ctx->error) && records->part->data_file == NO_INDEX)
+		several_explain_damage(file, MAX(file->input.main.fd, records->own_fd), offset);
 	if (damage_note(file, records->part) < 0)
 		return -1;
 	records->part->whole_records = records->taken - (record != NULL);
