@@ -92,6 +92,25 @@ static int take_off_cpu(struct context *ctx, struct cursor raw, const struct sam
 	return raw.overrun ? fail_short(ctx) : SKIP_NONE;
 }
 
+/*
+ * `perf inject -s` replaces every sched_switch by a copy that has the time of the wake-up, the
+ * delay as its period, and zeros for its first four bytes. In a trace these would be false
+ * switches.
+ */
+static int explain_bad_payload(struct context *ctx, const struct sample *sample, struct span bytes,
+			       bool big_endian)
+{
+	const struct attr *attr = sample->attr;
+
+	if (attr->samples || !attr->sample.period || sample->payload.size < COMMON_SIZE ||
+	    load32(sample->payload.data, big_endian) ||
+	    load64(bytes.data + attr->sample.period, big_endian) <= 1)
+		return -1;
+	return fail(ctx, ERROR_UNSUPPORTED,
+		    "`perf inject -s` has moved its switches to other times; convert the recording "
+		    "that it was made from");
+}
+
 static int take_variable_fields(struct context *ctx, struct span bytes, bool big_endian,
 				struct sample *sample, struct sample_extras *extras)
 {
@@ -107,7 +126,7 @@ static int take_variable_fields(struct context *ctx, struct span bytes, bool big
 	if (cursor.overrun)
 		return fail_short(ctx);
 	if (attr_has_payloads(attr) && take_payload(ctx, sample, &cursor) < 0)
-		return -1;
+		return explain_bad_payload(ctx, sample, bytes, big_endian);
 	if (!attr_has_payloads(attr) && (attr->sample_type & SAMPLE_RAW))
 		raw = cursor_take(&cursor, cursor_u32(&cursor));
 	if (attr->sample_type & SAMPLE_REGS_USER)
