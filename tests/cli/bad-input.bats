@@ -147,3 +147,16 @@ load helpers
 	holds screen 'is a terminal'
 	[[ ! -e out.dat ]]
 }
+
+@test "perf sched stats data, in a file and in a pipe" {
+	refuses no-tracepoints "$FIXTURES/faults/sched-stats.data"
+	says 'perf sched stats' 'perf sched record'
+	printf 'PERFILE2\x10\0\0\0\0\0\0\0\x55\0\0\0\0\0\x08\0' >in.data
+	refuses no-tracepoints in.data
+}
+
+@test "what perf inject -s has rewritten is refused by that name" {
+	refuses unsupported "$FIXTURES/faults/inject-sched-stat.data"
+	says 'perf inject -s'
+	lacks messages damaged
+}

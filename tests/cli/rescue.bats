@@ -212,3 +212,26 @@ tracefs_from() {
 	head -c 2000 "$BASIC" >in.data
 	refuses truncated --allow-empty in.data
 }
+
+# The id is what `perf buildid-list` prints for the file that this one was made from.
+@test "a build-id entry of size 0 is no damage, and still names the kernel" {
+	local folder='.debug/[kernel.kallsyms]/06f8bde30046985060c60820f7a11515a33afb06'
+	mkdir -p "$folder"
+	gzip -dc "$X86/kallsyms.gz" >"$folder/kallsyms"
+	converts --strict "$FIXTURES/faults/empty-build-id.data"
+	summary_has '.events == 213 and .symbols.source == "build-id-cache"'
+}
+
+@test "a killed recording of only cycles is told the flags that work" {
+	"$TOOLS/build-recording" >in.data <<-EOF
+		machine killed
+		event cycles type=0 config=0 without=raw
+		sample cycles time=1.0
+	EOF
+	refuses no-tracepoints in.data
+	says '--samples --salvage'
+	refuses no-formats --samples in.data
+	says --salvage
+	lacks messages --formats-from
+	converts --samples --salvage in.data
+}

@@ -248,6 +248,13 @@ static int read_features(struct perf_file *file, struct header *header, struct b
 	return several_check_tail(file, header->end);
 }
 
+static bool starts_with_schedstat(struct perf_file *file, struct section data, struct buffer *bytes)
+{
+	data.size = RECORD_HEADER_SIZE;
+	return read_section(file, data, "a record", bytes) == 0 &&
+	       load32(bytes->data, file->big_endian) == RECORD_SCHEDSTAT_CPU;
+}
+
 static int read_all(struct perf_file *file, struct buffer *bytes)
 {
 	uint64_t file_size = file->input.main.size;
@@ -260,6 +267,10 @@ static int read_all(struct perf_file *file, struct buffer *bytes)
 	if (file->is_pipe)
 		return add_part(file,
 				(struct section){ PIPE_HEADER_SIZE, file_size - PIPE_HEADER_SIZE });
+	/* `perf sched stats record` opens no event, so it is known only by its records. */
+	file->is_stat = !header.attrs.size && starts_with_schedstat(file, header.data, bytes);
+	if (file->is_stat)
+		return 0;
 	if (read_attrs(file, &header, bytes) < 0)
 		return -1;
 	if (header.data.offset > file_size || header.data.offset < SHORT_HEADER_SIZE)

@@ -72,6 +72,10 @@ int perf_file_open(struct context *ctx, struct perf_file *file, const char *path
 		return -1;
 	if (file->attrs.all.count)
 		return 0;
+	if (file->is_stat)
+		return fail(ctx, ERROR_NO_TRACEPOINTS,
+			    "this is from `perf sched stats`, which only counts events; record "
+			    "them with `perf sched record`");
 	if (file->damage.first.code != ERROR_NONE)
 		ctx->error = file->damage.first;
 	else

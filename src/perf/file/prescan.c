@@ -74,6 +74,7 @@ static int read_description(struct perf_file *file, const struct record *record)
 	case RECORD_ID_INDEX:
 		return attrs_read_id_index(file->ctx, &file->attrs, body);
 	case RECORD_STAT_CONFIG:
+	case RECORD_SCHEDSTAT_CPU:
 		file->is_stat = true;
 		return 0;
 	default:
