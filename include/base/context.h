@@ -54,8 +54,11 @@ void error_clear(struct context *ctx);
 /* Macros, so that compilers and analysers see the -1. */
 #define fail(ctx, code, ...) (set_error(ctx, code, __VA_ARGS__), -1)
 #define fail_no_memory(ctx) fail(ctx, ERROR_MEMORY, "out of memory")
+#define fail_limit_with(ctx, what, limit, remedy)                                                 \
+	fail(ctx, ERROR_LIMIT, "more than %zu %s, which is the limit; %s", (size_t)(limit), what, \
+	     remedy)
 #define fail_limit(ctx, what, limit) \
-	fail(ctx, ERROR_LIMIT, "more than %zu %s, which is the limit", (size_t)(limit), what)
+	fail_limit_with(ctx, what, limit, "record fewer events, tasks or CPUs, or for less time")
 
 /* Keeps the first warning of each code, so that no input can flood a log. */
 void add_warning(struct context *ctx, enum warning_code code, const char *text, ...)

@@ -20,8 +20,12 @@
 #define LIMIT_SECTION_BYTES MIB(128)
 /* The window of zstd's highest level, and of its --long. */
 #define LIMIT_ZSTD_WINDOW_LOG 27
-/* Compressed input may grow to the allowance plus so many times its own size. */
+/*
+ * A wrapped input is unpacked to disk, where it may take the allowance plus so many times its own
+ * size. That leaves four bytes for perf's largest sample, whose time alone takes about as many.
+ * The records of `perf record -z` are never stored, and need no limit.
+ */
 #define LIMIT_EXPANSION_ALLOWANCE MIB(256)
-#define LIMIT_EXPANSION_RATIO 2000U
+#define LIMIT_EXPANSION_RATIO 16384U
 
 #endif

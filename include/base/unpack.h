@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Streaming gzip and zstd decoders behind one face, within the limits on window and growth. */
+/* Streaming gzip and zstd decoders behind one face, within the limit on the window. */
 #ifndef BASE_UNPACK_H
 #define BASE_UNPACK_H
 

@@ -103,7 +103,7 @@ static int read_to_end(struct context *ctx, int fd, size_t limit, struct buffer 
 			return got ? fail(ctx, ERROR_INPUT, "%s", strerror(errno)) : 0;
 		content->size += (size_t)got;
 	}
-	return fail_limit(ctx, "bytes", limit);
+	return fail_limit_with(ctx, "bytes", limit, "make sure that it is the right file");
 }
 
 int read_file(struct context *ctx, const char *path, size_t limit, struct buffer *content)

@@ -19,7 +19,6 @@ struct unpacker {
 	z_stream gzip;
 	size_t wanted; /* the bytes that the decoder would like next; 0 between frames */
 	uint64_t packed_bytes;
-	uint64_t plain_bytes;
 };
 
 enum wrapper wrapper_of(struct span start)
@@ -62,8 +61,9 @@ static int step_zstd(struct unpacker *unpacker, ZSTD_inBuffer *in, ZSTD_outBuffe
 	case ZSTD_error_memory_allocation:
 		return fail_no_memory(unpacker->ctx);
 	case ZSTD_error_frameParameter_windowTooLarge:
-		return fail_limit(unpacker->ctx, "bytes of zstd window",
-				  1U << LIMIT_ZSTD_WINDOW_LOG);
+		return fail_limit_with(unpacker->ctx, "bytes of zstd window",
+				       1U << LIMIT_ZSTD_WINDOW_LOG,
+				       "unpack it first with `zstd -d --long=31`");
 	default:
 		return fail(unpacker->ctx, ERROR_DAMAGED, "the zstd data does not decode (%s)",
 			    ZSTD_getErrorName(result));
@@ -116,15 +116,8 @@ int unpacker_run(struct unpacker *unpacker, struct span *packed, uint8_t *plain,
 		span_advance(packed, in.pos);
 		*size += out.pos;
 		unpacker->packed_bytes += in.pos;
-		unpacker->plain_bytes += out.pos;
 		moving = in.pos || out.pos;
 	}
-	if (unpacker->plain_bytes >
-	    LIMIT_EXPANSION_ALLOWANCE + unpacker->packed_bytes * LIMIT_EXPANSION_RATIO)
-		return fail(unpacker->ctx, ERROR_LIMIT,
-			    "the compressed data grows to more than %u times its size, which is "
-			    "the limit",
-			    LIMIT_EXPANSION_RATIO);
 	return 0;
 }
 

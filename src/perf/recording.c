@@ -102,7 +102,8 @@ int recording_open(struct recording *recording, const char *const *paths, size_t
 	struct source *source = &recording->source;
 
 	if (count > LIMIT_INPUTS)
-		return fail_limit(source->ctx, "recordings", LIMIT_INPUTS);
+		return fail_limit_with(source->ctx, "recordings", LIMIT_INPUTS,
+				       "convert them in several batches");
 	source->files = allocate(source->ctx, count, sizeof(struct perf_file *));
 	if (!source->files)
 		return -1;

@@ -33,7 +33,8 @@ int kernel_image_add_module(struct context *ctx, struct kernel_image *image, str
 	char name[MODULE_NAME_MOST];
 
 	if (image->modules.count == LIMIT_MAPS)
-		return fail_limit(ctx, "kernel modules", LIMIT_MAPS);
+		return fail_limit_with(ctx, "kernel modules", LIMIT_MAPS,
+				       "fetch the file again, since no kernel has so many");
 	if (names_add(ctx, &image->names, module_name(path, name), &region.name) < 0)
 		return -1;
 	return array_push(ctx, &image->modules, region);
@@ -45,7 +46,9 @@ int kernel_image_add_program(struct context *ctx, struct kernel_image *image, st
 	struct kernel_region region = { .start = start, .end = add_saturating(start, length) };
 
 	if (image->programs.count == LIMIT_SYMBOLS)
-		return fail_limit(ctx, "symbols", LIMIT_SYMBOLS);
+		return fail_limit_with(
+			ctx, "symbols", LIMIT_SYMBOLS,
+			"record with `perf record --no-bpf-event`, or for less time");
 	if (names_add(ctx, &image->names, name, &region.name) < 0)
 		return -1;
 	return array_push(ctx, &image->programs, region);

@@ -28,6 +28,7 @@ refused() {
 	echo "exit $status: $message"
 	[ "$status" -eq 1 ]
 	[[ $message =~ $pattern ]]
+	[[ $message != *"is the limit"* || $message == *"is the limit; "?* ]]
 	[ ! -e trace.dat ]
 }
 
@@ -155,7 +156,27 @@ exactly_limited() {
 	convert
 }
 
-@test "the growth of compressed input" {
+@test "the growth of wrapped input" {
+	{ "$GENERATOR" cpus 1 && head -c 1G /dev/zero; } | zstd >perf.data
+	refused 'times its size.*limit.*zstd -d'
+}
+
+# As with the stack dumps of a polling loop, it is some thousands of times its size.
+@test "a wrapped recording that repeats itself is within the limit" {
 	"$GENERATOR" filler-bytes $(($("$GENERATOR" filler-bytes) * 2)) | zstd >perf.data
-	refused 'times its size.*limit'
+	convert
+}
+
+# Each piece of the zstd stream becomes a record of type 81.
+@test "the records of perf record -z may grow without limit" {
+	"$GENERATOR" filler-bytes $(($("$GENERATOR" filler-bytes) * 2)) >filled
+	"$GENERATOR" filler-bytes 0 >perf.data
+	tail -c +$(($(stat -c %s perf.data) + 1)) filled | zstd | split -b 4096 - piece
+	rm filled
+	for piece in piece*; do
+		size=$(($(stat -c %s "$piece") + 8))
+		printf '\x51\0\0\0\0\0%b' "$(printf '\\x%02x' $((size % 256)) $((size / 256)))"
+		cat "$piece"
+	done >>perf.data
+	convert
 }

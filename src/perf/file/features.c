@@ -172,7 +172,8 @@ int features_read(struct perf_file *file, uint64_t feature, struct span content,
 		uint32_t available = cursor_u32(&cursor);
 
 		if (available > LIMIT_CPUS)
-			return fail_limit(file->ctx, "CPUs", LIMIT_CPUS);
+			return fail_limit_with(file->ctx, "CPUs", LIMIT_CPUS,
+					       "fetch the file again, since no kernel has so many");
 		file->cpu_count = MAX(file->cpu_count, available);
 		file->online_cpus = cursor_u32(&cursor);
 	} else if (feature == FEATURE_CMDLINE) {

@@ -210,7 +210,9 @@ static int collect_data_files(struct context *ctx, struct input *input, DIR *fol
 			continue;
 		}
 		if (input->data_files.count == LIMIT_DATA_FILES)
-			return fail_limit(ctx, "data files", LIMIT_DATA_FILES);
+			return fail_limit_with(
+				ctx, "data files", LIMIT_DATA_FILES,
+				"record with fewer threads, as with `perf record --threads=numa`");
 		if (array_push(ctx, &input->data_files, number) < 0)
 			return -1;
 	}
@@ -248,7 +250,9 @@ int input_read(struct context *ctx, const struct input *input, uint64_t offset, 
 	int error;
 
 	if (size > LIMIT_SECTION_BYTES)
-		return fail_limit(ctx, "bytes in one section", LIMIT_SECTION_BYTES);
+		return fail_limit_with(
+			ctx, "bytes in one section", LIMIT_SECTION_BYTES,
+			"fetch the file again in case it is damaged, or record fewer events");
 	room = buffer_reserve(bytes, (size_t)size);
 	if (!room)
 		return fail_no_memory(ctx);

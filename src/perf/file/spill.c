@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "base/limits.h"
 #include "base/memory.h"
 #include "base/unpack.h"
 #include "base/workers.h"
@@ -106,6 +107,18 @@ static int await(struct spill *spill, struct block *block)
 	return block->error ? fail_scratch(spill->ctx, block->error) : checkpoint(spill->ctx, 0);
 }
 
+static int check_growth(const struct spill *spill, uint64_t size)
+{
+	if (!spill->unpacker ||
+	    size <= LIMIT_EXPANSION_ALLOWANCE +
+			    unpacker_packed_bytes(spill->unpacker) * LIMIT_EXPANSION_RATIO)
+		return 0;
+	return fail(spill->ctx, ERROR_LIMIT,
+		    "the compressed data grows to more than %u times its size, which is the limit; "
+		    "if you trust it, unpack it first with `zstd -d`",
+		    LIMIT_EXPANSION_RATIO);
+}
+
 static int pump(struct spill *spill, const char *path, struct spilled *spilled)
 {
 	struct context *ctx = spill->ctx;
@@ -115,7 +128,8 @@ static int pump(struct spill *spill, const char *path, struct spilled *spilled)
 
 	do {
 		block = &spill->blocks[turn++ % in_use];
-		if (await(spill, block) < 0 || fill(spill, block) < 0)
+		if (await(spill, block) < 0 || fill(spill, block) < 0 ||
+		    check_growth(spill, spilled->size) < 0)
 			return -1;
 		if (!spilled->size &&
 		    identify_recording(ctx, (struct span){ block->data, block->size }, path) < 0)
