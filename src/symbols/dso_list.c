@@ -86,10 +86,12 @@ static int add_name(struct dsos *dsos, const char *path, uint64_t key)
 	struct context *ctx = dsos->ctx;
 
 	if (dsos->names.count == MOST_DSOS)
-		return fail_limit(ctx, "mapped files", MOST_DSOS);
+		return fail_limit_with(ctx, "mapped files", MOST_DSOS,
+				       "add --no-stacks, and leave out --samples");
 	dsos->path_bytes += strlen(path);
 	if (dsos->path_bytes > MOST_DSO_PATH_BYTES)
-		return fail_limit(ctx, "bytes of paths of mapped files", MOST_DSO_PATH_BYTES);
+		return fail_limit_with(ctx, "bytes of paths of mapped files", MOST_DSO_PATH_BYTES,
+				       "add --no-stacks, and leave out --samples");
 	name.path = copy_text(ctx, path, strlen(path));
 	name.shown = copy_escaped(ctx, path, ESCAPE_FOR_TABLE, MOST_SHOWN_PATH_BYTES);
 	if (!name.path || !name.shown || array_push(ctx, &dsos->names, name) < 0) {
@@ -143,7 +145,8 @@ static int find_or_add(struct dsos *dsos, uint32_t name, const struct dso_id *id
 			return 0;
 	}
 	if (dsos->all.count == MOST_DSOS)
-		return fail_limit(dsos->ctx, "mapped files", MOST_DSOS);
+		return fail_limit_with(dsos->ctx, "mapped files", MOST_DSOS,
+				       "add --no-stacks, and leave out --samples");
 	*index = (uint32_t)dsos->all.count;
 	note_inode(&dsos->names.items[name], id);
 	if (array_push(dsos->ctx, &dsos->all, dso) < 0)

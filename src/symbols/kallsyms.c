@@ -105,7 +105,8 @@ static int unpack_all(struct context *ctx, struct unpacker *unpacker, struct spa
 	do {
 		full = plain->size + step;
 		if (plain->size > LIMIT_SECTION_BYTES)
-			return fail_limit(ctx, "bytes", LIMIT_SECTION_BYTES);
+			return fail_limit_with(ctx, "bytes", LIMIT_SECTION_BYTES,
+					       "use a smaller symbol file, or --kallsyms none");
 		if (!buffer_reserve(plain, step))
 			return fail_no_memory(ctx);
 		if (unpacker_run(unpacker, &packed, plain->data, &plain->size, full) < 0)

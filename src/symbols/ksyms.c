@@ -18,9 +18,11 @@ int ksyms_add(struct context *ctx, struct ksyms *symbols, struct ksym symbol, st
 	      struct span module)
 {
 	if (symbols->all.count == LIMIT_SYMBOLS)
-		return fail_limit(ctx, "symbols", LIMIT_SYMBOLS);
+		return fail_limit_with(ctx, "symbols", LIMIT_SYMBOLS,
+				       "use a smaller symbol file, or --kallsyms none");
 	if (symbols->text.size > LIMIT_SECTION_BYTES)
-		return fail_limit(ctx, "bytes of symbol names", LIMIT_SECTION_BYTES);
+		return fail_limit_with(ctx, "bytes of symbol names", LIMIT_SECTION_BYTES,
+				       "use a smaller symbol file, or --kallsyms none");
 	symbol.name = keep_text(symbols, name);
 	symbol.module = module.size ? keep_text(symbols, module) : NO_INDEX;
 	if (buffer_check(ctx, &symbols->text) < 0)

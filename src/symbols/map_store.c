@@ -37,7 +37,8 @@ int map_store_add(struct context *ctx, struct map_store *store, const struct map
 				     map->since, map->dso, *latest };
 
 	if (store->count == UINT32_MAX)
-		return fail_limit(ctx, "memory maps", UINT32_MAX);
+		return fail_limit_with(ctx, "memory maps", UINT32_MAX,
+				       "add --no-stacks, and leave out --samples");
 	if (spool_append(ctx, &store->spool, &stored, sizeof(stored)) < 0)
 		return -1;
 	*latest = ++store->count;
@@ -71,7 +72,8 @@ static int count_chain(struct context *ctx, struct map_store *store, uint32_t nu
 		if (!stored)
 			return -1;
 		if (*count == LIMIT_MAPS)
-			return fail_limit(ctx, "memory maps in one process", LIMIT_MAPS);
+			return fail_limit_with(ctx, "memory maps in one process", LIMIT_MAPS,
+					       "add --no-stacks, and leave out --samples");
 		number = stored->previous;
 	}
 	return 0;

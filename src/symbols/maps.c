@@ -106,7 +106,8 @@ static int begin_space(struct maps *maps, uint32_t process, uint64_t time,
 	uint32_t *slot;
 
 	if (maps->spaces.count == LIMIT_THREADS)
-		return fail_limit(maps->ctx, "processes", LIMIT_THREADS);
+		return fail_limit_with(maps->ctx, "processes", LIMIT_THREADS,
+				       "add --no-stacks, and leave out --samples");
 	if (maps->process_count >= maps->slot_count / 2 && grow_slots(maps) < 0)
 		return -1;
 	if (array_push(maps->ctx, &maps->spaces, space) < 0)

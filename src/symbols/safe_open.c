@@ -102,7 +102,9 @@ static int not_opened(struct context *ctx)
 	if (errno == ENOMEM)
 		return fail_no_memory(ctx);
 	if (errno == EMFILE || errno == ENFILE)
-		return fail(ctx, ERROR_LIMIT, "cannot read symbols: %s", strerror(errno));
+		return fail(ctx, ERROR_LIMIT,
+			    "cannot read symbols: %s; raise the limit, or add --symfs none",
+			    strerror(errno));
 	return 0;
 }
 

@@ -130,7 +130,9 @@ static int pick_id(struct context *ctx, struct stored_formats *formats, uint16_t
 			return table_set(ctx, &formats->taken_ids, next, 0);
 		}
 	}
-	return fail(ctx, ERROR_LIMIT, "no event id is free for the events that are to be added");
+	return fail(ctx, ERROR_LIMIT,
+		    "no event id is free for the events that are to be added; record fewer events, "
+		    "or add --format perfetto");
 }
 
 struct stored_format *formats_add(struct context *ctx, struct stored_formats *formats,
