@@ -46,6 +46,8 @@ static inline bool same_file(const struct stat *a, const struct stat *b)
  * allows, and `name` is then empty. Returns a descriptor, or -1 with `errno` set.
  */
 MUST_CHECK int create_temporary(const char *folder, char name[PATH_MAX]);
+/* Names a file that never had a name. It replaces nothing. Returns 0, or -1 with `errno` set. */
+MUST_CHECK int link_descriptor(int fd, const char *path);
 
 /* A descriptor for a file that vanishes when it is closed, or -1. */
 MUST_CHECK int scratch_open(struct context *ctx);

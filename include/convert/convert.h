@@ -35,6 +35,8 @@ struct conversion {
 	struct writer_setup setup;
 	struct writer *writer;
 	struct pipeline pipeline;
+	bool is_committed;
+	bool is_freed;
 };
 
 /* Whether writing to `path` would harm a file that the conversion reads. */
@@ -44,7 +46,10 @@ bool conversion_reads(const struct conversion_options *options, const char *path
 MUST_CHECK int conversion_run(struct context *ctx, struct conversion *conversion,
 			      const struct conversion_options *options);
 MUST_CHECK int conversion_commit(struct conversion *conversion);
-/* After any failure: makes the result that of a failure. */
+/*
+ * After any failure: makes the result that of a failure, keeps a piped recording, which the pending
+ * error then tells of, and gives back all other room on the disk.
+ */
 void conversion_abandon(struct conversion *conversion);
 void conversion_free(struct conversion *conversion);
 

@@ -43,6 +43,19 @@ struct recording_result {
 	bool is_complete;    /* every event that happened is in the recording, and can be read */
 };
 
+/* What the start of a pipe tells of the recording to come. */
+struct preview {
+	const char *name;
+	const struct trace *trace; /* with only its clock and its event types */
+	bool knows_all_events;
+	bool may_have_wall_clock;
+};
+
+struct previewer {
+	int (*check)(void *user, const struct preview *preview);
+	void *user;
+};
+
 /* Whether writing to `output` would harm the recording at `path`. Both may be "-". */
 bool recording_includes(const char *path, const char *output);
 /* Fails with ERROR_OUTPUT_EXISTS if writing to `path`, which may be "-", could harm any recording.
@@ -52,14 +65,20 @@ MUST_CHECK int recording_protect(struct context *ctx, const char *path);
 /* The arguments outlive the result, which the caller frees with recording_close(). */
 struct recording *recording_new(struct context *ctx, const struct recording_options *options,
 				struct trace *trace, struct symbols *symbols);
-/* Errors in the recording name it. */
-MUST_CHECK int recording_open(struct recording *recording, const char *const *paths, size_t count);
+/* Errors in the recording name it. `previewer` is asked about a pipe before the rest is read. */
+MUST_CHECK int recording_open(struct recording *recording, const char *const *paths, size_t count,
+			      struct previewer previewer);
 /* Fails on damage, missing formats or no events, unless the options forgive them. */
 MUST_CHECK int recording_survey(struct recording *recording);
 MUST_CHECK int recording_replay(struct recording *recording, struct pipeline *pipeline);
 struct recording_facts recording_facts(const struct recording *recording);
 /* It is as much as is known, also after a failure. */
 struct recording_result recording_result(const struct recording *recording);
+/*
+ * After a failure: saves what perf sent through a pipe, if another try could convert it, and adds
+ * its place to the pending error.
+ */
+void recording_keep_pipes(const struct recording *recording);
 void recording_close(struct recording *recording);
 
 #endif

@@ -166,6 +166,17 @@ int create_temporary(const char *folder, char name[PATH_MAX])
 	return fd;
 }
 
+int link_descriptor(int fd, const char *path)
+{
+	char self[32];
+
+	snprintf(self, sizeof(self), "/proc/self/fd/%d", fd);
+	if (linkat(AT_FDCWD, self, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0)
+		return 0;
+	/* Without /proc this is the only way, and older kernels allow it to root alone. */
+	return errno == ENOENT ? linkat(fd, "", AT_FDCWD, path, AT_EMPTY_PATH) : -1;
+}
+
 int scratch_open(struct context *ctx)
 {
 	char name[PATH_MAX];

@@ -89,13 +89,7 @@ bool output_paths_collide(const char *first, const char *second)
 
 static int link_unnamed(struct output *output, const char *path)
 {
-	char self[32];
-
-	snprintf(self, sizeof(self), "/proc/self/fd/%d", output->file);
-	if (linkat(AT_FDCWD, self, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0)
-		return 0;
-	/* Without /proc this is the only way, and older kernels allow it to root alone. */
-	return errno == ENOENT ? linkat(output->file, "", AT_FDCWD, path, AT_EMPTY_PATH) : -1;
+	return link_descriptor(output->file, path);
 }
 
 static int create_named(struct output *output, const char *path)

@@ -9,6 +9,9 @@
 #include "cli/process.h"
 #include "cli/summary.h"
 
+/* Enough for the summary of a failure. */
+#define SUMMARY_ROOM KIB(4)
+
 enum exit_status {
 	EXIT_CONVERTED,
 	EXIT_NOT_CONVERTED,
@@ -68,11 +71,12 @@ static void give_up_summary(struct context *ctx, const struct output *summary)
 static void report_failure(struct conversion *conversion, const char *path, struct output *summary,
 			   bool summary_is_stream)
 {
-	struct error error = conversion->ctx->error;
+	struct error error;
 
 	if (interrupt_pending())
 		return;
 	conversion_abandon(conversion);
+	error = conversion->ctx->error;
 	show_error(&error);
 	if (path && (summary->name || !summary_is_stream) &&
 	    write_summary(conversion, &error, path, summary) < 0)
@@ -119,13 +123,21 @@ static enum exit_status print_about(struct context *ctx, const struct options *o
 	return EXIT_NOT_CONVERTED;
 }
 
+/* Its room is taken now, since the disk may be full by the time that there is something to say. */
+static int open_summary(struct context *ctx, struct output *summary, const char *path)
+{
+	if (output_open(ctx, summary, path, true) < 0)
+		return -1;
+	return output_is_stream(summary) ? 0 : output_reserve(ctx, summary, SUMMARY_ROOM);
+}
+
 static enum exit_status run(struct context *ctx, const struct options *options)
 {
 	struct output summary = { .file = -1, .stream = -1 };
 	enum exit_status status = EXIT_NOT_CONVERTED;
 
 	catch_signals();
-	if (options->summary && output_open(ctx, &summary, options->summary, true) < 0)
+	if (options->summary && open_summary(ctx, &summary, options->summary) < 0)
 		give_up_summary(ctx, &summary);
 	else
 		status = convert(ctx, options, &summary);

@@ -1,79 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "convert/convert.h"
 
-#include <errno.h>
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "base/workers.h"
 #include "convert/advice.h"
+#include "convert/preflight.h"
 
 /* For less, starting a thread takes longer than it saves. */
 #define WORTH_THREADS KIB(512)
-
-static bool borrows_from_path(const struct conversion_options *options)
-{
-	return options->recording.formats_from &&
-	       strcmp(options->recording.formats_from, "live") != 0;
-}
-
-bool conversion_reads(const struct conversion_options *options, const char *path)
-{
-	for (size_t i = 0; i < options->inputs.count; i++)
-		if (recording_includes(options->inputs.items[i], path))
-			return true;
-	return (names_symbol_file(options->kallsyms) &&
-		recording_includes(options->kallsyms, path)) ||
-	       (borrows_from_path(options) &&
-		recording_includes(options->recording.formats_from, path));
-}
-
-/* /var/tmp comes before /tmp, which is often memory. */
-static const char *choose_scratch_folder(const struct output *output)
-{
-	const char *folder = getenv("TMPDIR");
-
-	if (folder && *folder)
-		return folder;
-	if (!output_is_stream(output))
-		return output->folder;
-	return access("/var/tmp", W_OK | X_OK) == 0 ? "/var/tmp" : "/tmp";
-}
-
-/* A glob that matches two recordings makes the second the OUTPUT. */
-static int protect_output(struct context *ctx, const char *path)
-{
-	if (recording_protect(ctx, path) == 0)
-		return 0;
-	error_append(ctx, "; name another OUTPUT, or convert several recordings with `" PROGRAM_NAME
-			  " -o OUTPUT INPUT...`");
-	return -1;
-}
-
-/* A pipe can be read only once, so all that can be checked is checked before. */
-static int check_before_reading(struct conversion *conversion)
-{
-	const struct conversion_options *options = conversion->options;
-	struct context *ctx = conversion->ctx;
-
-	if (conversion_reads(options, options->output))
-		return fail(ctx, ERROR_OUTPUT,
-			    "%s is the same file as an input; name another OUTPUT",
-			    options->output);
-	if (protect_output(ctx, options->output) < 0 ||
-	    output_open(ctx, &conversion->output, options->output, options->force) < 0)
-		return -1;
-	if (isatty(conversion->output.stream))
-		return fail(ctx, ERROR_OUTPUT,
-			    "%s is a terminal, and a trace is binary; name a file or redirect it",
-			    conversion->output.name);
-	ctx->scratch_folder = choose_scratch_folder(&conversion->output);
-	if (borrows_from_path(options) && access(options->recording.formats_from, R_OK) < 0)
-		return fail(ctx, ERROR_INPUT, "cannot take formats from %s: %s",
-			    options->recording.formats_from, strerror(errno));
-	return kallsyms_search_begin(ctx, options->kallsyms, &conversion->symbols,
-				     &conversion->kernel_symbols);
-}
 
 static void start_workers(struct context *ctx, const struct conversion_options *options)
 {
@@ -94,12 +27,9 @@ static int find_time_shift(struct conversion *conversion)
 	setup->time_shift = conversion->options->time_offset;
 	if (!conversion->options->wall_clock)
 		return 0;
-	if (!facts.has_wall_clock && strcmp(setup->clock, "realtime") != 0)
-		return fail(
-			conversion->ctx, ERROR_TIME,
-			"%s does not tie its clock to the wall clock; record with `perf record -k "
-			"mono`, or use --time-offset in place of --wall-clock",
-			facts.name);
+	if (!facts.has_wall_clock &&
+	    check_clock_is_wall(conversion->ctx, facts.name, setup->clock) < 0)
+		return -1;
 	if (__builtin_sub_overflow(facts.wall_time, facts.clock_time, &to_wall) ||
 	    __builtin_add_overflow(setup->time_shift, to_wall, &setup->time_shift))
 		return fail(
@@ -118,8 +48,8 @@ static int survey(struct conversion *conversion)
 	conversion->recording =
 		recording_new(ctx, &options->recording, &conversion->trace, &conversion->symbols);
 	if (!conversion->recording ||
-	    recording_open(conversion->recording, options->inputs.items, options->inputs.count) <
-		    0 ||
+	    recording_open(conversion->recording, options->inputs.items, options->inputs.count,
+			   (struct previewer){ check_preview, conversion }) < 0 ||
 	    recording_survey(conversion->recording) < 0 || find_time_shift(conversion) < 0 ||
 	    selection_init(ctx, &conversion->selection, &options->filter, &conversion->trace) < 0)
 		return -1;
@@ -212,19 +142,33 @@ int conversion_commit(struct conversion *conversion)
 	if (!output_is_stream(&conversion->output) &&
 	    protect_output(conversion->ctx, conversion->options->output) < 0)
 		return -1;
-	return output_commit(conversion->ctx, &conversion->output);
+	conversion->is_committed = output_commit(conversion->ctx, &conversion->output) == 0;
+	return conversion->is_committed ? 0 : -1;
 }
 
-void conversion_abandon(struct conversion *conversion)
-{
-	result_clear_counts(&conversion->result);
-}
-
-void conversion_free(struct conversion *conversion)
+static void release_output(struct conversion *conversion)
 {
 	result_clear_counts(&conversion->result);
 	if (conversion->writer)
 		conversion->writer->free(conversion->writer);
+	conversion->writer = NULL;
+	output_close(&conversion->output);
+}
+
+void conversion_abandon(struct conversion *conversion)
+{
+	release_output(conversion);
+	if (conversion->recording && !conversion->is_committed)
+		recording_keep_pipes(conversion->recording);
+	conversion_free(conversion);
+}
+
+void conversion_free(struct conversion *conversion)
+{
+	if (conversion->is_freed)
+		return;
+	conversion->is_freed = true;
+	release_output(conversion);
 	pipeline_free(&conversion->pipeline);
 	selection_free(&conversion->selection);
 	recording_close(conversion->recording);
@@ -232,5 +176,4 @@ void conversion_free(struct conversion *conversion)
 	trace_free(&conversion->trace);
 	workers_stop(conversion->ctx->workers);
 	conversion->ctx->workers = NULL;
-	output_close(&conversion->output);
 }

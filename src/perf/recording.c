@@ -4,9 +4,11 @@
 #include <stdlib.h>
 
 #include "perf/file/damage.h"
+#include "perf/file/keep.h"
 #include "perf/file/open.h"
 #include "perf/file/probe.h"
 #include "perf/formats/attach.h"
+#include "perf/preview.h"
 #include "perf/replay/replay.h"
 #include "perf/survey/refusals.h"
 #include "perf/survey/runs.h"
@@ -17,20 +19,9 @@ struct recording {
 	struct source source;
 	struct spill_file spill;
 	struct findings found;
+	struct previewer previewer;
+	bool failed_preview;
 };
-
-/* Linux's clock ids, under ftrace's names. ftrace has none for the real-time clock. */
-static const char *clock_name(const struct attr *attr)
-{
-	static const char *const names[] = {
-		[0] = "realtime", [1] = "mono", [4] = "mono_raw", [7] = "boot", [11] = "tai",
-	};
-
-	if (!attr->has_clock)
-		return "perf";
-	return (uint32_t)attr->clock < ARRAY_SIZE(names) && names[attr->clock] ? names[attr->clock]
-									       : "local";
-}
 
 bool recording_includes(const char *path, const char *output)
 {
@@ -75,6 +66,15 @@ static void learn_machine(struct trace *trace, const struct perf_file *file)
 	trace->cpu_count = MAX(trace->cpu_count, file->cpu_count);
 }
 
+static int preview(struct spill_file *spill, const struct spilled *description)
+{
+	struct recording *recording = container_of(spill, struct recording, spill);
+	int status = preview_pipe(&recording->source, description, &recording->previewer);
+
+	recording->failed_preview = status < 0;
+	return status;
+}
+
 static int open_file(struct recording *recording, const char *path, bool is_one_of_several)
 {
 	struct source *source = &recording->source;
@@ -86,6 +86,8 @@ static int open_file(struct recording *recording, const char *path, bool is_one_
 		return -1;
 	source->files[source->file_count++] = file;
 	status = perf_file_open(source->ctx, file, path, &recording->spill, other_samples);
+	if (recording->failed_preview)
+		return -1;
 	if (status == 0)
 		status = runs_check_machine(source->files[0], file);
 	if (status == 0 || !is_one_of_several)
@@ -97,7 +99,8 @@ static int open_file(struct recording *recording, const char *path, bool is_one_
 	return 0;
 }
 
-int recording_open(struct recording *recording, const char *const *paths, size_t count)
+int recording_open(struct recording *recording, const char *const *paths, size_t count,
+		   struct previewer previewer)
 {
 	struct source *source = &recording->source;
 
@@ -107,12 +110,15 @@ int recording_open(struct recording *recording, const char *const *paths, size_t
 	source->files = allocate(source->ctx, count, sizeof(struct perf_file *));
 	if (!source->files)
 		return -1;
+	/* What one of several lacks, another may have. */
+	recording->previewer = previewer;
+	recording->spill.preview = count == 1 ? preview : NULL;
 	for (size_t i = 0; i < count; i++)
 		if (open_file(recording, paths[i], count > 1) < 0)
 			return -1;
 	if (refuse_by_kind(source) < 0 || runs_sort_files(source) < 0)
 		return -1;
-	source->trace->clock = clock_name(&source->files[0]->attrs.all.items[0]);
+	source->trace->clock = perf_file_clock(source->files[0]);
 	return attach_event_types(source);
 }
 
@@ -211,6 +217,26 @@ struct recording_result recording_result(const struct recording *recording)
 		.cut_stacks = found->callchains.cut_stacks,
 		.is_complete = is_complete(recording),
 	};
+}
+
+void recording_keep_pipes(const struct recording *recording)
+{
+	const struct source *source = &recording->source;
+
+	/* No option makes anything of these. */
+	if (source->file_count == 1 &&
+	    (source->ctx->error.code == ERROR_UNSUPPORTED || source->files[0]->is_stat ||
+	     (is_damage(&source->ctx->error) && !attrs_samples(&source->files[0]->attrs) &&
+	      !source->trace->added_switches)))
+		return;
+	for (size_t i = 0; i < source->file_count; i++) {
+		const struct perf_file *file = source->files[i];
+
+		/* What has the form of a file was a file before it went into the pipe. */
+		if (file->input.is_only_copy && file->is_pipe && file->attrs.all.count)
+			keep_spilled(source->ctx, &file->input.main,
+				     file->input.main.size == recording->spill.size);
+	}
 }
 
 void recording_close(struct recording *recording)

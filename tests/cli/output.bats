@@ -112,7 +112,9 @@ on_odd_disk() {
 	record_long_pipe
 	mkdir disk
 	exits 1 - disk/out.dat < <(cat in.data && echo old >disk/out.dat)
-	says 'exists'
+	says 'exists' 'kept as disk/perf-pipe-1.data'
+	cmp in.data disk/perf-pipe-1.data
+	rm disk/perf-pipe-1.data
 	old_output_is_whole
 }
 
@@ -294,7 +296,9 @@ on_odd_disk() {
 	mkdir disk
 	ends_with 1 on_odd_disk 'no-flags no-links no-tmpfile' "$PROGRAM" - disk/out.dat \
 		< <(cat in.data && echo old >disk/out.dat)
-	says 'exists'
+	says 'exists' 'kept as disk/perf-pipe-1.data'
+	cmp in.data disk/perf-pipe-1.data
+	rm disk/perf-pipe-1.data
 	old_output_is_whole
 }
 

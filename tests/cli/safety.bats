@@ -145,3 +145,101 @@ is_joined_at() {
 	refuses several-recordings runs
 	says '-o OUTPUT runs/\*\.data`'
 }
+
+# fails_early ERROR_CODE [OPTION...]: on in.data, through a pipe that is never closed.
+fails_early() {
+	rm -f live && mkfifo live
+	{
+		cat in.data >&4
+		ends_with 1 timeout 20 "$PROGRAM" --summary summary.json "${@:2}" - out.dat <&4
+	} 4<>live && summary_has ".error.code == \"$1\"" && [[ ! -e perf-pipe-1.data ]]
+}
+
+@test "a mistake shows as soon as a pipe has described its events" {
+	for form in pipe 'pipe big' 'pipe old'; do
+		record "$form" </dev/null
+		fails_early no-such-event --event tock
+		says 'tock matches no recorded event; there are test:tick$'
+	done
+	record pipe </dev/null
+	fails_early bad-time --wall-clock
+	gzip <in.data >packed && mv packed in.data
+	fails_early no-such-event --event tock
+}
+
+@test "so does a pipe with nothing to convert" {
+	printf '%s\n' 'machine pipe' 'event cycles type=0 config=0 without=raw' round |
+		"$TOOLS/build-recording" >in.data
+	fails_early no-tracepoints
+	says '^perf-data-to-tracedat: standard input: no tracepoints' --samples
+	fails_early no-such-event --samples --event perf_cylces
+	TICK=without=raw record pipe </dev/null
+	fails_early no-payloads
+}
+
+@test "a --symfs that is no folder, or a later input that is missing, shows before any byte" {
+	: >in.data
+	fails_early bad-symbols --symfs absent
+	says 'symfs absent: No such file'
+	fails_early bad-symbols --symfs in.data
+	fails_early input-unreadable -o new.dat
+}
+
+@test "right options pass, however the pipe is cut up and wherever its description is" {
+	for form in pipe 'pipe late' 'pipe big'; do
+		{ echo 'clock wall=1000.0 time=1.0' && ticks 1 3; } | record "$form"
+		converts --wall-clock --event tick - < <(dd if=in.data bs=1 status=none)
+		equal "$(tick_numbers)" '1 2 3'
+	done
+	converts --event sched_switch - < <(cat "$FIXTURES/x86_64-6.1-reboot/pipe-overwrite.data")
+}
+
+@test "a pipe that fails at its end is kept, privately and over no other file" {
+	local input=$FIXTURES/x86_64-6.1-reboot/pipe-overwrite.data
+	echo mine >perf-pipe-1.data
+	ln -s absent perf-pipe-2.data
+	refuses no-such-event --event typo - < <(cat "$input")
+	says 'kept as \./perf-pipe-3\.data'
+	summary_has '.error.message | contains("perf-pipe-3.data")'
+	cmp "$input" perf-pipe-3.data
+	equal "$(stat -c %a perf-pipe-3.data) $(cat perf-pipe-1.data)" '600 mine'
+	mkdir scratch
+	TMPDIR=scratch refuses no-events --time 1,2 - < <(gzip <"$X86/pipe.data")
+	cmp "$X86/pipe.data" scratch/perf-pipe-1.data
+}
+
+@test "each of several pipes is kept by itself" {
+	ticks 1 3 | record pipe
+	exits 1 -o out.dat <(cat in.data) <(cat "$X86/pipe.data")
+	cmp in.data perf-pipe-1.data
+	cmp "$X86/pipe.data" perf-pipe-2.data
+}
+
+@test "nothing is kept of a file, or of a pipe that no option could convert" {
+	mkdir scratch
+	export TMPDIR=scratch
+	refuses no-events --time 1,2 - <"$X86/pipe.data"
+	refuses no-events --time 1,2 - < <(cat "$BASIC")
+	refuses truncated - < <(head -c 100 "$X86/pipe.data")
+	folder_holds scratch
+}
+
+@test "the summary is written although the trace has filled its disk" {
+	need_small_disk
+	record_long_pipe
+	for options in --jobs={1,4} --format=perfetto; do
+		ends_with 1 on_small_disk "'$PROGRAM' $options --summary disk/summary.json in.data \
+			disk/out.dat || { status=\$?; cp disk/summary.json .; exit \$status; }"
+		summary_has '.error.message | contains("No space left")'
+		rm summary.json
+	done
+}
+
+@test "so it is where a kept pipe takes all the room" {
+	need_small_disk
+	ticks 1 820 | record pipe
+	ends_with 1 on_small_disk "cat in.data | '$PROGRAM' --summary disk/summary.json - disk/out.dat ||
+		{ status=\$?; cp disk/* .; exit \$status; }"
+	summary_has '.error.code == "output-unwritable"'
+	cmp in.data perf-pipe-1.data
+}

@@ -12,6 +12,7 @@ struct input {
 	const char *path;
 	struct spilled main; /* the main file; if it is not spilled, only `fd` and `size` */
 	bool is_spilled;
+	bool is_only_copy; /* it came through a pipe, and all of that is stored */
 	uid_t owner;
 	uint64_t modified; /* nanoseconds since 1970; 0 for a pipe */
 	/* What a copy of the recording may allow. */

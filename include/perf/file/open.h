@@ -8,8 +8,12 @@
 /* `file` is zeroed, and then has at least one attr. Call perf_file_close() whatever the result. */
 MUST_CHECK int perf_file_open(struct context *ctx, struct perf_file *file, const char *path,
 			      struct spill_file *spill, bool other_samples);
+/* The same, for a file whose `ctx` and `input` are set already. */
+MUST_CHECK int perf_file_describe(struct perf_file *file, bool other_samples);
 /* After the survey, which tells how many there should be: notes missing data files as damage. */
 MUST_CHECK int perf_file_check_data_files(struct perf_file *file);
+/* The clock of its times, as ftrace names it. */
+const char *perf_file_clock(const struct perf_file *file);
 /* Puts the file's name before the pending error, and returns -1. */
 int perf_file_blame(const struct perf_file *file);
 void perf_file_close(struct perf_file *file);

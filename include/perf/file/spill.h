@@ -5,12 +5,6 @@
 
 #include "base/context.h"
 
-/* All inputs of a conversion share one, so that a thousand of them need one descriptor. */
-struct spill_file {
-	int fd; /* -1 until it is needed; its owner closes it */
-	uint64_t size;
-};
-
 struct spilled {
 	int fd;
 	uint64_t base; /* where the input starts in that file */
@@ -18,6 +12,14 @@ struct spilled {
 	bool was_wrapped;
 	bool wrapper_cut; /* the wrapper ends early, at byte `packed_size` */
 	uint64_t packed_size;
+};
+
+/* All inputs of a conversion share one, so that a thousand of them need one descriptor. */
+struct spill_file {
+	int fd; /* -1 until it is needed; its owner closes it */
+	uint64_t size;
+	/* If set, it is shown a pipe's description as soon as that is stored. It may fail. */
+	int (*preview)(struct spill_file *file, const struct spilled *description);
 };
 
 /* Reads `source` from where it stands to its end. `path` is for messages. */

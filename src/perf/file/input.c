@@ -112,11 +112,15 @@ static int spill_to(struct context *ctx, struct input *input, const char *path,
 		    const struct stat *status, struct spill_file *file)
 {
 	int source = input->main.fd, result;
+	bool is_live = S_ISFIFO(status->st_mode) || S_ISSOCK(status->st_mode);
 
-	interrupt_forgive_one(S_ISFIFO(status->st_mode) || S_ISSOCK(status->st_mode));
+	if (!is_live)
+		file->preview = NULL;
+	interrupt_forgive_one(is_live);
 	begin_phase(ctx, "reading", S_ISREG(status->st_mode) ? (uint64_t)status->st_size : 0);
 	input->is_spilled = true;
 	result = spill_input(ctx, source, path, file, &input->main);
+	input->is_only_copy = is_live && result == 0;
 	interrupt_forgive_one(false);
 	close_quietly(&source);
 	return result;

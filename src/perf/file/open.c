@@ -50,13 +50,10 @@ int perf_file_check_data_files(struct perf_file *file)
 	return count && count < file->attrs.buffers ? note_missing_file(file, count) : 0;
 }
 
-int perf_file_open(struct context *ctx, struct perf_file *file, const char *path,
-		   struct spill_file *spill, bool other_samples)
+int perf_file_describe(struct perf_file *file, bool other_samples)
 {
-	file->ctx = ctx;
+	struct context *ctx = file->ctx;
 
-	if (input_open(ctx, &file->input, path, spill) < 0)
-		return -1;
 	if (file->input.main.wrapper_cut) {
 		set_error(ctx, ERROR_TRUNCATED,
 			  "cut short at byte %" PRIu64 ": the compressed file ends early",
@@ -83,6 +80,29 @@ int perf_file_open(struct context *ctx, struct perf_file *file, const char *path
 	error_append(ctx,
 		     ", before perf described any event; nothing can be saved, so record again");
 	return -1;
+}
+
+int perf_file_open(struct context *ctx, struct perf_file *file, const char *path,
+		   struct spill_file *spill, bool other_samples)
+{
+	file->ctx = ctx;
+	return input_open(ctx, &file->input, path, spill) < 0
+		       ? -1
+		       : perf_file_describe(file, other_samples);
+}
+
+/* Linux's clock ids, under ftrace's names. ftrace has none for the real-time clock. */
+const char *perf_file_clock(const struct perf_file *file)
+{
+	static const char *const names[] = {
+		[0] = "realtime", [1] = "mono", [4] = "mono_raw", [7] = "boot", [11] = "tai",
+	};
+	const struct attr *attr = &file->attrs.all.items[0];
+
+	if (!attr->has_clock)
+		return "perf";
+	return (uint32_t)attr->clock < ARRAY_SIZE(names) && names[attr->clock] ? names[attr->clock]
+									       : "local";
 }
 
 int perf_file_blame(const struct perf_file *file)

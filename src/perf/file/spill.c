@@ -12,6 +12,7 @@
 #include "base/unpack.h"
 #include "base/workers.h"
 #include "perf/file/identify.h"
+#include "perf/file/preamble.h"
 
 #define BLOCK_BYTES KIB(256)
 #define BLOCK_COUNT 10
@@ -29,6 +30,8 @@ struct block {
 
 struct spill {
 	struct context *ctx;
+	struct spill_file *file;
+	struct preamble preamble;
 	int source;
 	bool source_ended;
 	uint8_t *packed_memory;
@@ -66,13 +69,13 @@ static int read_packed(struct spill *spill, size_t least)
 	return read_source(spill, spill->packed_memory, &spill->packed.size, least, PACKED_BYTES);
 }
 
-static int unpack_into(struct spill *spill, struct block *block)
+static int unpack_into(struct spill *spill, struct block *block, size_t least)
 {
 	for (;;) {
 		if (unpacker_run(spill->unpacker, &spill->packed, block->data, &block->size,
 				 BLOCK_BYTES) < 0)
 			break;
-		if (block->size == BLOCK_BYTES || spill->source_ended)
+		if (block->size >= least || spill->source_ended)
 			return 0;
 		if (read_packed(spill, 1) < 0)
 			return -1;
@@ -87,18 +90,62 @@ static int unpack_into(struct spill *spill, struct block *block)
 	return -1;
 }
 
+/* Adds to the block until it has at least `least` bytes, or there are no more. */
+static int top_up(struct spill *spill, struct block *block, size_t least)
+{
+	if (spill->unpacker)
+		return unpack_into(spill, block, least);
+	memcpy(block->data + block->size, spill->packed.data, spill->packed.size);
+	block->size += spill->packed.size;
+	spill->packed.size = 0;
+	return read_source(spill, block->data, &block->size, least, BLOCK_BYTES);
+}
+
+static int identify(struct spill *spill, struct block *block, const char *path)
+{
+	if (top_up(spill, block, MAGIC_SIZE) < 0 ||
+	    (!starts_with_magic((struct span){ block->data, block->size }) &&
+	     top_up(spill, block, IDENTIFY_BYTES) < 0))
+		return -1;
+	return identify_recording(spill->ctx, (struct span){ block->data, block->size }, path);
+}
+
+/* An idle perf may take hours to fill a block, so its description is stored as it trickles in. */
+static int watch_preamble(struct spill *spill, struct block *block, struct spilled stored)
+{
+	for (size_t done = 0; spill->preamble.state == PREAMBLE_UNFINISHED && done < BLOCK_BYTES;
+	     done = block->size) {
+		int error;
+
+		if (top_up(spill, block, done + 1) < 0)
+			return -1;
+		if (block->size == done)
+			break;
+		error = write_at(stored.fd, block->data + done, block->size - done,
+				 stored.base + stored.size);
+		if (error)
+			return fail_scratch(spill->ctx, error);
+		stored.size += block->size - done;
+		preamble_scan(&spill->preamble, &stored);
+		if (spill->preamble.state == PREAMBLE_WHOLE) {
+			stored.size = spill->preamble.size;
+			return spill->file->preview(spill->file, &stored);
+		}
+	}
+	return 0;
+}
+
 /* A block that is not full is the last. */
-static int fill(struct spill *spill, struct block *block)
+static int fill(struct spill *spill, struct block *block, const char *path,
+		const struct spilled *spilled)
 {
 	block->size = 0;
 	if (!block->data && !(block->data = allocate_raw(spill->ctx, BLOCK_BYTES)))
 		return -1;
-	if (spill->unpacker)
-		return unpack_into(spill, block);
-	memcpy(block->data, spill->packed.data, spill->packed.size);
-	block->size = spill->packed.size;
-	spill->packed.size = 0;
-	return read_source(spill, block->data, &block->size, BLOCK_BYTES, BLOCK_BYTES);
+	if ((!spilled->size && identify(spill, block, path) < 0) ||
+	    (spill->file->preview && watch_preamble(spill, block, *spilled) < 0))
+		return -1;
+	return top_up(spill, block, BLOCK_BYTES);
 }
 
 static int await(struct spill *spill, struct block *block)
@@ -128,11 +175,8 @@ static int pump(struct spill *spill, const char *path, struct spilled *spilled)
 
 	do {
 		block = &spill->blocks[turn++ % in_use];
-		if (await(spill, block) < 0 || fill(spill, block) < 0 ||
+		if (await(spill, block) < 0 || fill(spill, block, path, spilled) < 0 ||
 		    check_growth(spill, spilled->size) < 0)
-			return -1;
-		if (!spilled->size &&
-		    identify_recording(ctx, (struct span){ block->data, block->size }, path) < 0)
 			return -1;
 		block->job.run = write_block;
 		block->fd = spilled->fd;
@@ -177,7 +221,7 @@ static int run(struct spill *spill, const char *path, struct spilled *spilled)
 int spill_input(struct context *ctx, int source, const char *path, struct spill_file *file,
 		struct spilled *spilled)
 {
-	struct spill spill = { .ctx = ctx, .source = source };
+	struct spill spill = { .ctx = ctx, .file = file, .source = source };
 	int status;
 
 	/* A roomier pipe means fewer switches, and lets perf run on while a block is written. */
