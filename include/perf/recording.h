@@ -72,6 +72,9 @@ MUST_CHECK int recording_open(struct recording *recording, const char *const *pa
 MUST_CHECK int recording_survey(struct recording *recording);
 MUST_CHECK int recording_replay(struct recording *recording, struct pipeline *pipeline);
 struct recording_facts recording_facts(const struct recording *recording);
+/* After the survey: what may prove that a file or the kernel of this machine is the one that ran.
+ */
+struct dso_origin recording_origin(const struct recording *recording);
 /* It is as much as is known, also after a failure. */
 struct recording_result recording_result(const struct recording *recording);
 /*

@@ -5,13 +5,16 @@
 #include <stdlib.h>
 
 #include "symbols/kallsyms.h"
+#include "symbols/this_boot.h"
 
 #define NOTE_GNU_BUILD_ID 3
+#define RUNNING_SYMBOLS "/proc/kallsyms"
 
 struct search {
 	struct context *ctx;
 	struct symbols *symbols;
 	struct recording_facts facts;
+	struct dso_origin origin;
 };
 
 bool names_symbol_file(const char *wanted)
@@ -171,6 +174,33 @@ static int try_running_kernel(struct search *search, struct symbol_choice *choic
 	return found;
 }
 
+/*
+ * perf leaves the build id out with -z, -B, -o - or --switch-output, and when it is killed. Then
+ * the running kernel must be of the recorded length, and lie with its modules where that one did.
+ */
+static int try_this_boot(struct search *search, struct symbol_choice *choice)
+{
+	struct kernel_image *image = &search->symbols->image;
+	struct ksyms *symbols = &search->symbols->kernel;
+	enum symbol_fit fit = FIT_ANCHOR_UNKNOWN;
+	int status;
+
+	if (!kernel_image_length_is_plausible(image) ||
+	    !seems_of_this_boot(&search->origin, search->symbols->dsos))
+		return 0;
+	status = kallsyms_read(search->ctx, RUNNING_SYMBOLS, symbols);
+	if (status == 0)
+		status = kernel_image_is_unmoved(search->ctx, image, symbols);
+	if (status > 0)
+		status = kernel_image_fit(search->ctx, image, symbols, false, &fit);
+	if (status == 0 && fit == FIT_VERIFIED) {
+		*choice = (struct symbol_choice){ SOURCE_RUNNING_KERNEL, RUNNING_SYMBOLS, true };
+		return 1;
+	}
+	ksyms_free(symbols);
+	return status < 0 ? pass_over(search->ctx) : 0;
+}
+
 static int try_all(struct search *search, struct symbol_choice *choice)
 {
 	int found = search->facts.kallsyms.size ? try_source(search, choice, SOURCE_RECORDING) : 0;
@@ -180,8 +210,9 @@ static int try_all(struct search *search, struct symbol_choice *choice)
 				 "kcore_dir/kallsyms");
 	if (!found && search->symbols->image.build_id.size)
 		found = try_build_id_cache(search, choice);
-	if (!found && search->symbols->image.build_id.size)
-		found = try_running_kernel(search, choice);
+	if (!found)
+		found = search->symbols->image.build_id.size ? try_running_kernel(search, choice)
+							     : try_this_boot(search, choice);
 	if (!found && search->symbols->image.has_stored_symbols)
 		*choice = (struct symbol_choice){ .source = SOURCE_RECORDING, .verified = true };
 	return MIN(found, 0);
@@ -190,7 +221,8 @@ static int try_all(struct search *search, struct symbol_choice *choice)
 int kallsyms_search_finish(const struct writer_setup *setup, const struct recording *recording,
 			   const char *wanted, struct symbol_choice *choice)
 {
-	struct search search = { setup->ctx, setup->symbols, recording_facts(recording) };
+	struct search search = { setup->ctx, setup->symbols, recording_facts(recording),
+				 recording_origin(recording) };
 	bool is_given = choice->source == SOURCE_FILE;
 
 	if (!is_given && (strcmp(wanted, "none") == 0 || !could_use_symbols(setup->selection)))

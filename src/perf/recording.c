@@ -122,38 +122,37 @@ int recording_open(struct recording *recording, const char *const *paths, size_t
 	return attach_event_types(source);
 }
 
-/* Tells what may prove that a file on this machine is the one that ran. */
-static void describe_origin(const struct recording *recording)
+struct dso_origin recording_origin(const struct recording *recording)
 {
 	const struct source *source = &recording->source;
 	const struct perf_file *last = source->files[source->file_count - 1];
 	struct recording_facts facts = recording_facts(recording);
 	const struct trace *trace = source->trace;
 
-	dsos_set_origin(
-		source->symbols->dsos,
-		&(struct dso_origin){
-			.host = trace->machine.host,
-			.release = trace->machine.release,
-			.architecture = trace->machine.architecture,
-			.clock = trace->clock,
-			.first_time = trace->first_time,
-			.last_time = trace->last_time,
-			.wall_at_first_time =
-				facts.has_wall_clock
-					? facts.wall_time + (trace->first_time - facts.clock_time)
-					: 0,
-			.modified = last->input.modified,
-			.owner = last->input.owner,
-		});
+	return (struct dso_origin){
+		.host = trace->machine.host,
+		.release = trace->machine.release,
+		.architecture = trace->machine.architecture,
+		.clock = trace->clock,
+		.first_time = trace->first_time,
+		.last_time = trace->last_time,
+		.wall_at_first_time = facts.has_wall_clock ? facts.wall_time + (trace->first_time -
+										facts.clock_time)
+							   : 0,
+		.modified = last->input.modified,
+		.owner = last->input.owner,
+	};
 }
 
 int recording_survey(struct recording *recording)
 {
+	struct dso_origin origin;
+
 	if (survey_records(&recording->source, &recording->found) < 0 ||
 	    refuse_by_content(&recording->source, &recording->found) < 0)
 		return -1;
-	describe_origin(recording);
+	origin = recording_origin(recording);
+	dsos_set_origin(recording->source.symbols->dsos, &origin);
 	warn_of_missing(&recording->source, &recording->found);
 	warn_of_left_out(&recording->source, &recording->found);
 	return 0;

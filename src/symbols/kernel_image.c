@@ -40,20 +40,6 @@ int kernel_image_add_module(struct context *ctx, struct kernel_image *image, str
 	return array_push(ctx, &image->modules, region);
 }
 
-int kernel_image_add_program(struct context *ctx, struct kernel_image *image, struct span name,
-			     uint64_t start, uint64_t length)
-{
-	struct kernel_region region = { .start = start, .end = add_saturating(start, length) };
-
-	if (image->programs.count == LIMIT_SYMBOLS)
-		return fail_limit_with(
-			ctx, "symbols", LIMIT_SYMBOLS,
-			"record with `perf record --no-bpf-event`, or for less time");
-	if (names_add(ctx, &image->names, name, &region.name) < 0)
-		return -1;
-	return array_push(ctx, &image->programs, region);
-}
-
 bool kernel_image_length_is_plausible(const struct kernel_image *image)
 {
 	/* Where perf finds no end of the text, it takes the start of the first module. */
@@ -239,50 +225,38 @@ int kernel_image_fit(struct context *ctx, struct kernel_image *image, struct ksy
 	return place_modules(ctx, image, symbols, same_boot || !anchor);
 }
 
-static int by_start(const void *left, const void *right)
+/* Some may have been unloaded since, and one without code may have no symbols. */
+static bool modules_stay(const struct kernel_image *image, const struct module_extents *extents)
 {
-	const struct kernel_region *a = left, *b = right;
+	size_t staying = 0;
 
-	if (a->start != b->start)
-		return COMPARE(a->start, b->start);
-	return a->end != b->end ? COMPARE(a->end, b->end) : COMPARE(a->name, b->name);
+	for (size_t i = 0; i < image->modules.count; i++) {
+		const struct kernel_region *region = &image->modules.items[i];
+		uint32_t index = table_get(&extents->by_name, region->name);
+		const struct module_extent *extent =
+			index < extents->all.count ? &extents->all.items[index] : NULL;
+
+		if (!extent || extent->first_code > extent->last_code)
+			continue;
+		if ((extent->first_code ^ region->start) >= SMALLEST_PAGE)
+			return false;
+		staying++;
+	}
+	return !image->modules.count || staying > image->modules.count / 2;
 }
 
-/* A trace has one table for all its time, so an address with two names can have neither. */
-static void find_ambiguous(struct kernel_region *regions, size_t count)
+int kernel_image_is_unmoved(struct context *ctx, struct kernel_image *image,
+			    const struct ksyms *symbols)
 {
-	for (size_t first = 0, next; first < count; first = next) {
-		uint64_t end = regions[first].end;
-		bool mixed = false;
+	struct module_extents extents = { 0 };
+	int status;
 
-		for (next = first + 1; next < count && regions[next].start < end; next++) {
-			mixed |= regions[next].name != regions[first].name;
-			end = MAX(end, regions[next].end);
-		}
-		for (size_t i = first; i < next; i++)
-			regions[i].ambiguous = mixed;
-	}
-}
-
-int kernel_image_name_programs(struct context *ctx, struct kernel_image *image,
-			       struct ksyms *symbols)
-{
-	struct buffer name = { 0 };
-	int status = 0;
-
-	array_sort(&image->programs, by_start);
-	find_ambiguous(image->programs.items, image->programs.count);
-	for (size_t i = 0; status == 0 && i < image->programs.count; i++) {
-		const struct kernel_region *region = &image->programs.items[i];
-		struct ksym symbol = { .address = region->start, .end = region->end, .type = 't' };
-
-		name.size = 0;
-		buffer_put_identifier(&name, span_of(names_get(&image->names, region->name)));
-		status = buffer_check(ctx, &name);
-		if (status == 0 && name.size && !region->ambiguous)
-			status = ksyms_add(ctx, symbols, symbol, buffer_span(&name), span_of(""));
-	}
-	buffer_free(&name);
+	if (!image->anchor[0] || address_of(symbols, image->anchor) != image->anchor_address)
+		return 0;
+	status = measure_modules(ctx, image, symbols, &extents) < 0 ? -1
+								    : modules_stay(image, &extents);
+	free(extents.all.items);
+	table_free(&extents.by_name);
 	return status;
 }
 

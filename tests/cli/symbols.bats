@@ -214,6 +214,72 @@ names_are() {
 	summary_has '.symbols.source == "running-kernel"'
 }
 
+running_address() {
+	awk -v name="$1" '$3 == name && $1 !~ /^0+$/ { print "0x" $1; exit }' /proc/kallsyms
+}
+
+# record_here MACHINE_WORD... <MORE: a call of schedule() in the running kernel, with no build id.
+# $MOVED and $LONGER are added to the kernel's address and length, and $AHEAD to the present time.
+record_here() {
+	local text end
+	text=$(running_address _text) && end=$(running_address _etext) || true
+	[[ $text && $end ]] || skip 'the running kernel hides its addresses'
+	{
+		call_event
+		echo 'clock id=7' # CLOCK_BOOTTIME, which /proc/uptime shows
+		printf 'mmap kernel pid=-1 name=[kernel.kallsyms]_text start=%#x offset=%#x length=%#x\n' \
+			$((text + ${MOVED:-0})) $((text + ${MOVED:-0})) $((end - text + ${LONGER:-0}))
+		cat
+		echo "sample call time=$(($(cut -d . -f 1 /proc/uptime) + ${AHEAD:--1})).0" \
+			".function=$(running_address schedule)"
+	} | record "host=$(uname -n) release=$(uname -r) $*"
+}
+
+finds_running_kernel() {
+	converts "$@" && names_are schedule &&
+		summary_has '.symbols.source == "running-kernel" and .symbols.verified'
+}
+
+finds_nothing() {
+	converts "$@" && warns no-symbols
+}
+
+@test "without a build id, auto takes /proc/kallsyms on the machine and boot that recorded" {
+	record_here </dev/null
+	finds_running_kernel in.data
+	record_here pipe </dev/null
+	finds_running_kernel - < <(cat in.data)
+}
+
+@test "but not if the host, release, address, length, modules, time or build id disagree" {
+	for word in host=elsewhere release=0.1; do
+		record_here $word </dev/null
+		finds_nothing in.data
+	done
+	MOVED=0x200000 record_here </dev/null
+	finds_nothing in.data
+	LONGER=16 record_here </dev/null
+	finds_nothing in.data
+	AHEAD=100000 record_here </dev/null
+	finds_nothing in.data
+	record_here <<<'mmap kernel pid=-1 start=0xffffffffc0500000 length=0x4000 name=[my_disk]'
+	finds_nothing in.data
+	record_here <<<"build_id $BUILD_ID"
+	finds_nothing in.data
+	record_here </dev/null
+	touch -d 2001-01-01 in.data
+	finds_nothing in.data
+}
+
+@test "a killed perf names no host, so its file must be dated as this boot dates its last sample" {
+	record_here </dev/null
+	mv in.data lender.data
+	record_here killed </dev/null
+	finds_running_kernel --formats-from lender.data in.data
+	touch -d '1 hour' in.data
+	finds_nothing --formats-from lender.data in.data
+}
+
 @test "an address that is printed as an offset from _stext gets its name" {
 	record <<-EOF
 		event off system=test print='"%ps", (void *)((unsigned long)(_stext) + REC->offset)'
