@@ -64,39 +64,43 @@ static bool is_packed(struct span start)
 	return wrapper_of(start) != WRAPPER_NONE || starts_as_container(start);
 }
 
-static enum content content_of(struct span start)
+static enum content probe_packed(int fd, size_t size)
 {
-	uint8_t plain[IDENTIFY_BYTES];
+	uint8_t *packed = malloc(size), plain[IDENTIFY_BYTES];
+	struct span start = { plain, 0 };
 
-	if (!starts_with_magic(start) && is_packed(start)) {
-		start = (struct span){ plain, unpack_start(start, plain) };
-		if (!start.size || is_packed(start))
-			return CONTENT_HIDDEN;
-	}
-	return starts_with_magic(start) ? CONTENT_RECORDING : CONTENT_OTHER;
+	if (packed && read_at(fd, packed, size, 0) == 0)
+		start.size = unpack_start((struct span){ packed, size }, plain);
+	free(packed);
+	if (starts_with_magic(start))
+		return CONTENT_RECORDING;
+	return !start.size || is_packed(start) ? CONTENT_HIDDEN : CONTENT_OTHER;
+}
+
+/* What root recorded or converted is closed to others, and only the name tells which it is. */
+static enum content guess_by_name(const char *name)
+{
+	return strstr(name, ".data") || !strcmp(name, "data") ? CONTENT_HIDDEN : CONTENT_OTHER;
 }
 
 static enum content probe_content(const char *path)
 {
-	enum content content = CONTENT_HIDDEN;
+	uint8_t first[IDENTIFY_BYTES];
+	struct span start = { first, 0 };
+	enum content content = CONTENT_OTHER;
 	struct stat status;
-	uint8_t *start;
-	size_t size;
 	int fd;
 
 	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) || !status.st_size)
 		return CONTENT_OTHER;
+	start.size = (size_t)MIN((uint64_t)status.st_size, sizeof(first));
 	fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-	/* What root recorded or converted is closed to others, and only the name tells which. */
-	if (fd < 0)
-		return strstr(base_name(path), ".data") || !strcmp(base_name(path), "data")
-			       ? CONTENT_HIDDEN
-			       : CONTENT_OTHER;
-	size = (size_t)MIN((uint64_t)status.st_size, PROBE_BYTES);
-	start = malloc(size);
-	if (start && read_at(fd, start, size, 0) == 0)
-		content = content_of((struct span){ start, size });
-	free(start);
+	if (fd < 0 || read_at(fd, first, start.size, 0) != 0)
+		content = guess_by_name(base_name(path));
+	else if (starts_with_magic(start))
+		content = CONTENT_RECORDING;
+	else if (is_packed(start))
+		content = probe_packed(fd, (size_t)MIN((uint64_t)status.st_size, PROBE_BYTES));
 	close_quietly(&fd);
 	return content;
 }
