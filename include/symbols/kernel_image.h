@@ -19,7 +19,7 @@ struct kernel_region {
 struct kernel_image {
 	char anchor[32]; /* a symbol, _text or _stext, whose run-time address is known; or "" */
 	uint64_t anchor_address;
-	uint64_t length; /* from the anchor to _etext or _edata, or junk */
+	uint64_t length; /* from the anchor to _etext, _edata or the very end, or junk */
 	struct build_id build_id;
 	ARRAY(struct kernel_region) modules;
 	ARRAY(struct kernel_region) programs;

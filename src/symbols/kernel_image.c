@@ -62,6 +62,24 @@ static uint64_t address_of(const struct ksyms *symbols, const char *name)
 	return 0;
 }
 
+/*
+ * perf measures the kernel anew once it has loaded its symbols, as it has for the later parts of
+ * --switch-output: up to _end by /proc/kcore, or else to a page past the last code or data symbol.
+ */
+static bool is_end_of_loaded_map(const struct ksyms *symbols, uint64_t end)
+{
+	uint64_t last = 0;
+
+	for (size_t i = 0; i < symbols->all.count; i++) {
+		const struct ksym *symbol = &symbols->all.items[i];
+
+		if (symbol->module == NO_INDEX && strchr("tTwWdDbB", symbol->type))
+			last = MAX(last, symbol->address);
+	}
+	return end == ROUND_UP(address_of(symbols, "_end"), SMALLEST_PAGE) ||
+	       end == ROUND_UP(last, SMALLEST_PAGE) + SMALLEST_PAGE;
+}
+
 static int check_length(struct context *ctx, const struct kernel_image *image,
 			const struct ksyms *symbols, uint64_t anchor, enum symbol_fit *fit)
 {
@@ -70,7 +88,8 @@ static int check_length(struct context *ctx, const struct kernel_image *image,
 	*fit = FIT_LENGTH_UNKNOWN;
 	if (!kernel_image_length_is_plausible(image) || (!text_end && !data_end))
 		return 0;
-	if (text_end - anchor != image->length && data_end - anchor != image->length)
+	if (text_end - anchor != image->length && data_end - anchor != image->length &&
+	    !is_end_of_loaded_map(symbols, anchor + image->length))
 		return fail(
 			ctx, ERROR_SYMBOLS,
 			"they are of another kernel build: the recorded kernel was 0x%" PRIx64

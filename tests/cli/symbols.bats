@@ -61,7 +61,7 @@ names_are() {
 	says 'another kernel build'
 }
 
-@test "the kernel's length may end at _etext or at _edata, and nowhere else" {
+@test "the kernel's length may end at _etext or at _edata, and not near them" {
 	for length in 0x100000 0x200000; do
 		record_same_boot $length </dev/null
 		converts --kallsyms kallsyms in.data
@@ -70,6 +70,17 @@ names_are() {
 	done
 	record_same_boot 0x100010 </dev/null
 	refuses bad-symbols --kallsyms kallsyms in.data
+}
+
+@test "in a later part of --switch-output it ends at _end, or a page past the last symbol" {
+	for length in 0x300000 0x402000; do
+		record_same_boot $length </dev/null
+		printf '%s\n' 'ffffffff81300000 B _end' 'ffffffff81400010 d scratch' \
+			'ffffffff81500000 r constant' >>kallsyms
+		converts --kallsyms kallsyms in.data
+		names_are alpha beta
+		does_not_warn symbols-unverified
+	done
 }
 
 @test "a junk length leaves the symbols unverified" {
