@@ -28,6 +28,31 @@ enum {
 
 int __real_main(int argc, char **argv);
 
+static bool exists(const char *path)
+{
+	return access(path, F_OK) == 0;
+}
+
+static bool file_holds(const char *path, struct span bytes, bool nothing_else)
+{
+	struct buffer content;
+	bool holds;
+
+	if (!exists(path))
+		return false;
+	content = load_file(path);
+	holds = (!nothing_else || content.size == bytes.size) &&
+		memmem(content.data, content.size, bytes.data, bytes.size);
+	buffer_free(&content);
+	return holds;
+}
+
+/* A pipe that fails is kept on purpose, but never without a word. */
+static bool is_kept_recording(const char *name)
+{
+	return strcmp(name, "perf-pipe-1.data") == 0 && file_holds(MESSAGES, span_of(name), false);
+}
+
 /* Removes all in OUT, or only counts what is neither the trace nor the summary. */
 static unsigned int sweep(bool clear)
 {
@@ -42,7 +67,7 @@ static unsigned int sweep(bool clear)
 		if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
 			continue;
 		litter += strcmp(name, base_name(TRACE)) != 0 &&
-			  strcmp(name, base_name(SUMMARY)) != 0;
+			  strcmp(name, base_name(SUMMARY)) != 0 && !is_kept_recording(name);
 		REQUIRE(!clear || unlinkat(dirfd(folder), name, 0) == 0);
 	}
 	closedir(folder);
@@ -135,25 +160,6 @@ int run_program(const struct scenario *scenario, struct injection *injection)
 struct buffer last_messages(void)
 {
 	return load_file(MESSAGES);
-}
-
-static bool exists(const char *path)
-{
-	return access(path, F_OK) == 0;
-}
-
-static bool file_holds(const char *path, struct span bytes, bool nothing_else)
-{
-	struct buffer content;
-	bool holds;
-
-	if (!exists(path))
-		return false;
-	content = load_file(path);
-	holds = (!nothing_else || content.size == bytes.size) &&
-		memmem(content.data, content.size, bytes.data, bytes.size);
-	buffer_free(&content);
-	return holds;
 }
 
 static bool output_is_as_before(const struct scenario *scenario)
