@@ -30,9 +30,9 @@ static int write_summary(const struct conversion *conversion, const struct error
 	summary_put(&text, ctx, conversion->options, &conversion->result, error);
 	output_set_mode(file, 0666, getegid());
 	if (status < 0 || buffer_check(ctx, &text) < 0 ||
-	    output_write(ctx, file, buffer_span(&text), 0) < 0 || output_finish(ctx, file) < 0 ||
+	    output_write(ctx, file, buffer_span(&text), 0) < 0 ||
 	    (!output_is_stream(file) && recording_protect(ctx, path) < 0) ||
-	    output_commit(ctx, file) < 0)
+	    output_finish(ctx, file) < 0 || output_commit(ctx, file) < 0)
 		status = -1;
 	output_close(file);
 	file->name = NULL;

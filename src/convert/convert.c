@@ -107,6 +107,10 @@ static int convert(struct conversion *conversion)
 	/* A trace can hold secrets, so it is no more readable than the recording. */
 	facts = recording_facts(conversion->recording);
 	output_set_mode(&conversion->output, facts.mode, facts.group);
+	/* A recording may have come there meanwhile, as from `tee`. */
+	if (!output_is_stream(&conversion->output) &&
+	    protect_output(ctx, conversion->options->output) < 0)
+		return -1;
 	return output_finish(ctx, &conversion->output);
 }
 
@@ -138,10 +142,6 @@ int conversion_run(struct context *ctx, struct conversion *conversion,
 
 int conversion_commit(struct conversion *conversion)
 {
-	/* A recording may have come there meanwhile, as from `tee`. */
-	if (!output_is_stream(&conversion->output) &&
-	    protect_output(conversion->ctx, conversion->options->output) < 0)
-		return -1;
 	conversion->is_committed = output_commit(conversion->ctx, &conversion->output) == 0;
 	return conversion->is_committed ? 0 : -1;
 }
