@@ -75,7 +75,7 @@ refuses_output() {
 # is_joined_at OFFSET INPUT: it is refused, and --salvage gives the first recording's ticks.
 is_joined_at() {
 	refuses several-recordings "$2" &&
-		says "at byte $1\b" '`perf-data-to-tracedat -o OUTPUT a.data b.data`' &&
+		says "at byte $1\b" 'perf-data-to-tracedat -o OUTPUT a.data b.data' &&
 		exits 3 --force --strict --salvage --formats-from "${3:-a.data}" "$2" out.dat &&
 		equal "$(tick_numbers)" '1 2 3'
 }

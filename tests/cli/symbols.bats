@@ -233,7 +233,8 @@ running_address() {
 # $MOVED and $LONGER are added to the kernel's address and length, and $AHEAD to the present time.
 record_here() {
 	local text end
-	text=$(running_address _text) && end=$(running_address _etext) || true
+	text=$(running_address _text) || true
+	end=$(running_address _etext) || true
 	[[ $text && $end ]] || skip 'the running kernel hides its addresses'
 	{
 		call_event
@@ -275,7 +276,7 @@ finds_nothing() {
 	finds_nothing in.data
 	record_here <<<'mmap kernel pid=-1 start=0xffffffffc0500000 length=0x4000 name=[my_disk]'
 	finds_nothing in.data
-	record_here <<<"build_id $BUILD_ID"
+	record_here <<<'build_id 99112233445566778899aabbccddeeff00112233'
 	finds_nothing in.data
 	record_here </dev/null
 	touch -d 2001-01-01 in.data

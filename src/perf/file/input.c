@@ -237,7 +237,7 @@ int input_list_data_files(struct context *ctx, struct input *input)
 
 int input_open_data_file(struct context *ctx, struct input *input, uint32_t number, uint64_t *size)
 {
-	struct stat status;
+	struct stat status = { 0 };
 	char name[32];
 	int fd;
 
