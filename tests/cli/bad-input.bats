@@ -77,12 +77,10 @@ load helpers
 	says 'payloads' '-R -c 1'
 }
 
-@test "tracepoints without a time or a CPU" {
-	for part in time cpu; do
-		ticks 1 3 | TICK=without=$part record
-		refuses no-payloads in.data
-		says 'perf record .*--sample-cpu'
-	done
+@test "tracepoints without a time" {
+	ticks 1 3 | TICK=without=time record
+	refuses no-payloads in.data
+	says 'perf record -T'
 }
 
 @test "a record of an impossible size gives its offset and the count before it" {
