@@ -32,8 +32,9 @@ bool is_recorded_inode(int fd, const struct stat *status, const struct dso_id *i
 /* Whether the file got its content after it was mapped, while perf was still recording. */
 bool was_written_after_mapping(struct provenance *provenance, const struct stat *status,
 			       struct map_time mapped);
-enum evidence weigh_program(struct provenance *provenance, int fd, const struct stat *status,
-			    const struct dso_id *id, struct map_time mapped);
+enum evidence weigh_program(struct provenance *provenance, const char *path, int fd,
+			    const struct stat *status, const struct dso_id *id,
+			    struct map_time mapped);
 /* Whether the process could have written this JIT map. The caller has checked the machine. */
 bool is_jit_map_of(struct provenance *provenance, int fd, const struct stat *status,
 		   uint32_t process, struct map_time mapped);

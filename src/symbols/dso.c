@@ -53,8 +53,8 @@ static bool may_take(struct dsos *dsos, struct dso *dso, const struct elf_file *
 		return false;
 	/* Whoever names a symfs vouches for its files. */
 	if (!*dsos->search.root)
-		evidence = weigh_program(&dsos->provenance, file->fd, &file->status, &dso->id,
-					 dso->mapped);
+		evidence = weigh_program(&dsos->provenance, name_of(dsos, dso)->path, file->fd,
+					 &file->status, &dso->id, dso->mapped);
 	dso->is_verified = evidence == EVIDENCE_OF_INODE;
 	dso->fit = dso->is_verified ? MAP_FITS_INSIDE : MAP_FITS_EXACTLY;
 	return evidence != EVIDENCE_LACKING;

@@ -44,6 +44,17 @@ static void find_ambiguous(struct kernel_region *regions, size_t count)
 	}
 }
 
+/* A name is one word of a kallsyms line, and compilers put dots in theirs. */
+static void put_symbol_name(struct buffer *out, struct span name)
+{
+	size_t start = out->size;
+
+	buffer_put_identifier(out, name);
+	for (size_t i = 0; !out->failed && i < name.size; i++)
+		if (name.data[i] == '.')
+			out->data[start + i] = '.';
+}
+
 int kernel_image_name_programs(struct context *ctx, struct kernel_image *image,
 			       struct ksyms *symbols)
 {
@@ -57,7 +68,7 @@ int kernel_image_name_programs(struct context *ctx, struct kernel_image *image,
 		struct ksym symbol = { .address = region->start, .end = region->end, .type = 't' };
 
 		name.size = 0;
-		buffer_put_identifier(&name, span_of(names_get(&image->names, region->name)));
+		put_symbol_name(&name, span_of(names_get(&image->names, region->name)));
 		status = buffer_check(ctx, &name);
 		if (status == 0 && name.size && !region->ambiguous)
 			status = ksyms_add(ctx, symbols, symbol, buffer_span(&name), span_of(""));

@@ -101,14 +101,49 @@ bool was_written_after_mapping(struct provenance *provenance, const struct stat 
 	       written > wall_time_of_mapping(provenance, mapped) && provenance->wall_at_last_time;
 }
 
-enum evidence weigh_program(struct provenance *provenance, int fd, const struct stat *status,
-			    const struct dso_id *id, struct map_time mapped)
+/* Where the file system does not know, this is `otherwise`. */
+static uint64_t creation_time(int fd, uint64_t otherwise)
+{
+	struct statx status;
+
+	if (statx(fd, "", AT_EMPTY_PATH, STATX_BTIME, &status) < 0 ||
+	    !(status.stx_mask & STATX_BTIME) || status.stx_btime.tv_sec <= 0)
+		return otherwise;
+	return (uint64_t)status.stx_btime.tv_sec * NS_PER_SECOND + status.stx_btime.tv_nsec;
+}
+
+/* A package manager replaces its files with new ones, and never writes into them. */
+static bool is_packaged(const char *path, const struct stat *status)
+{
+	struct span rest = span_of(path);
+
+	text_take_prefix(&rest, "/usr");
+	return status->st_uid == 0 &&
+	       (text_take_prefix(&rest, "/lib") || text_take_prefix(&rest, "/bin/") ||
+		text_take_prefix(&rest, "/sbin/"));
+}
+
+/*
+ * cp keeps the inode, and can keep the mtime, but nothing sets the ctime back. A later perf moves
+ * it too, when it links a file into its cache, and the C library is in nearly every stack.
+ */
+static uint64_t time_of_last_change(const char *path, int fd, const struct stat *status)
+{
+	uint64_t changed = nanoseconds_of(status->st_ctim);
+
+	if (status->st_nlink < 2 || !is_packaged(path, status))
+		return changed;
+	return MAX(nanoseconds_of(status->st_mtim), creation_time(fd, changed));
+}
+
+enum evidence weigh_program(struct provenance *provenance, const char *path, int fd,
+			    const struct stat *status, const struct dso_id *id,
+			    struct map_time mapped)
 {
 	const struct dso_origin *origin = &provenance->origin;
 
-	/* cp keeps the inode, and can keep the mtime, but nothing sets the ctime back. */
 	if (is_other_host(origin) ||
-	    nanoseconds_of(status->st_ctim) >= wall_time_of_mapping(provenance, mapped))
+	    time_of_last_change(path, fd, status) >= wall_time_of_mapping(provenance, mapped))
 		return EVIDENCE_LACKING;
 	if (is_recorded_inode(fd, status, id))
 		return EVIDENCE_OF_INODE;
@@ -152,17 +187,6 @@ static bool is_sudo_user(uid_t user)
 	uint64_t number;
 
 	return text_take_number(&text, 10, &number) && !text.size && number == user;
-}
-
-/* Where the file system does not know, this is `otherwise`. */
-static uint64_t creation_time(int fd, uint64_t otherwise)
-{
-	struct statx status;
-
-	if (statx(fd, "", AT_EMPTY_PATH, STATX_BTIME, &status) < 0 ||
-	    !(status.stx_mask & STATX_BTIME) || status.stx_btime.tv_sec <= 0)
-		return otherwise;
-	return (uint64_t)status.stx_btime.tv_sec * NS_PER_SECOND + status.stx_btime.tv_nsec;
 }
 
 bool is_jit_map_of(struct provenance *provenance, int fd, const struct stat *status,

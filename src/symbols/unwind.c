@@ -297,8 +297,10 @@ int unwind_stack(struct unwinder *unwinder, const struct user_state *state, stru
 	    ask_files(unwinder, state) < 0)
 		return -1;
 	arch = unwinder->arch[state->is_32_bit];
-	if (!arch || !begin_walk(unwinder, arch, state, &walk))
+	if (!arch || !begin_walk(unwinder, arch, state, &walk)) {
+		result->is_cut = true;
 		return 0;
+	}
 	walk.sampled_pc = walk.pc;
 	return walk_stack(unwinder, &walk, result);
 }

@@ -79,7 +79,7 @@ record_profile() {
 	converts --samples in.data
 	equal "$(report | sed -E 's/^.*-([0-9]+ \S+ .).*/\1/' | xargs)" \
 		'7 [000] 1 8 [001] 2 7 [000] 3 9 [000] 5 8 [001] 6'
-	warns lanes 'not real CPUs' --sample-cpu
+	warns lanes 'in place of real CPUs' --sample-cpu
 	summary_has '.lanes == {first: 0, count: 2}'
 }
 

@@ -122,10 +122,10 @@ names_are() {
 
 @test "KSYMBOL records name BPF programs, and no address beyond them" {
 	record_other_boot 0xffffffffc0900010 0xffffffffc0900200 <<-EOF
-		ksymbol time=0.5 start=0xffffffffc0900000 length=0x100 name=bpf_prog_1234_filter
+		ksymbol time=0.5 start=0xffffffffc0900000 length=0x100 name=bpf_prog_1234_filter.cold
 	EOF
 	converts --kallsyms kallsyms in.data
-	names_are alpha beta bpf_prog_1234_filter 0xffffffffc0900200
+	names_are alpha beta bpf_prog_1234_filter.cold 0xffffffffc0900200
 }
 
 @test "a small trace does not carry symbols that nothing in it refers to" {

@@ -3,10 +3,12 @@
 #include "dso_case.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <sys/sysmacros.h>
 #include <sys/utsname.h>
 
 #include "symbols/elf_file.h"
+#include "symbols/provenance.h"
 #include "symbols/wall_time.h"
 
 #define CACHED "cache/.build-id/7a/e9dddc29ec3d41891ad14253ae8bc0413bb2cf"
@@ -175,6 +177,34 @@ DSO_TEST(a_file_without_an_id_needs_evidence)
 	assert_true(report(test).was_replaced);
 }
 
+DSO_TEST(a_later_link_is_no_change_to_a_packaged_file)
+{
+	FILE *file = fopen(DEMO "convoy", "r");
+	struct provenance provenance = { .origin = recorded_now() };
+	struct map_time mapped = { provenance.origin.first_time, false };
+	struct dso_id id = inode_of(DEMO "convoy");
+	struct statx birth;
+	struct stat status;
+
+	assert_non_null(file);
+	assert_ok(fstat(fileno(file), &status));
+	assert_ok(statx(fileno(file), "", AT_EMPTY_PATH, STATX_BTIME, &birth));
+	clock_gettime(CLOCK_REALTIME, &status.st_ctim);
+	status.st_uid = 0;
+	status.st_nlink = 2;
+	assert_int_equal(
+		weigh_program(&provenance, "/usr/lib/c.so", fileno(file), &status, &id, mapped),
+		birth.stx_mask & STATX_BTIME ? EVIDENCE_OF_INODE : EVIDENCE_LACKING);
+	assert_int_equal(weigh_program(&provenance, "/usr/local/lib/c.so", fileno(file), &status,
+				       &id, mapped),
+			 EVIDENCE_LACKING);
+	status.st_mtim = status.st_ctim;
+	assert_int_equal(
+		weigh_program(&provenance, "/usr/lib/c.so", fileno(file), &status, &id, mapped),
+		EVIDENCE_LACKING);
+	assert_ok(fclose(file));
+}
+
 DSO_TEST(the_tables_id_says_nothing_of_a_file_rewritten_meanwhile)
 {
 	struct dso_origin origin = recorded_now();
@@ -297,6 +327,7 @@ int main(void)
 		dso_unit_test(an_unverified_file_must_fit_its_map),
 		dso_unit_test(paths_stay_in_the_symfs_and_never_block),
 		dso_unit_test(a_file_without_an_id_needs_evidence),
+		dso_unit_test(a_later_link_is_no_change_to_a_packaged_file),
 		dso_unit_test(the_tables_id_says_nothing_of_a_file_rewritten_meanwhile),
 		dso_unit_test(this_vdso_serves_only_its_own_kernel),
 		dso_unit_test(a_jit_map_in_the_symfs_is_taken),

@@ -329,7 +329,7 @@ TEST(a_stack_ends_where_knowledge_does)
 	assert_ok(maps_view(t.maps, 1, 10, &t.state.view));
 	assert_stack(true, IN(1, 0));
 	t.state.register_mask = 0xff;
-	check_stack(false, (uint64_t[]){ 0 }, 0);
+	check_stack(true, (uint64_t[]){ 0 }, 0);
 	end();
 }
 

@@ -24,7 +24,7 @@ struct note {
 	uint32_t parent_process;
 	uint32_t parent_tid;
 	uint32_t name; /* or a map's DSO */
-		       /* Only a NOTE_MAP is stored with these. */
+	/* Only a NOTE_MAP is stored with these. */
 	uint64_t start;
 	uint64_t end;
 	uint64_t file_offset;

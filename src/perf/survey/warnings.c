@@ -59,9 +59,9 @@ void warn_of_missing(const struct source *source, const struct findings *found)
 	if (found->overwritten_until)
 		add_warning(ctx, WARNING_OVERWRITTEN,
 			    "perf overwrote the oldest events of busy CPUs, which therefore start "
-			    "later than "
-			    "quiet ones; all CPUs are covered from %" PRIu64 ".%09" PRIu64
-			    " s, so add --time %" PRIu64 ".%09" PRIu64 ", to keep only that",
+			    "later than quiet ones; all CPUs are covered from %" PRIu64
+			    ".%09" PRIu64 " s, so add --time %" PRIu64 ".%09" PRIu64
+			    ", to keep only that",
 			    found->overwritten_until / NANOSECONDS,
 			    found->overwritten_until % NANOSECONDS,
 			    found->overwritten_until / NANOSECONDS,
@@ -69,9 +69,10 @@ void warn_of_missing(const struct source *source, const struct findings *found)
 	if (trace->lane_count)
 		add_warning(ctx, WARNING_LANES,
 			    "the recording does not say on which CPU its threads ran, so they are "
-			    "laid out on %" PRIu32 " lanes, from number %" PRIu32
-			    " on, which are not real CPUs; record with `perf record --sample-cpu`",
-			    trace->lane_count, trace->cpu_count - trace->lane_count);
+			    "laid out on %" PRIu32 " lane%s, from number %" PRIu32
+			    " on, in place of real CPUs; record with `perf record --sample-cpu`",
+			    trace->lane_count, trace->lane_count == 1 ? "" : "s",
+			    trace->cpu_count - trace->lane_count);
 }
 
 static void warn_of_thinned(struct context *ctx, const struct attr *attr)
@@ -157,19 +158,19 @@ static void warn_of_skipped(const struct source *source, const struct findings *
 	else if (skipped[SKIP_NOT_A_TRACEPOINT])
 		add_warning(ctx, WARNING_SAMPLES_LEFT_OUT,
 			    "%" PRIu64 " samples that are not tracepoints%s were left out; "
-				       "--samples converts them",
+			    "--samples converts them",
 			    skipped[SKIP_NOT_A_TRACEPOINT],
 			    has_off_cpu ? ", such as offcpu-time," : "");
 	if (skipped[SKIP_NO_PAYLOAD] || skipped[SKIP_NO_TIME_OR_CPU])
 		add_warning(ctx, WARNING_SAMPLES_UNUSABLE,
 			    "%" PRIu64 " samples have no payload or no time, and were left out; "
-				       "record with `perf record -R -T`%s",
+			    "record with `perf record -R -T`%s",
 			    skipped[SKIP_NO_PAYLOAD] + skipped[SKIP_NO_TIME_OR_CPU],
 			    skipped[SKIP_NO_PAYLOAD] ? ", or add --samples" : "");
 	if (skipped[SKIP_GUEST])
 		add_warning(ctx, WARNING_GUEST_LEFT_OUT,
 			    "%" PRIu64 " samples of a virtual machine were left out; convert the "
-				       "guest's own recording",
+			    "guest's own recording",
 			    skipped[SKIP_GUEST]);
 	if (found->counters_left_out)
 		add_warning(ctx, WARNING_COUNTERS_LEFT_OUT,
@@ -179,7 +180,7 @@ static void warn_of_skipped(const struct source *source, const struct findings *
 	if (found->switches_left_out && source->options->switches)
 		add_warning(ctx, WARNING_SAMPLES_UNUSABLE,
 			    "%" PRIu64 " context switches have no time, and were left out; record "
-				       "with `perf record -T`",
+			    "with `perf record -T`",
 			    found->switches_left_out);
 }
 
