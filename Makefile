@@ -97,12 +97,14 @@ FORTIFY_CONFLICTS := $(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CFLAGS))$(filter
 FORTIFY := $(if $(FORTIFY_CONFLICTS),,$(if $(IS_OPTIMIZED),-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2))
 HARDENING := $(FORTIFY) -fstack-protector-strong $(call if_supported,-fstack-clash-protection) \
 	$(call if_supported,-fcf-protection)
+# gcc clears a struct of 100 bytes with `rep stos` on x86, which takes longer than a call.
+TUNING := $(call if_supported,-mstringop-strategy=libcall)
 WARNINGS := -Wall -Wextra -Wformat-security
 
 # The user's flags come last, so that they win. -isystem keeps the libraries' warnings out.
 LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(call pkg_config,--cflags $(LIBRARIES)))
 ALL_CPPFLAGS := -Iinclude -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(LIBRARY_CFLAGS) $(CPPFLAGS)
-ALL_CFLAGS := -std=c11 -pthread $(WARNINGS) $(HARDENING) $(CFLAGS)
+ALL_CFLAGS := -std=c11 -pthread $(WARNINGS) $(HARDENING) $(TUNING) $(CFLAGS)
 ALL_LDFLAGS := -Wl,-z,relro,-z,now $(LDFLAGS)
 OTHER_LDLIBS := -liberty -ldl $(LDLIBS)
 ALL_LDLIBS := $(call pkg_config,--libs $(LIBRARIES)) $(OTHER_LDLIBS)

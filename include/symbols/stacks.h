@@ -53,10 +53,18 @@ static inline const uint64_t *known_stack_handles(const struct known_stack *stac
 	return stack->words + stack->depth;
 }
 
-/* The stack has at least one frame, and the result is valid until the next call. NULL on failure.
- */
-struct known_stack *stack_cache_get(struct stack_cache *cache, const struct address_space *space,
-				    const struct stack *stack);
+/* A stack of at least one frame that is about to be looked up. */
+struct stack_key {
+	const struct address_space *space;
+	const struct stack *stack;
+	uint32_t hash;
+};
+
+/* This starts to fetch the stack's slot, so other work before the look-up hides that wait. */
+struct stack_key stack_cache_key(const struct stack_cache *cache, const struct address_space *space,
+				 const struct stack *stack);
+/* The result is valid until the next call. NULL on failure. */
+struct known_stack *stack_cache_get(struct stack_cache *cache, const struct stack_key *key);
 /* Brings the counts of frames up to date. */
 MUST_CHECK int stack_cache_count(struct stack_cache *cache);
 /* Counts and forgets all stacks, for a writer that is about to drop what the handles stand for. */

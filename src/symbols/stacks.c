@@ -119,28 +119,40 @@ static NO_INLINE struct known_stack *add_stack(struct stack_cache *cache,
 	return known;
 }
 
-struct known_stack *stack_cache_get(struct stack_cache *cache, const struct address_space *space,
-				    const struct stack *stack)
+struct stack_key stack_cache_key(const struct stack_cache *cache, const struct address_space *space,
+				 const struct stack *stack)
 {
 	uint32_t hash = hash_stack(space, stack, cache->frames->seed);
 
-	for (size_t at = hash & cache->mask; cache->slots && cache->slots[at].place;
+	if (cache->slots)
+		__builtin_prefetch(&cache->slots[hash & cache->mask]);
+	return (struct stack_key){ space, stack, hash };
+}
+
+/* The addresses and the handles after them are fetched at once, and not line by line. */
+static void prefetch_words(const struct stack_cache *cache, size_t place, size_t depth)
+{
+	size_t end = MIN(place + HEAD_WORDS + 2 * depth, MOST_WORDS);
+
+	for (size_t word = place + 8; word < end; word += 8)
+		__builtin_prefetch(&cache->words[word]);
+}
+
+struct known_stack *stack_cache_get(struct stack_cache *cache, const struct stack_key *key)
+{
+	for (size_t at = key->hash & cache->mask; cache->slots && cache->slots[at].place;
 	     at = (at + 1) & cache->mask) {
 		struct known_stack *known = stack_at(cache, cache->slots[at].place - 1);
 
-		if (cache->slots[at].hash != hash)
+		if (cache->slots[at].hash != key->hash)
 			continue;
-		/* What is compared and the handles after it are fetched at once, and not line by
-		 * line. */
-		for (size_t word = 8; word < HEAD_WORDS + 2 * stack->depth; word += 8)
-			__builtin_prefetch(&cache->words[MIN(cache->slots[at].place - 1 + word,
-							     MOST_WORDS - 1)]);
-		if (is_same(known, space, stack)) {
+		prefetch_words(cache, cache->slots[at].place - 1, key->stack->depth);
+		if (is_same(known, key->space, key->stack)) {
 			known->uncounted++;
 			return known;
 		}
 	}
-	return add_stack(cache, space, stack, hash);
+	return add_stack(cache, key->space, key->stack, key->hash);
 }
 
 int stack_cache_count(struct stack_cache *cache)

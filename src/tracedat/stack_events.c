@@ -68,20 +68,19 @@ int stack_events_declare(struct tracedat *dat)
 			    rows ? "" : "<user stack trace>");
 }
 
-static struct known_stack *look_up(struct tracedat *dat, const struct address_space *space,
-				   const struct stack *stack)
+static struct known_stack *look_up(struct tracedat *dat, const struct stack_key *key)
 {
-	return frame_texts_trim(&dat->frames) < 0
-		       ? NULL
-		       : stack_cache_get(&dat->frames.stacks, space, stack);
+	return frame_texts_trim(&dat->frames) < 0 ? NULL
+						  : stack_cache_get(&dat->frames.stacks, key);
 }
 
-static int write_callers(struct tracedat *dat, const struct event *event)
+static int write_callers(struct tracedat *dat, const struct event *event,
+			 const struct stack_key *key)
 {
 	const struct trace *trace = dat->trace;
-	const struct stack *stack = &event->detail->kernel;
+	const struct stack *stack = key->stack;
 	size_t first = first_caller_offset(trace), slots = MAX(stack->depth, PRINTED_FRAMES);
-	struct known_stack *known = look_up(dat, &KERNEL_SPACE, stack);
+	struct known_stack *known = look_up(dat, key);
 	uint8_t *payload;
 
 	if (!known || cpu_buffers_reserve(&dat->buffers, event->cpu, event->time,
@@ -149,8 +148,8 @@ static void put_frames(const struct frame_texts *texts, struct stretch stretch, 
 	*end = '\0';
 }
 
-static int write_stretch(struct tracedat *dat, const struct event *event,
-			 struct stored_format *format, struct stretch stretch)
+static HOT_INLINE int write_stretch(struct tracedat *dat, const struct event *event,
+				    struct stored_format *format, struct stretch stretch)
 {
 	size_t skipped = dat->frames.style == STYLE_ROW ? strlen(ROW_SEPARATOR) : 0;
 	size_t size = stretch.text_size - skipped + 1;
@@ -171,9 +170,10 @@ static int write_stretch(struct tracedat *dat, const struct event *event,
 }
 
 static int write_text(struct tracedat *dat, const struct event *event, struct stored_format *format,
-		      const struct address_space *space, const struct stack *stack)
+		      const struct stack_key *key)
 {
-	struct known_stack *known = look_up(dat, space, stack);
+	struct known_stack *known = look_up(dat, key);
+	const struct stack *stack = key->stack;
 	struct stretch stretch;
 
 	if (!known)
@@ -194,18 +194,25 @@ static int write_text(struct tracedat *dat, const struct event *event, struct st
 	return 0;
 }
 
+static int write_kernel_stack(struct tracedat *dat, const struct event *event)
+{
+	const struct address_space space = KERNEL_SPACE;
+	struct stack_key key = stack_cache_key(&dat->frames.stacks, &space, &event->detail->kernel);
+
+	dat->writer.wanted_kernel_symbols = true;
+	return dat->frames.style == STYLE_ROW ? write_text(dat, event, dat->kernel_stack, &key)
+					      : write_callers(dat, event, &key);
+}
+
 int stack_events_write(struct tracedat *dat, const struct event *event)
 {
 	const struct event_detail *detail = event->detail;
+	struct stack_key user;
 
-	if (detail->kernel.depth) {
-		dat->writer.wanted_kernel_symbols = true;
-		if ((dat->frames.style == STYLE_ROW ? write_text(dat, event, dat->kernel_stack,
-								 &KERNEL_SPACE, &detail->kernel)
-						    : write_callers(dat, event)) < 0)
-			return -1;
-	}
-	return detail->user.depth
-		       ? write_text(dat, event, dat->user_stack, &detail->space, &detail->user)
-		       : 0;
+	if (!detail->user.depth)
+		return detail->kernel.depth ? write_kernel_stack(dat, event) : 0;
+	user = stack_cache_key(&dat->frames.stacks, &detail->space, &detail->user);
+	if (detail->kernel.depth && write_kernel_stack(dat, event) < 0)
+		return -1;
+	return write_text(dat, event, dat->user_stack, &user);
 }
