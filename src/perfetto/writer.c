@@ -6,23 +6,19 @@
 
 #include "base/text.h"
 #include "perfetto/generic.h"
+#include "perfetto/packets.h"
 #include "perfetto/proto.h"
 #include "perfetto/typed.h"
 
 /* The trace processor refuses a file with a higher CPU. */
 #define MOST_CPUS 1024U
 #define BUNDLE_BYTES KIB(16)
-#define WRITE_BYTES KIB(256)
 
-enum {
-	TRACE_PACKET = 1
-};
 enum {
 	PACKET_BUNDLE = 1,
 	PACKET_PROCESS_TREE = 2,
 	PACKET_TIME = 8,
 	PACKET_SYSTEM_INFO = 45,
-	PACKET_MACHINE_ID = 98,
 };
 enum {
 	SYSTEM_UTSNAME = 1,
@@ -66,34 +62,8 @@ struct perfetto {
 	const struct trace *trace;
 	struct typed_plan *plans; /* by type index */
 	struct buffer *bundles;   /* by CPU: the content of its next FtraceEventBundle */
-	struct buffer packets;
+	struct packets packets;
 };
-
-static size_t begin_packet(struct perfetto *writer)
-{
-	size_t start = proto_begin(&writer->packets, TRACE_PACKET);
-
-	if (writer->setup->options->machine_id)
-		proto_number(&writer->packets, PACKET_MACHINE_ID,
-			     writer->setup->options->machine_id);
-	return start;
-}
-
-static int write_packets(struct perfetto *writer)
-{
-	struct span bytes = buffer_span(&writer->packets);
-
-	if (buffer_check(writer->ctx, &writer->packets) < 0)
-		return -1;
-	writer->packets.size = 0;
-	return output_write(writer->ctx, writer->setup->output, bytes, writer->setup->output->size);
-}
-
-static int end_packet(struct perfetto *writer, size_t start)
-{
-	proto_end(&writer->packets, start);
-	return writer->packets.size >= WRITE_BYTES ? write_packets(writer) : 0;
-}
 
 /* Where the recording names none, the switch's own format tells whether it has today's states. */
 static const char *release_of(const struct selection *selection)
@@ -113,8 +83,9 @@ static const char *release_of(const struct selection *selection)
 static int write_system_info(struct perfetto *writer)
 {
 	const struct machine *machine = &writer->trace->machine;
-	struct buffer *out = &writer->packets;
-	size_t packet = begin_packet(writer), info = proto_begin(out, PACKET_SYSTEM_INFO);
+	struct buffer *out = &writer->packets.out;
+	size_t packet = packets_begin(&writer->packets),
+	       info = proto_begin(out, PACKET_SYSTEM_INFO);
 	size_t utsname = proto_begin(out, SYSTEM_UTSNAME);
 
 	proto_bytes(out, UTSNAME_SYSTEM, span_of("Linux"));
@@ -126,14 +97,14 @@ static int write_system_info(struct perfetto *writer)
 		proto_bytes(out, SYSTEM_MACHINE_NAME,
 			    span_of(writer->setup->options->machine_name));
 	proto_end(out, info);
-	return end_packet(writer, packet);
+	return packets_end(&writer->packets, packet);
 }
 
 static int write_thread(struct perfetto *writer, const struct thread *thread, uint64_t time)
 {
 	struct span name = span_of(names_get(&writer->trace->names, thread->name));
-	struct buffer *out = &writer->packets;
-	size_t packet = begin_packet(writer), tree, entry;
+	struct buffer *out = &writer->packets.out;
+	size_t packet = packets_begin(&writer->packets), tree, entry;
 	int64_t shifted;
 
 	/* The pipeline refuses such a shift if it touches an event that is kept. */
@@ -156,7 +127,7 @@ static int write_thread(struct perfetto *writer, const struct thread *thread, ui
 	proto_number(out, THREAD_PROCESS, (uint32_t)thread->process);
 	proto_end(out, entry);
 	proto_end(out, tree);
-	return end_packet(writer, packet);
+	return packets_end(&writer->packets, packet);
 }
 
 static int write_threads(struct perfetto *writer)
@@ -188,10 +159,10 @@ static int write_bundle(struct perfetto *writer, uint32_t cpu)
 	proto_number(bundle, BUNDLE_CPU, cpu);
 	if (buffer_check(writer->ctx, bundle) < 0)
 		return -1;
-	packet = begin_packet(writer);
-	proto_bytes(&writer->packets, PACKET_BUNDLE, buffer_span(bundle));
+	packet = packets_begin(&writer->packets);
+	proto_bytes(&writer->packets.out, PACKET_BUNDLE, buffer_span(bundle));
 	bundle->size = 0;
-	return end_packet(writer, packet);
+	return packets_end(&writer->packets, packet);
 }
 
 static int check_loadable(struct perfetto *writer, uint32_t cpu, uint64_t time)
@@ -247,7 +218,7 @@ static int finish(struct writer *base)
 	for (uint32_t cpu = 0; cpu < writer->trace->cpu_count; cpu++)
 		if (write_bundle(writer, cpu) < 0)
 			return -1;
-	return write_packets(writer);
+	return packets_flush(&writer->packets);
 }
 
 static void free_writer(struct writer *base)
@@ -258,7 +229,7 @@ static void free_writer(struct writer *base)
 		buffer_free(&writer->bundles[cpu]);
 	free(writer->bundles);
 	free(writer->plans);
-	buffer_free(&writer->packets);
+	buffer_free(&writer->packets.out);
 	free(writer);
 }
 
@@ -294,6 +265,7 @@ static struct writer *open_writer(const struct writer_setup *setup)
 		.setup = setup,
 		.ctx = ctx,
 		.trace = setup->trace,
+		.packets = { .setup = setup },
 		.plans = allocate(ctx, setup->trace->types.all.count, sizeof(*writer->plans)),
 		.bundles = allocate(ctx, setup->trace->cpu_count, sizeof(*writer->bundles)),
 	};
