@@ -9,6 +9,7 @@ enum {
 	TRACE_PACKET = 1
 };
 enum {
+	PACKET_TIME = 8,
 	PACKET_MACHINE_ID = 98
 };
 
@@ -19,6 +20,14 @@ size_t packets_begin(struct packets *packets)
 
 	if (machine_id)
 		proto_number(&packets->out, PACKET_MACHINE_ID, machine_id);
+	return start;
+}
+
+size_t packets_begin_at(struct packets *packets, uint64_t time)
+{
+	size_t start = packets_begin(packets);
+
+	proto_number(&packets->out, PACKET_TIME, time);
 	return start;
 }
 
