@@ -47,6 +47,39 @@ listed() {
 	listing "$1" | sed -E 's/^[^ ]+ \[0*([0-9]+)\] ([0-9]+)\.([0-9]+):/\1 \2\3/'
 }
 
+# `TIME THREAD STATE` for each task state, in time order, with the CPU after `running`. The time is
+# in seconds. A CPU that the idle task takes for no time shows as `TIME unknown CPU`.
+states() {
+	packets | sed -nE 's/^8=([0-9]+) 117\{ 1=([0-9]+) 3=([0-9]+) 4=([0-9]+).*/\1 \2 \3 \4/p' |
+		sort --stable --numeric-sort --key 1,1 | awk '
+		BEGIN { split("created runnable running sleeping blocked stopped dead destroyed", name) }
+		function show(what) { time = sprintf("%.9f", $1 / 1e9); sub(/\.?0+$/, "", time); print time, what }
+		$3 == 0 && $4 == 3 { idle_since[$2] = $1; next }
+		$3 == 0 { if (idle_since[$2] == $1) show("unknown " $2); next }
+		{ show($3 " " name[$4] ($4 == 3 ? " " $2 : "")) }'
+}
+
+has_states() {
+	same_lines /dev/stdin <(states)
+}
+
+# record_switches [WORD...] <SCRIPT: a recording with nothing but switch records.
+record_switches() {
+	{
+		printf '%s\n' machine "event dummy type=1 config=9 without=raw switches $*"
+		cat
+	} | "$TOOLS/build-recording" >in.data
+}
+
+waking_event() {
+	cat <<-EOF
+		event sched_waking system=sched print='""'
+		field 'char comm[16]' count=16
+		field 'pid_t pid' size=4 signed
+		field 'int prio' size=4 signed
+	EOF
+}
+
 has_each_event_once() {
 	converts_fixture "$@"
 	same_lines <(listed "$1" | cut -d ' ' -f 1,2 | sort) <(rows | grep -v ' lost$' | cut -d ' ' -f 1,2 | sort)
@@ -62,7 +95,7 @@ has_each_event_once() {
 }
 
 @test "options that mean nothing to the format are wrong usage" {
-	for option in --compression=zstd --file-version=6 --samples --machine={0,x,:name}; do
+	for option in --compression=zstd --file-version=6 --stack-rows --machine={0,x,:name}; do
 		exits 2 "$option" "$BASIC" out.pftrace
 	done
 	exits 2 --machine 1 "$BASIC" out.dat
@@ -210,7 +243,7 @@ has_each_event_once() {
 		EOF
 		converts in.data
 		packets >all
-		holds all "1\{ 1=$((shift + 20)) 2=$((shift + 10)) 3=\"browser\" \}" \
+		holds all "1\{ 1=$((shift + 20)) 2=$((shift + 10)) 3=\"browser\" 7=2 \}" \
 			"2\{ 1=$((shift + 20)) 2=\"browser\" 3=$((shift + 20)) \}" \
 			"2\{ 1=$((shift + 21)) 2=\"Web Content\" 3=$((shift + 20)) \}"
 	done
@@ -240,13 +273,6 @@ has_each_event_once() {
 	equal "$(grep -vE '(^| )98=7( |$)' guest)" ''
 	cat host.pftrace guest.pftrace >out.pftrace
 	equal "$(rows | cut -d ' ' -f 2 | xargs)" '1000000000 1000000005 2000000000 2000000005'
-}
-
-@test "stacks and other samples are left out, and it says so" {
-	converts_fixture x86_64-6.1/mixed-callchain
-	warns stacks-left-out
-	warns samples-left-out 404
-	summary_has '.added == {}'
 }
 
 @test "filters and rescue flags work as for trace.dat" {
@@ -298,4 +324,178 @@ has_each_event_once() {
 	protoc --decode_raw <"$OUT" >all
 	holds all '^      2: '
 	lacks all '^      5: '
+}
+
+@test "real threads run when a system-wide recording saw them run, and no switch is an added event" {
+	for name in by-task switches-only plain; do
+		converts --symfs none "$FIXTURES/programs/x86_64-6.1/$name.data"
+		does_not_warn switch-generic
+		summary_has ".events == $(rows | wc -l) and .added.sched_switch > 0"
+		packets | sed -nE 's/^8=([0-9]+) 117\{ 1=([0-9]+) 3=([0-9]+) 4=([0-9]+).*/\1 \2 \3 \4/p' | sort -sn |
+			awk '$3 in since { print $2, $3, since[$3], $1; delete since[$3] } $4 == 3 { since[$3] = $1 }' >ours
+		gzip -dc "$FIXTURES/programs/x86_64-6.1/$name.running.gz" >seen
+		[[ -s seen && -s ours ]]
+		equal "$(awk 'NR == FNR { run[NR] = $0; next }
+			{ for (i in run) { split(run[i], r)
+				if (($1 < 0 || $1 == r[1]) && $2 == r[2] && $3 <= r[3] && r[3] <= $4 && $5 <= r[4] && r[4] <= $6) next }
+			  print }' ours seen)" ''
+	done
+}
+
+@test "preempted, sleeping and gone are apart, and nothing stands for what else ran" {
+	record_switches <<-EOF
+		comm time=1.0 cpu=1 tid=7 name=app exec
+		switch time=2.0 cpu=1 tid=7 preempted
+		switch time=3.0 cpu=2 tid=7
+		switch time=4.0 cpu=2 tid=7 out
+		switch time=5.0 tid=7
+		exit time=6.0 tid=7
+	EOF
+	converts in.data
+	has_states <<-EOF
+		1 7 running 1
+		2 7 runnable
+		3 7 running 2
+		4 7 sleeping
+		5 7 running 0
+		6 7 dead
+		6.000000001 7 destroyed
+	EOF
+	summary_has '.added == {"sched_switch": 6}'
+}
+
+@test "a recorded switch gives its state, and a thread that is not followed neither runs nor wakes" {
+	TICK=switches record <<-EOF
+		$(switch_event)
+		$(waking_event)
+		switch time=1.0 tid=7
+		sample sched_waking time=1.5 tid=7 .comm=stranger .pid=50
+		$(switch 2.0 app:7 stranger:50 .prev_state=2)
+		switch time=2.1 tid=7 out
+		sample sched_waking time=3.0 tid=60 .comm=app .pid=7
+		switch time=4.0 tid=7
+		$(switch 5.0 app:7 stranger:50 .prev_state=256)
+		switch time=5.1 tid=7 preempted
+	EOF
+	converts in.data
+	has_states <<-EOF
+		1 7 running 0
+		2 7 blocked
+		4 7 running 0
+		5 7 runnable
+	EOF
+	equal "$(rows | cut -d ' ' -f 4 | xargs)" '327{ 327{ 20{ 327{'
+	converts --tid 60 in.data
+	equal "$(states)$(payload_counts)" 327:1
+}
+
+@test "no slice goes across a loss" {
+	TICK=switches record <<-EOF
+		switch time=1.0 tid=7
+		sample tick time=2.0 tid=7
+		lost time=3.0 count=9
+		switch time=4.0 tid=8
+		switch time=5.0 tid=8 out
+	EOF
+	converts in.data
+	has_states <<-EOF
+		1 7 running 0
+		2.000000001 unknown 0
+		4 8 running 0
+		5 8 sleeping
+	EOF
+}
+
+@test "no slice goes across the gap between two runs" {
+	printf '%s\n' "$(switch_event)" "$(switch 1.0 one:1 two:2 .prev_state=1)" 'sample tick time=2.0 tid=2' | record
+	mv in.data first
+	printf '%s\n' "$(switch_event)" "$(switch 8.0 two:2 one:1)" | record first_id=100
+	exits 0 -o "$OUT" first in.data
+	has_states <<-EOF
+		1 1 sleeping
+		1 2 running 0
+		2.000000001 unknown 0
+		8 2 runnable
+		8 1 running 0
+	EOF
+	equal "$(payload_counts)" 327:3
+}
+
+@test "a thread never gets two states at one time" {
+	record_switches <<-EOF
+		switch time=1.0 tid=7
+		switch time=1.0 tid=7 out
+		switch time=1.0 tid=7
+		switch time=2.0 tid=7 out
+	EOF
+	converts in.data
+	has_states <<-EOF
+		1 7 sleeping
+		1.000000001 7 running 0
+		2 7 sleeping
+	EOF
+}
+
+@test "a thread is not said to sleep while it may run on a CPU that is left out" {
+	TICK=switches record <<-EOF
+		switch time=1.0 tid=7
+		switch time=2.0 tid=7 out
+		switch time=3.0 cpu=1 tid=7
+		sample tick time=3.5 cpu=1 tid=7
+		switch time=4.0 cpu=1 tid=7 out
+	EOF
+	converts --cpu 0 in.data
+	equal "$(states | xargs)" '1 7 running 0 2 unknown 0'
+}
+
+@test "lanes are numbered from 1000, and never past what Perfetto loads" {
+	seq 10 3209 | awk '{ print "switch time=" $1, "tid=" $1; print "sample tick time=" $1 + 5000, "tid=" $1
+		print "switch time=" $1 + 10000, "tid=" $1, "out" }' | TICK='switches without=cpu' record
+	converts in.data
+	warns lanes
+	warns switch-generic 3096
+	equal "$(states | awk '$3 == "running" { print $4 }' | sort -n | sed -n '1p; $p' | xargs)" '1000 4095'
+	equal "$(rows | cut -d ' ' -f 1 | sort -n | sed -n '1p; $p' | xargs)" '1000 1023'
+}
+
+@test "threads start at their FORK and end at their EXIT, or after their last event" {
+	record <<-EOF
+		comm tid=10 name=make
+		sample tick time=1.0 tid=10
+		fork time=2.0 tid=20 ptid=10
+		comm time=2.5 tid=20 name=cc exec
+		fork time=3.0 pid=20 tid=21 ptid=20
+		exit time=4.0 tid=20
+		exit time=5.0 pid=20 tid=21
+		sample tick time=6.0 pid=20 tid=21
+		fork time=7.0 tid=20 ptid=10
+		comm time=7.5 tid=20 name=ld exec
+		sample tick time=8.0 tid=20
+		exit time=9.0 tid=20
+	EOF
+	converts in.data
+	has_states <<-EOF
+		2 20 created
+		3 21 created
+		6.000000001 21 destroyed
+		6.000000002 20 destroyed
+		7 20 created
+		9 20 destroyed
+	EOF
+	packets >all
+	holds all '^8=2000000000 2\{ 1\{ 1=20 2=10 3="cc" 7=2000000000 ' '^8=7000000000 2\{ 1\{ 1=20 2=10 3="ld" 7=7000000000 ' \
+		'^8=7000000000 .* 11\{ 9=1 .* 23="ld"' '^8=9000000000 .* 11\{ 9=2 '
+	converts --time 5.5,8.5 in.data
+	equal "$(states | xargs)" '6.000000001 21 destroyed 6.000000002 20 destroyed 7 20 created'
+	converts --tid 10 in.data
+	equal "$(states | xargs)" '5.000000001 20 destroyed'
+}
+
+@test "a thread that task_newtask starts is not started again" {
+	converts_fixture x86_64-6.1/power
+	states >all
+	rows | sed -nE 's/.* 235\{ 1=([0-9]+) .*/\1/p' | sort >announced
+	equal "$(wc -l <announced)" 18
+	equal "$(awk '$3 == "created" { print $2 }' all | sort | comm -12 - announced)" ''
+	holds all " $(head -n 1 announced) destroyed"
 }

@@ -3,6 +3,7 @@
 #include "oracle.h"
 
 #define MOST_CPUS 1024
+#define MOST_STATE_CPUS 4096
 
 enum {
 	WIRE_VARINT = 0,
@@ -14,7 +15,14 @@ enum {
 	PACKET_BUNDLE = 1,
 	BUNDLE_CPU = 1,
 	BUNDLE_EVENT = 2,
-	EVENT_TIME = 1
+	EVENT_TIME = 1,
+	PACKET_TIME = 8,
+	PACKET_PERF_SAMPLE = 66,
+	PACKET_TASK_STATE = 117,
+	SAMPLE_CPU = 1,
+	SAMPLE_CALLSTACK = 4,
+	STATE_CPU = 1,
+	STATE_TID = 3
 };
 
 struct proto_field {
@@ -102,11 +110,28 @@ static uint64_t read_bundle(struct span bundle, uint64_t last_times[MOST_CPUS])
 	REQUIRE(cpu < MOST_CPUS);
 	while (take_field(&bundle, &field)) {
 		if (field.id == BUNDLE_EVENT) {
+			/* The lanes that get the last number are not in order among themselves. */
+			if (cpu == MOST_CPUS - 1)
+				last_times[cpu] = 0;
 			read_event(field.bytes, &last_times[cpu]);
 			events++;
 		}
 	}
 	return events;
+}
+
+static void read_other(const struct proto_field *field)
+{
+	walk(field->bytes);
+	if (field->id == PACKET_TIME) {
+		REQUIRE(field->value <= INT64_MAX);
+	} else if (field->id == PACKET_PERF_SAMPLE) {
+		REQUIRE(number_in(field->bytes, SAMPLE_CPU) < MOST_STATE_CPUS);
+		REQUIRE(number_in(field->bytes, SAMPLE_CALLSTACK));
+	} else if (field->id == PACKET_TASK_STATE) {
+		REQUIRE(number_in(field->bytes, STATE_CPU) < MOST_STATE_CPUS);
+		REQUIRE(number_in(field->bytes, STATE_TID) <= INT32_MAX);
+	}
 }
 
 uint64_t oracle_read_perfetto(struct span file)
@@ -120,7 +145,7 @@ uint64_t oracle_read_perfetto(struct span file)
 			if (field.id == PACKET_BUNDLE)
 				events += read_bundle(field.bytes, last_times);
 			else
-				walk(field.bytes);
+				read_other(&field);
 		}
 	}
 	return events;

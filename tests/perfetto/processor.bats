@@ -12,6 +12,14 @@ convert() {
 	(cd "$CORPUS/${1%/*}" && "$CONVERTER" -qf "${@:2}" "$CORPUS/${1%+*}.data" "$TRACE")
 }
 
+# convert_program MACHINE/NAME [OPTION...]
+convert_program() {
+	local folder=$SHARED/programs/${1%/*}
+	"$CONVERTER" -qf --kallsyms "$folder/kallsyms.gz" --symfs "$folder/root" "${@:2}" "$folder/${1#*/}.data" "$TRACE"
+}
+
+COMPLAINTS="select count(*) from stats where severity != 'info' and value > 0"
+
 query() {
 	"$SHARED/perfetto/query" "$TRACE" "$@" 2>/dev/null
 }
@@ -87,7 +95,7 @@ missing_switches() {
 	listing=$(gzip -dc "$CORPUS/x86_64-6.1/power.script.gz")
 	convert x86_64-6.1/power
 	same "$(grep -c irq:softirq_entry: <<<"$listing"; grep -c power:cpu_idle: <<<"$listing"; echo 1)" \
-		"$(query "select count(*) from slice where dur > 0" "select count(*) from counter" \
+		"$(query "select count(*) from slice where dur > 0 and category = 'irq'" "select count(*) from counter" \
 			"select count(waker_utid) > 0 from thread_state")"
 }
 
@@ -96,7 +104,7 @@ missing_switches() {
 	same "$(gzip -dc "$CORPUS/x86_64-6.1/per-thread.script.gz" | grep -c 'sys_enter: NR 257 ')" \
 		"$(query "select count(*) from slice where name = 'sys_openat'")"
 	convert x86_64-6.1/container
-	same 0 "$(query "select count(*) from slice")"
+	same 0 "$(query "select count(*) from slice where category is not 'process'")"
 }
 
 @test "a thread born during the recording appears once, with its parent" {
@@ -104,4 +112,52 @@ missing_switches() {
 	same "$(printf '0\nwork')" "$(query "select count(*) - count(distinct tid) from thread where tid > 0" "
 		select parent.name from process join process parent on parent.upid = process.parent_upid
 			where process.name = 'Web Content'")"
+}
+
+@test "processes live from their FORK to their EXIT, once each" {
+	convert x86_64-6.1/per-task
+	same "$(gzip -dc "$CORPUS/x86_64-6.1/per-task.script.gz" | grep -c 'PERF_RECORD_FORK'; echo 0; echo 0)" \
+		"$(query "select count(*) from thread where start_ts < end_ts" "$COMPLAINTS" \
+			"select count(*) - count(distinct tid) from thread")"
+}
+
+@test "a counter's track ends at the sum of perf's values" {
+	convert x86_64-6.1/group-read --samples
+	same "$(gzip -dc "$CORPUS/x86_64-6.1/group-read.script.gz" |
+		sed -nE 's/^.*[0-9]: +([0-9]+) +cpu-clock.*/\1/p' | awk '{ sum += $1 } END { printf "%.0f", sum }')" \
+		"$(query "select cast(sum(total) as int) from (select max(value) total from counter
+			join counter_track t on t.id = track_id where name glob 'cpu_clock on CPU *' group by t.id)")"
+}
+
+@test "each event's stacks are a session of their own, with lines and inlined functions" {
+	convert_program x86_64-6.1/profile --samples --source-lines
+	same "$(printf '%s\n' $'perf_cpu_clock\t140' $'sched_switch\t40' $'sched_waking\t35' 1 0)" "$(query "
+		select name, count(*) from perf_sample
+			join (select distinct perf_session_id, name from perf_counter_track) using (perf_session_id)
+			where callsite_id is not null group by 1" "
+		select count(*) > 0 from stack_profile_frame f join stack_profile_symbol using (symbol_set_id)
+			where f.name = 'flush_log' and source_file glob '*convoy.c' and line_number > 0" "$COMPLAINTS")"
+}
+
+@test "by task, the workers block longest in flush_log and at the lock, and have wakers" {
+	convert_program x86_64-6.1/by-task
+	same "$(printf '%s\n' flush_log update_table 1 0)" "$(query "
+		with recursive up(sample, site) as (
+			select id, callsite_id from perf_sample
+			union all select sample, parent_id from up join stack_profile_callsite c on c.id = site)
+		select f.name from up join perf_sample p on p.id = sample
+			join thread_state s using (utid, ts)
+			join stack_profile_callsite c on c.id = site join stack_profile_frame f on f.id = frame_id
+			where state = 'S' and f.name in ('flush_log', 'update_table') group by 1 having sum(dur) > 0" \
+		"select count(waker_utid) > 0 from thread_state" "$COMPLAINTS")"
+}
+
+@test "two machines' stacks, states and lifetimes stay apart" {
+	convert_program x86_64-6.1/by-task
+	mv "$TRACE" "$TRACE.host"
+	convert_program x86_64-6.1/by-task --machine 7
+	cat "$TRACE.host" >>"$TRACE"
+	same "$(printf '%s\n' 110 2 2 0)" "$(query "select count(callsite_id) from perf_sample" \
+		"select count(*) from thread where name = 'worker-0' and start_ts < end_ts" \
+		"select count(*) from process where start_ts < end_ts" "$COMPLAINTS")"
 }
