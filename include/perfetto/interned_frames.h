@@ -26,7 +26,8 @@ struct interned_frames {
 	struct frame_cache cache;
 	ARRAY(struct interned_frame) all;
 	struct names texts;
-	struct table sent; /* by sequence, table and id */
+	struct buffer place; /* work space */
+	struct table sent;   /* by sequence, table and id */
 };
 
 /* Call interned_frames_free() whatever the result. */

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "perfetto/proto.h"
 
@@ -47,6 +48,16 @@ static int add_text(struct interned_frames *frames, const char *text, uint32_t *
 	return names_add(frames->setup->ctx, &frames->texts, span_of(text ? text : ""), id);
 }
 
+static bool is_mapped(const struct frame *frame)
+{
+	return frame->path && !frame->in_kernel;
+}
+
+static uint64_t rel_pc_of(const struct frame *frame)
+{
+	return is_mapped(frame) ? frame->file_offset : frame->address;
+}
+
 /* Perfetto's own profiler calls the kernel's mapping "kernel". */
 static const char *path_of(const struct frame *frame)
 {
@@ -55,14 +66,33 @@ static const char *path_of(const struct frame *frame)
 	return frame->in_kernel ? "kernel" : "unknown";
 }
 
+/* The flame graph of Perfetto 47 fails on a frame with no name, so its place stands in for one. */
+static int add_function(struct interned_frames *frames, const struct frame *frame, const char *name,
+			uint32_t *id)
+{
+	struct buffer *place = &frames->place;
+
+	if (name && name[0])
+		return add_text(frames, name, id);
+	place->size = 0;
+	if (is_mapped(frame)) {
+		buffer_put_text(place, base_name(frame->path));
+		buffer_put_text(place, "+");
+	}
+	buffer_put_text(place, "0x");
+	buffer_put_hex(place, rel_pc_of(frame));
+	if (add_text(frames, buffer_text(place), id) < 0)
+		return -1;
+	return buffer_check(frames->setup->ctx, place);
+}
+
 /* The last of a frame's source lines is in its own function, and the others were inlined there. */
 static int keep_frame(void *user, const struct frame *frame, uint64_t *kept)
 {
 	struct interned_frames *frames = user;
-	bool is_mapped = frame->path && !frame->in_kernel;
 	struct interned_frame added = {
-		.rel_pc = is_mapped ? frame->file_offset : frame->address,
-		.dso = is_mapped ? frame->map.dso : NO_INDEX,
+		.rel_pc = rel_pc_of(frame),
+		.dso = is_mapped(frame) ? frame->map.dso : NO_INDEX,
 		.in_kernel = frame->in_kernel,
 	};
 
@@ -75,8 +105,9 @@ static int keep_frame(void *user, const struct frame *frame, uint64_t *kept)
 
 		added.is_inlined = i + 1 < frame->line_count;
 		added.line = line.line;
-		if (add_text(frames, added.is_inlined ? line.function : frame->function.name,
-			     &added.function) < 0 ||
+		if (add_function(frames, frame,
+				 added.is_inlined ? line.function : frame->function.name,
+				 &added.function) < 0 ||
 		    add_text(frames, line.file, &added.source_file) < 0 ||
 		    array_push(frames->setup->ctx, &frames->all, added) < 0)
 			return -1;
@@ -173,8 +204,7 @@ static int send_frame(const struct recipient *to, uint32_t index)
 		return -1;
 	start = proto_begin(out, FRAMES);
 	proto_number(out, INTERNED_ID, index + 1);
-	if (frame->function != NO_NAME)
-		proto_number(out, FRAME_FUNCTION, frame->function);
+	proto_number(out, FRAME_FUNCTION, frame->function);
 	proto_number(out, FRAME_MAPPING, mapping_id(frame));
 	proto_number(out, FRAME_REL_PC, frame->rel_pc);
 	if (frame->source_file != NO_NAME) {
@@ -231,6 +261,7 @@ void interned_frames_forget(struct interned_frames *frames)
 void interned_frames_free(struct interned_frames *frames)
 {
 	frame_cache_free(&frames->cache);
+	buffer_free(&frames->place);
 	free(frames->all.items);
 	names_free(&frames->texts);
 	table_free(&frames->sent);

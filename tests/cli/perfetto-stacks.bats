@@ -35,7 +35,7 @@ schema() {
 #   sample EVENT TIME CPU PID/TID TOTAL: FRAME <- FRAME ...
 #   mapping PATH BUILD_ID
 #   counter NAME: TIME TOTAL
-# A frame is FUNCTION or PATH+OFFSET, and then @FILE:LINE if it has one.
+# A frame is its name, and then @FILE:LINE if it has one.
 decoded() {
 	schema >trace.proto
 	protoc --decode Trace trace.proto <"$OUT" | awk '
@@ -43,7 +43,7 @@ decoded() {
 		function get(table, id) { return (scope, table, id) in known ? known[scope, table, id] : "MISSING" }
 		function frame(id,  part, text) {
 			split(get("frame", id), part)
-			text = part[1] ? get("function", part[1]) : get("path", get("mapping", part[2])) "+" part[3]
+			text = get("mapping", part[2]) == "MISSING" ? "MISSING" : get("function", part[1])
 			return text (part[4] ? "@" get("file", part[4]) ":" part[5] : "")
 		}
 		function stack(id,  calls, i, text) {
@@ -82,7 +82,7 @@ record_profile() {
 	decoded >all
 	same_lines <(listing programs/x86_64-6.1/by-task | sed -E 's/^\S+ \[0*([0-9]+)\] ([0-9]+)\.([0-9]+): (\w+):.*/\4 \2\3 \1/' | sort) \
 		<(grep ^sample all | cut -d ' ' -f 2-4 | sort)
-	holds all '^sample sched_switch .*: kernel\+.* <- flush_log <- update_table <- serve_request <- worker_main'
+	holds all '^sample sched_switch .*: 0xffff.* <- flush_log <- update_table <- serve_request <- worker_main'
 	lacks all MISSING
 }
 
@@ -111,7 +111,7 @@ record_profile() {
 		mapping kernel abcdefghijklmnopqrst
 		mapping /bin/app none
 		mapping unknown none
-		sample tick 5 1 8/9 1: inner <- outer <- /bin/app+8208 <- unknown+77
+		sample tick 5 1 8/9 1: inner <- outer <- app+0x2010 <- 0x4d
 	EOF
 	converts in.data
 	warns no-symbols
@@ -136,10 +136,10 @@ record_profile() {
 	EOF
 	converts --samples in.data
 	same_lines /dev/stdin <(decoded | sed -n 's/^sample perf_\(cpu_\)\?//p' | sort --key 2) <<-EOF
-		cycles 1 0 8/8 900: /bin/app+16
-		page_faults 2 0 8/8 1: /bin/app+16
-		cycles 3 0 8/8 950: kernel+32
-		cycles 4 1 8/8 7: /bin/app+16
+		cycles 1 0 8/8 900: app+0x10
+		page_faults 2 0 8/8 1: app+0x10
+		cycles 3 0 8/8 950: 0x20
+		cycles 4 1 8/8 7: app+0x10
 	EOF
 }
 
@@ -160,12 +160,12 @@ record_profile() {
 @test "a stack is sent once, and stays right when the tables fill up and are cleared" {
 	# Every other sample has 100 new frames, and the rest have the same ones each time.
 	seq 1400 | awk '{ printf "sample tick time=%d tid=8 stack=-512", $1
-		for (i = 1; i <= 100; i++) printf ",%d", $1 % 2 * $1 * 100 + i
+		for (i = 1; i <= 100; i++) printf ",0x%x", $1 % 2 * $1 * 100 + i
 		print "" }' >script
 	TICK=with=callchain record <script
 	converts in.data
 	decoded >all
-	same_lines <(sed 's/.*=-512,//' script) <(sed -n 's/^sample tick .*: //p' all | sed 's/unknown+//g; s/ <- /,/g')
+	same_lines <(sed 's/.*=-512,//' script) <(sed -n 's/^sample tick .*: //p' all | sed 's/ <- /,/g')
 	equal "$(grep -c '^mapping unknown' all)" 2
 	equal "$(protoc --decode Trace trace.proto <"$OUT" | grep -c ' stack {')" 702
 }
