@@ -63,10 +63,10 @@ has_states() {
 	same_lines /dev/stdin <(states)
 }
 
-# record_switches [WORD...] <SCRIPT: a recording with nothing but switch records.
+# record_switches <SCRIPT: a recording with nothing but switch records.
 record_switches() {
 	{
-		printf '%s\n' machine "event dummy type=1 config=9 without=raw switches $*"
+		printf '%s\n' machine 'event dummy type=1 config=9 without=raw switches'
 		cat
 	} | "$TOOLS/build-recording" >in.data
 }

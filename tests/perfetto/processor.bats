@@ -82,8 +82,7 @@ missing_switches() {
 	mv "$TRACE" "$TRACE.host"
 	guest=$(convert arm64-6.12/sched --summary - | jq -r .first_time)
 	convert arm64-6.12/sched --machine 7:guest --time-offset $((host - guest + 1000))
-	cat "$TRACE.host" "$TRACE" >"$TRACE.both"
-	TRACE=$TRACE.both
+	cat "$TRACE.host" >>"$TRACE"
 	same "$(printf '628\t%s\n620\t%s\n2' "$host" $((host + 1000)))" "$(query "
 		select count(*), min(ts) from ftrace_event join thread using (utid)
 			group by machine_id order by 2" "
@@ -114,9 +113,10 @@ missing_switches() {
 			where process.name = 'Web Content'")"
 }
 
+# `perf script --show-task-events` lists 18 FORK records.
 @test "processes live from their FORK to their EXIT, once each" {
 	convert x86_64-6.1/per-task
-	same "$(gzip -dc "$CORPUS/x86_64-6.1/per-task.script.gz" | grep -c 'PERF_RECORD_FORK'; echo 0; echo 0)" \
+	same "$(printf '%s\n' 18 0 0)" \
 		"$(query "select count(*) from thread where start_ts < end_ts" "$COMPLAINTS" \
 			"select count(*) - count(distinct tid) from thread")"
 }
