@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "perfetto/typed.h"
 
+#include "perfetto/pairs.h"
 #include "perfetto/proto.h"
 
 #define PAYLOAD_SCHED_WAKING 20
@@ -114,9 +115,11 @@ static bool switches_are_whole(struct context *ctx, const struct selection *sele
 	if (type->times_recorded > 1)
 		flaw = "was recorded twice; name it once to `perf record`";
 	else if (type->is_partial || type->is_thinned)
-		flaw = "was recorded per task or filtered; record all of it with `perf record -a`";
+		flaw = "was recorded per task or filtered; record all of it with `perf record -a`, "
+		       "or add `--switch-events`";
 	else if (filter_picks_threads(selection->filter))
-		flaw = "is cut down by --tid; leave that out, and pick the threads in Perfetto";
+		flaw = "is cut down by --tid, --pid or --comm; leave that out, and pick the "
+		       "threads in Perfetto";
 	else
 		return true;
 	add_warning(
@@ -126,18 +129,34 @@ static bool switches_are_whole(struct context *ctx, const struct selection *sele
 	return false;
 }
 
-static bool is_recorded_in_full(const struct event_type *type)
+/*
+ * An interrupt has both halves. A thread may begin and end within a system call, and a filter of
+ * perf's leaves more halves alone than that.
+ */
+static bool are_balanced(const struct trace *trace, const struct message *message,
+			 const struct event_type *one, const struct event_type *other)
 {
-	return type && type->times_recorded == 1 && type->samples && !type->is_thinned;
+	uint64_t allowed = message->needs & NEED_ALL_CPUS ? 2 * (uint64_t)trace->threads.count : 0;
+
+	return MAX(one->samples, other->samples) - MIN(one->samples, other->samples) <= allowed;
 }
 
-static bool has_partner(const struct selection *selection, const struct message *message,
-			const struct event_type *type)
+/*
+ * The trace processor joins an entry to the next exit, whatever went missing between them, and
+ * would take a lane for a CPU. Events that it cannot be trusted with are paired by durations.c.
+ */
+static bool can_be_joined(const struct selection *selection, const struct message *message,
+			  const struct event_type *type)
 {
+	const struct trace *trace = selection->trace;
 	struct typed_plan plan;
+	const struct event_type *partner = usable_type(selection, message->partner, &plan);
 
-	return is_recorded_in_full(type) &&
-	       is_recorded_in_full(usable_type(selection, message->partner, &plan));
+	if (trace->lost || (trace->has_gaps && !trace->added_switches) ||
+	    (trace->lane_count && !(message->needs & NEED_ALL_CPUS)))
+		return false;
+	return is_recorded_in_full(type) && is_recorded_in_full(partner) &&
+	       are_balanced(trace, message, type, partner);
 }
 
 /* Only sched_waking makes a sleeper runnable: without it, waiting for a CPU would count as sleep.
@@ -157,18 +176,29 @@ static void stand_in_for_waking(struct context *ctx, const struct selection *sel
 		"so the waker shown may be wrong; record with `perf record -e sched:sched_waking`");
 }
 
+static bool is_waking(const struct selection *selection, const struct message *message)
+{
+	bool has_waking = selection_find(selection, "sched", "sched_waking");
+
+	return strcmp(message->name, has_waking ? "sched_waking" : "sched_wakeup") == 0;
+}
+
 void typed_plan_all(struct context *ctx, const struct selection *selection,
 		    struct typed_plan *plans)
 {
-	bool has_switches = switches_are_whole(ctx, selection);
+	const struct event_type *added = selection->trace->added_switches;
+	/* Switches that the writer completes are task states, which mix only with wake-ups. */
+	bool adds_switches = added && selection->keeps_type[added->index];
+	bool has_switches = !adds_switches && switches_are_whole(ctx, selection);
 
 	for (size_t i = 0; i < ARRAY_SIZE(messages); i++) {
 		const struct message *message = &messages[i];
 		struct typed_plan plan = { 0 };
 		const struct event_type *type = usable_type(selection, message->name, &plan);
+		bool has_states = has_switches || (adds_switches && is_waking(selection, message));
 
-		if (!type || ((message->needs & NEED_SWITCHES) && !has_switches) ||
-		    (message->partner && !has_partner(selection, message, type)))
+		if (!type || ((message->needs & NEED_SWITCHES) && !has_states) ||
+		    (message->partner && !can_be_joined(selection, message, type)))
 			continue;
 		if ((message->needs & NEED_ALL_CPUS) && selection_lacks_cpus(selection))
 			add_warning(

@@ -6,6 +6,7 @@
 
 #include "perfetto/bundles.h"
 #include "perfetto/counter_tracks.h"
+#include "perfetto/durations.h"
 #include "perfetto/ids.h"
 #include "perfetto/samples.h"
 #include "perfetto/schedule.h"
@@ -24,6 +25,7 @@ struct perfetto {
 	struct threads threads;
 	struct samples samples;
 	struct counter_tracks counters;
+	struct durations *durations;
 	struct schedule *schedule; /* NULL where typed switches tell all, or nothing does */
 	bool has_switches;         /* of either kind */
 	bool is_dry_run;
@@ -101,7 +103,7 @@ static int write_tracepoint(struct writer *base, const struct event *event)
 		return 0;
 	}
 	base->wanted_kernel_symbols |= event->type->format->symbol_need != SYMBOLS_NOT_NEEDED;
-	if (write_event(writer, event) < 0)
+	if (write_event(writer, event) < 0 || durations_see_event(writer->durations, event) < 0)
 		return -1;
 	return bundles_add_event(&writer->bundles, event,
 				 plan->payload_number && admit_typed(writer, event) ? plan : NULL);
@@ -133,6 +135,11 @@ static int write_gap(struct writer *base, const struct gap *gap)
 
 	if (writer->is_dry_run)
 		return check_loadable(writer, gap->cpu, gap->time);
+	/* Beside added switches, a gap mostly means that another thread runs, and breaks no call.
+	 */
+	if (!writer->trace->added_switches &&
+	    durations_see_break(writer->durations, gap->cpu, gap->time) < 0)
+		return -1;
 	return writer->schedule ? schedule_see_gap(writer->schedule, gap) : 0;
 }
 
@@ -143,6 +150,7 @@ static int write_loss(struct writer *base, const struct loss *loss)
 	if (writer->is_dry_run)
 		return 0;
 	if (check_loadable(writer, loss->cpu, loss->time) < 0 ||
+	    durations_see_break(writer->durations, loss->cpu, loss->time) < 0 ||
 	    (writer->schedule && schedule_see_loss(writer->schedule, loss) < 0))
 		return -1;
 	return bundles_add_loss(&writer->bundles, loss->cpu);
@@ -185,7 +193,7 @@ static int finish(struct writer *base)
 		writer->has_switches && selection_lacks_cpus(writer->setup->selection);
 
 	if ((writer->schedule && schedule_finish(writer->schedule) < 0) ||
-	    bundles_finish(&writer->bundles) < 0 ||
+	    bundles_finish(&writer->bundles) < 0 || durations_finish(writer->durations) < 0 ||
 	    threads_write(&writer->threads, !may_run_unseen) < 0 || report_all_added(writer) < 0)
 		return -1;
 	return packets_flush(&writer->packets);
@@ -195,6 +203,7 @@ static void free_writer(struct writer *base)
 {
 	struct perfetto *writer = perfetto_of(base);
 
+	durations_free(writer->durations);
 	schedule_free(writer->schedule);
 	counter_tracks_free(&writer->counters);
 	samples_free(&writer->samples);
@@ -276,6 +285,8 @@ static struct writer *open_writer(const struct writer_setup *setup)
 	    threads_init(&writer->threads, &writer->packets) == 0 &&
 	    samples_init(&writer->samples, &writer->packets) == 0 && plan_events(writer) == 0 &&
 	    system_info_write(&writer->packets) == 0)
+		writer->durations = durations_new(setup, &writer->packets, writer->plans);
+	if (writer->durations)
 		return &writer->writer;
 	free_writer(&writer->writer);
 	return NULL;
