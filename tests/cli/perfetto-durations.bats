@@ -37,6 +37,8 @@ decode() {
 slices() {
 	decode | awk '
 		$1 == "time:" { time = $2 }
+		$1 == "sequence:" { is_call = $2 % 256 == 1 }
+		!is_call { next }
 		$1 == "uuid:" { uuid = $2 }
 		$1 == "tid:" { track[uuid] = $2 }
 		$1 == "title:" { track[uuid] = "cpu" ($5 + 0) }
