@@ -40,6 +40,8 @@ static inline void breaks_see_event(struct breaks *breaks, uint32_t cpu, uint64_
 MUST_CHECK int breaks_add(struct context *ctx, struct breaks *breaks, uint32_t cpu, uint64_t time);
 /* Ends the adding, and allows breaks_between(). */
 MUST_CHECK int breaks_seal(struct context *ctx, struct breaks *breaks);
+/* The index of the first stretch that ends after that time, or their count. */
+size_t breaks_next(const stretch_array *list, uint64_t time);
 /* Whether an event may be missing between those times, on that CPU or on ANY_CPU. */
 bool breaks_between(const struct breaks *breaks, uint32_t cpu, uint64_t from, uint64_t until);
 void breaks_free(struct breaks *breaks);

@@ -7,6 +7,8 @@
 
 struct callstacks {
 	struct interned_frames frames;
+	struct stack_cache cache; /* of the kernel's and the user's halves */
+	uint32_t kernel_serial;   /* the last that a kernel half was given */
 	/*
 	 * Each stack in 32-bit words: its id, its sequence, its depth, and the handles of its
 	 * frames from the innermost on.
@@ -21,7 +23,7 @@ struct callstacks {
 /* Call callstacks_free() whatever the result. */
 MUST_CHECK int callstacks_init(struct callstacks *stacks, const struct writer_setup *setup);
 /* Forgets everything and starts a new generation, if the memory for stacks is used up. */
-void callstacks_trim(struct callstacks *stacks);
+MUST_CHECK int callstacks_trim(struct callstacks *stacks);
 /*
  * Sets `*id` for the kernel and the user stack as one, which has at least one frame. If that is new
  * to the sequence, it appends interned data to the packet that is open in `out`.

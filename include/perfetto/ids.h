@@ -43,7 +43,8 @@ static inline uint32_t sequence_id(const struct writer_setup *setup, uint32_t se
 enum track_kind {
 	TRACK_DURATIONS = 1,
 	TRACK_COUNTER,
-	TRACK_PROCESS
+	TRACK_PROCESS,
+	TRACK_LOSS
 };
 
 /* A byte of the kind, four of the machine, and three of the index. */

@@ -11,6 +11,8 @@ MUST_CHECK int tracks_declare(struct packets *packets, uint64_t uuid, const char
 MUST_CHECK int tracks_begin_slice(struct packets *packets, uint64_t uuid, uint64_t time,
 				  const char *category, const char *name);
 MUST_CHECK int tracks_end_slice(struct packets *packets, uint64_t uuid, uint64_t time);
+MUST_CHECK int tracks_mark_instant(struct packets *packets, uint64_t uuid, uint64_t time,
+				   const char *category, const char *name);
 MUST_CHECK int tracks_set_counter(struct packets *packets, uint64_t uuid, uint64_t time,
 				  uint64_t value);
 

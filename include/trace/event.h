@@ -72,6 +72,7 @@ struct loss {
 	uint64_t time; /* of that next event; if there is none, a time to show the loss at */
 	uint32_t cpu;
 	uint64_t count;
+	bool is_at_end; /* nothing follows on its CPU */
 };
 
 static inline int32_t thread_running_after(const struct event *event, bool big_endian)

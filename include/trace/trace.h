@@ -52,7 +52,8 @@ struct trace {
 	struct event_types types;
 	/* It is sched_switch if a writer may be given switches, and otherwise NULL. */
 	const struct event_type *added_switches;
-	bool has_gaps; /* a writer may be given some */
+	bool has_gaps;  /* a writer may be given some */
+	bool is_joined; /* from several files */
 	bool has_kernel_stacks;
 	bool has_user_stacks;
 	ARRAY(uint32_t) counters; /* the name of each */
@@ -63,14 +64,15 @@ struct trace {
 	struct names names; /* of threads and counters */
 
 	struct cpu_stats *cpu_stats; /* by CPU; they count events, and no switches */
-	uint64_t
-		first_time; /* of all events and switches, before any filter; 0 if there are none */
+	/* These are of all events and switches, before any filter; 0 if there are none. */
+	uint64_t first_time;
 	uint64_t last_time;
 	uint64_t lost;
 };
 
 /* `trace` is zeroed. Call trace_free() whatever the result. */
 MUST_CHECK int trace_init(struct context *ctx, struct trace *trace);
+void trace_free(struct trace *trace);
 /* The thread that had the id at that time, or NULL. */
 const struct thread *trace_find_thread(const struct trace *trace, int32_t tid, uint64_t time);
 
@@ -78,6 +80,11 @@ static inline bool trace_cpu_is_lane(const struct trace *trace, uint32_t cpu)
 {
 	return cpu >= trace->cpu_count - trace->lane_count;
 }
-void trace_free(struct trace *trace);
+
+/* Whether events may be missing. Beside added switches, a gap mostly means that others ran. */
+static inline bool trace_has_breaks(const struct trace *trace)
+{
+	return trace->lost || (trace->has_gaps && !trace->added_switches);
+}
 
 #endif

@@ -68,7 +68,7 @@ struct writer {
 	int (*loss)(struct writer *writer, const struct loss *loss);
 	/*
 	 * If this is set, the writer is first given the whole trace only to look at. Then this is
-	 * called, and the trace comes again.
+	 * called, and the trace comes again. That repeats until the writer sets this to NULL.
 	 */
 	int (*end_dry_run)(struct writer *writer);
 	/* Writes what remains, warns of what will mislead in its viewer, and fills in the rest. */

@@ -83,8 +83,9 @@ static int write_trace(struct conversion *conversion)
 	conversion->writer = writer;
 	if (!writer)
 		return -1;
-	if (writer->end_dry_run && (replay(conversion) < 0 || writer->end_dry_run(writer) < 0))
-		return -1;
+	while (writer->end_dry_run)
+		if (replay(conversion) < 0 || writer->end_dry_run(writer) < 0)
+			return -1;
 	if (replay(conversion) < 0 || check_not_empty(conversion) < 0)
 		return -1;
 	return writer->finish(writer);

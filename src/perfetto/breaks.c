@@ -77,20 +77,27 @@ int breaks_seal(struct context *ctx, struct breaks *breaks)
 	return 0;
 }
 
-bool breaks_between(const struct breaks *breaks, uint32_t cpu, uint64_t from, uint64_t until)
+size_t breaks_next(const stretch_array *list, uint64_t time)
 {
-	const stretch_array *list = cpu == ANY_CPU ? &breaks->all : &breaks->cpus[cpu].stretches;
 	size_t low = 0, high = list->count;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (list->items[middle].until <= from)
+		if (list->items[middle].until <= time)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	return low < list->count && list->items[low].from < until;
+	return low;
+}
+
+bool breaks_between(const struct breaks *breaks, uint32_t cpu, uint64_t from, uint64_t until)
+{
+	const stretch_array *list = cpu == ANY_CPU ? &breaks->all : &breaks->cpus[cpu].stretches;
+	size_t next = breaks_next(list, from);
+
+	return next < list->count && list->items[next].from < until;
 }
 
 void breaks_free(struct breaks *breaks)

@@ -11,8 +11,6 @@
 #include "perfetto/slices.h"
 
 #define SORT_BUDGET MIB(8)
-/* Pairing raw system calls doubles the time and the size of a trace that is made of them. */
-#define MOST_RAW_SYSCALLS 250000U
 
 /* What an event is to a pair. Zeroed, it is nothing. */
 struct role {
@@ -41,28 +39,12 @@ static int add_pair(struct durations *durations, const struct pair *pair)
 		add_warning(setup->ctx, WARNING_CPUS_MISSING,
 			    "some CPUs are missing, and a thread may go on there unseen, so its "
 			    "calls are listed but not drawn; use `perf record -a` and no --cpu");
+	if ((pair->traits & PAIR_SYSCALL) && selection_lacks_cpus(setup->selection))
+		return 0;
 	for (enum side side = SIDE_ENTRY; side < SIDE_COUNT; side++)
 		durations->roles[pair->types[side]->index] =
 			(struct role){ true, side, (uint32_t)durations->pairs.count };
 	return array_push(setup->ctx, &durations->pairs, (struct tracked_pair){ .pair = *pair });
-}
-
-/* Raw system calls come here only if the trace processor, which has their names, may not draw. */
-static bool admit_raw_syscalls(const struct writer_setup *setup, const struct pair *pair)
-{
-	const struct filter *filter = setup->selection->filter;
-	bool admits = pair->types[SIDE_ENTRY]->samples <= MOST_RAW_SYSCALLS || filter->by_time ||
-		      filter_picks_threads(filter);
-
-	if (!selection_lacks_cpus(setup->selection))
-		add_warning(
-			setup->ctx, WARNING_NOT_CONVERTED,
-			"some raw_syscalls events are missing, so Perfetto would join the wrong "
-			"ones; %s",
-			admits ? "whole calls are drawn by number, not by name"
-			       : "they are listed, and drawn only with --time, --tid, --pid "
-				 "or --comm");
-	return admits;
 }
 
 static int find_pairs(struct durations *durations, const struct typed_plan *plans)
@@ -78,8 +60,6 @@ static int find_pairs(struct durations *durations, const struct typed_plan *plan
 		if (plans[i].payload_number || !pair_find(selection, types->all.items[i], &pair) ||
 		    durations->roles[pair.types[SIDE_ENTRY]->index].is_paired ||
 		    ((pair.traits & PAIR_SYSCALL) && durations->has_typed_syscalls))
-			continue;
-		if (pair.types[SIDE_ENTRY] == raw && !admit_raw_syscalls(durations->setup, &pair))
 			continue;
 		if (add_pair(durations, &pair) < 0)
 			return -1;

@@ -92,8 +92,8 @@ static int write_row(struct samples *samples, const struct event *event, int32_t
 	size_t packet, sample;
 	uint32_t callstack;
 
-	callstacks_trim(&samples->stacks);
-	if ((!session->totals && open_session(samples, session) < 0) ||
+	if (callstacks_trim(&samples->stacks) < 0 ||
+	    (!session->totals && open_session(samples, session) < 0) ||
 	    (session->generation != samples->stacks.generation &&
 	     clear_sequence(samples, session, event->type->name) < 0))
 		return -1;

@@ -5,13 +5,13 @@
 
 #include "base/text.h"
 #include "perfetto/annotations.h"
+#include "perfetto/ids.h"
 #include "perfetto/proto.h"
 
-/* A track's uuid is a byte of 1, the machine's id, and the track's number in so many bits. */
-#define TRACK_BITS 24
+/* That is what a track's uuid has room for. */
+#define MOST_TRACKS ((1U << 24) - 1)
 
 enum {
-	PACKET_TIME = 8,
 	PACKET_SEQUENCE = 10,
 	PACKET_TRACK_EVENT = 11,
 	PACKET_TRACK = 60
@@ -50,19 +50,17 @@ struct painter {
 	struct call open[MOST_OPEN_CALLS];
 };
 
-static uint64_t track_uuid(const struct painter *painter)
+static uint64_t current_track(const struct painter *painter)
 {
-	return UINT64_C(1) << 56 | (uint64_t)painter->setup->options->machine_id << TRACK_BITS |
-	       painter->track_count;
+	return track_uuid(painter->setup, TRACK_DURATIONS, painter->track_count);
 }
 
 static size_t begin_packet(struct painter *painter, uint64_t time)
 {
-	size_t packet = packets_begin(painter->packets);
+	size_t packet = packets_begin_at(painter->packets, time);
 
-	proto_number(&painter->packets->out, PACKET_TIME, time);
 	proto_number(&painter->packets->out, PACKET_SEQUENCE,
-		     painter->setup->options->machine_id << 8 | 1);
+		     sequence_id(painter->setup, SEQUENCE_DURATIONS));
 	return packet;
 }
 
@@ -72,12 +70,11 @@ static int write_track(struct painter *painter, uint64_t time)
 	struct buffer *out = &painter->packets->out;
 	size_t packet, track, start;
 
-	if (++painter->track_count >> TRACK_BITS)
-		return fail_limit(painter->setup->ctx, "threads with slices",
-				  (1U << TRACK_BITS) - 1);
+	if (++painter->track_count > MOST_TRACKS)
+		return fail_limit(painter->setup->ctx, "threads with slices", MOST_TRACKS);
 	packet = begin_packet(painter, time);
 	track = proto_begin(out, PACKET_TRACK);
-	proto_number(out, TRACK_UUID, track_uuid(painter));
+	proto_number(out, TRACK_UUID, current_track(painter));
 	if (painter->owner & OWNER_CPU) {
 		start = proto_begin(out, TRACK_NAME);
 		buffer_printf(out, "Calls on CPU %" PRIu32, painter->owner & ~OWNER_CPU);
@@ -104,7 +101,7 @@ static int end_slice(struct painter *painter)
 	size_t event = proto_begin(out, PACKET_TRACK_EVENT);
 
 	proto_number(out, SLICE_TYPE, TYPE_END);
-	proto_number(out, SLICE_TRACK, track_uuid(painter));
+	proto_number(out, SLICE_TRACK, current_track(painter));
 	proto_end(out, event);
 	return packets_end(painter->packets, packet);
 }
@@ -162,7 +159,7 @@ static int begin_slice(struct painter *painter, uint64_t time, const struct call
 
 	span_advance(&exit, entry.size);
 	proto_number(out, SLICE_TYPE, TYPE_BEGIN);
-	proto_number(out, SLICE_TRACK, track_uuid(painter));
+	proto_number(out, SLICE_TRACK, current_track(painter));
 	proto_bytes(out, SLICE_CATEGORY, span_of(pair->types[SIDE_ENTRY]->system));
 	name = proto_begin(out, SLICE_NAME);
 	put_name(out, painter->setup, pair, entry);

@@ -37,7 +37,7 @@ struct life {
 };
 
 /* What threads_write() works with. */
-struct census {
+struct lifetimes {
 	struct packets *packets;
 	const struct writer_setup *setup;
 	const struct mentions *mentions;
@@ -120,14 +120,14 @@ static struct life life_of(const struct thread *thread, const struct mentions *m
 }
 
 /* The trace processor ends a process with its main thread, which must so outlive the others. */
-static void plan_lives(struct census *census)
+static void plan_lives(struct lifetimes *lifetimes)
 {
-	const struct trace *trace = census->setup->trace;
+	const struct trace *trace = lifetimes->setup->trace;
 	const struct thread *all = trace->threads.items;
-	struct life *lives = census->lives;
+	struct life *lives = lifetimes->lives;
 
 	for (size_t i = 0; i < trace->threads.count; i++)
-		lives[i] = life_of(&all[i], &census->mentions[i]);
+		lives[i] = life_of(&all[i], &lifetimes->mentions[i]);
 	for (size_t i = 0; i < trace->threads.count; i++) {
 		const struct thread *leader = trace_find_thread(trace, all[i].process, all[i].born);
 
@@ -142,16 +142,17 @@ static void plan_lives(struct census *census)
 	}
 }
 
-static uint64_t shifted(const struct census *census, uint64_t time)
+static uint64_t shifted(const struct lifetimes *lifetimes, uint64_t time)
 {
-	return time + (uint64_t)census->setup->time_shift;
+	return time + (uint64_t)lifetimes->setup->time_shift;
 }
 
-static int describe(struct census *census, const struct thread *thread, uint64_t time, bool is_born)
+static int describe(struct lifetimes *lifetimes, const struct thread *thread, uint64_t time,
+		    bool is_born)
 {
-	struct span name = span_of(names_get(&census->setup->trace->names, thread->name));
-	struct buffer *out = &census->packets->out;
-	size_t packet = packets_begin_at(census->packets, time);
+	struct span name = span_of(names_get(&lifetimes->setup->trace->names, thread->name));
+	struct buffer *out = &lifetimes->packets->out;
+	size_t packet = packets_begin_at(lifetimes->packets, time);
 	size_t tree = proto_begin(out, PACKET_PROCESS_TREE), entry;
 
 	if (thread->tid == thread->process) {
@@ -171,53 +172,55 @@ static int describe(struct census *census, const struct thread *thread, uint64_t
 	proto_number(out, THREAD_PROCESS, (uint32_t)thread->process);
 	proto_end(out, entry);
 	proto_end(out, tree);
-	return packets_end(census->packets, packet);
+	return packets_end(lifetimes->packets, packet);
 }
 
 /* The UI draws nothing from a process's own times, so one that is born here is a slice too. */
-static int draw_process(struct census *census, size_t index)
+static int draw_process(struct lifetimes *lifetimes, size_t index)
 {
-	const struct thread *thread = &census->setup->trace->threads.items[index];
-	uint64_t uuid = track_uuid(census->setup, TRACK_PROCESS, index);
-	const char *name = names_get(&census->setup->trace->names, thread->name);
-	const struct life *life = &census->lives[index];
+	const struct thread *thread = &lifetimes->setup->trace->threads.items[index];
+	uint64_t uuid = track_uuid(lifetimes->setup, TRACK_PROCESS, index);
+	const char *name = names_get(&lifetimes->setup->trace->names, thread->name);
+	const struct life *life = &lifetimes->lives[index];
 
-	if (tracks_declare(census->packets, uuid, "Processes", false) < 0 ||
-	    tracks_begin_slice(census->packets, uuid, shifted(census, life->start), "process",
+	if (tracks_declare(lifetimes->packets, uuid, "Processes", false) < 0 ||
+	    tracks_begin_slice(lifetimes->packets, uuid, shifted(lifetimes, life->start), "process",
 			       name[0] ? name : "<...>") < 0)
 		return -1;
-	if (life->end > census->last_time)
+	if (life->end > lifetimes->last_time)
 		return 0;
-	return tracks_end_slice(census->packets, uuid, shifted(census, life->end));
+	return tracks_end_slice(lifetimes->packets, uuid, shifted(lifetimes, life->end));
 }
 
-static int write_thread(struct census *census, size_t index)
+static int write_thread(struct lifetimes *lifetimes, size_t index)
 {
-	const struct trace *trace = census->setup->trace;
+	const struct trace *trace = lifetimes->setup->trace;
 	const struct thread *thread = &trace->threads.items[index];
-	const struct life *life = &census->lives[index];
-	bool is_kept = selection_keeps_thread(census->setup->selection, thread->tid, thread->born);
-	bool is_born = thread->born && life->start >= census->first_time;
+	const struct life *life = &lifetimes->lives[index];
+	bool is_kept =
+		selection_keeps_thread(lifetimes->setup->selection, thread->tid, thread->born);
+	bool is_born = thread->born && life->start >= lifetimes->first_time;
 	uint64_t start = life->start ? life->start : MIN(trace->first_time, life->end);
 
-	if (life->end < census->first_time || life->start > census->last_time)
+	if (life->end < lifetimes->first_time || life->start > lifetimes->last_time)
 		return 0;
 	/* perf describes the command that it starts with no time, and so as if before its birth. */
 	if (heir_of(trace, thread) && !thread->born && !thread->exited &&
-	    !census->mentions[index].exist)
+	    !lifetimes->mentions[index].exist)
 		return 0;
-	start = shifted(census, MIN(MAX(start, census->first_time), census->last_time));
-	if (is_born && is_kept && census->start_threads && !census->mentions[index].start_thread &&
-	    task_state_write(census->packets, start, 0, thread->tid, TASK_CREATED) < 0)
+	start = shifted(lifetimes, MIN(MAX(start, lifetimes->first_time), lifetimes->last_time));
+	if (is_born && is_kept && lifetimes->start_threads &&
+	    !lifetimes->mentions[index].start_thread &&
+	    task_state_write(lifetimes->packets, start, 0, thread->tid, TASK_CREATED) < 0)
 		return -1;
-	if (describe(census, thread, start, is_born) < 0)
+	if (describe(lifetimes, thread, start, is_born) < 0)
 		return -1;
 	if (is_born && is_kept && thread->exited && thread->tid == thread->process &&
-	    draw_process(census, index) < 0)
+	    draw_process(lifetimes, index) < 0)
 		return -1;
-	if (life->end > census->last_time || (!is_kept && !heir_of(trace, thread)))
+	if (life->end > lifetimes->last_time || (!is_kept && !heir_of(trace, thread)))
 		return 0;
-	return task_state_write(census->packets, shifted(census, life->end), 0, thread->tid,
+	return task_state_write(lifetimes->packets, shifted(lifetimes, life->end), 0, thread->tid,
 				TASK_DESTROYED);
 }
 
@@ -226,27 +229,28 @@ int threads_write(struct threads *threads, bool start_threads)
 	const struct writer_setup *setup = threads->packets->setup;
 	const struct filter *filter = setup->selection->filter;
 	size_t count = setup->trace->threads.count;
-	struct census census = {
+	struct lifetimes lifetimes = {
 		.packets = threads->packets,
 		.setup = setup,
 		.mentions = threads->mentions,
-		.lives = allocate(setup->ctx, count, sizeof(*census.lives)),
+		.lives = allocate(setup->ctx, count, sizeof(*lifetimes.lives)),
 		.first_time = -(uint64_t)MIN(setup->time_shift, 0),
 		.last_time = (uint64_t)INT64_MAX - (uint64_t)MAX(setup->time_shift, 0),
 		.start_threads = start_threads,
 	};
 	int status = 0;
 
-	if (!census.lives)
+	if (!lifetimes.lives)
 		return -1;
 	if (filter->by_time) {
-		census.first_time = MAX(census.first_time, filter->start);
-		census.last_time = MIN(census.last_time, filter->stop);
+		lifetimes.first_time = MAX(lifetimes.first_time, filter->start);
+		lifetimes.last_time = MIN(lifetimes.last_time, filter->stop);
 	}
-	plan_lives(&census);
-	for (size_t i = 0; status == 0 && census.first_time <= census.last_time && i < count; i++)
-		status = write_thread(&census, i);
-	free(census.lives);
+	plan_lives(&lifetimes);
+	for (size_t i = 0; status == 0 && lifetimes.first_time <= lifetimes.last_time && i < count;
+	     i++)
+		status = write_thread(&lifetimes, i);
+	free(lifetimes.lives);
 	return status;
 }
 

@@ -25,6 +25,7 @@ enum {
 enum track_event_type {
 	SLICE_BEGIN = 1,
 	SLICE_END = 2,
+	INSTANT = 3,
 	COUNTER = 4
 };
 
@@ -68,14 +69,25 @@ static int end_event(struct packets *packets, struct open_event event)
 	return packets_end(packets, event.packet);
 }
 
-int tracks_begin_slice(struct packets *packets, uint64_t uuid, uint64_t time, const char *category,
-		       const char *name)
+static int end_named_event(struct packets *packets, struct open_event event, const char *category,
+			   const char *name)
 {
-	struct open_event event = begin_event(packets, uuid, time, SLICE_BEGIN);
-
 	proto_bytes(&packets->out, EVENT_CATEGORY, span_of(category));
 	proto_bytes(&packets->out, EVENT_NAME, span_of(name));
 	return end_event(packets, event);
+}
+
+int tracks_begin_slice(struct packets *packets, uint64_t uuid, uint64_t time, const char *category,
+		       const char *name)
+{
+	return end_named_event(packets, begin_event(packets, uuid, time, SLICE_BEGIN), category,
+			       name);
+}
+
+int tracks_mark_instant(struct packets *packets, uint64_t uuid, uint64_t time, const char *category,
+			const char *name)
+{
+	return end_named_event(packets, begin_event(packets, uuid, time, INSTANT), category, name);
 }
 
 int tracks_end_slice(struct packets *packets, uint64_t uuid, uint64_t time)

@@ -129,21 +129,29 @@ static bool switches_are_whole(struct context *ctx, const struct selection *sele
 	return false;
 }
 
+/* A system call is its thread's, and an interrupt is its CPU's. */
+static bool is_of_thread(const struct message *message)
+{
+	return message->needs & NEED_ALL_CPUS;
+}
+
 /*
  * An interrupt has both halves. A thread may begin and end within a system call, and a filter of
- * perf's leaves more halves alone than that.
+ * perf's leaves more halves alone than that and the loss explain.
  */
 static bool are_balanced(const struct trace *trace, const struct message *message,
 			 const struct event_type *one, const struct event_type *other)
 {
-	uint64_t allowed = message->needs & NEED_ALL_CPUS ? 2 * (uint64_t)trace->threads.count : 0;
+	uint64_t allowed = add_saturating(2 * (uint64_t)trace->threads.count, trace->lost);
 
-	return MAX(one->samples, other->samples) - MIN(one->samples, other->samples) <= allowed;
+	return MAX(one->samples, other->samples) - MIN(one->samples, other->samples) <=
+	       (is_of_thread(message) ? allowed : 0);
 }
 
 /*
  * The trace processor joins an entry to the next exit, whatever went missing between them, and
- * would take a lane for a CPU. Events that it cannot be trusted with are paired by durations.c.
+ * would take a lane for a CPU. cut_calls.c keeps it from joining system calls across a break, and
+ * durations.c pairs the events that it cannot be trusted with.
  */
 static bool can_be_joined(const struct selection *selection, const struct message *message,
 			  const struct event_type *type)
@@ -152,8 +160,7 @@ static bool can_be_joined(const struct selection *selection, const struct messag
 	struct typed_plan plan;
 	const struct event_type *partner = usable_type(selection, message->partner, &plan);
 
-	if (trace->lost || (trace->has_gaps && !trace->added_switches) ||
-	    (trace->lane_count && !(message->needs & NEED_ALL_CPUS)))
+	if (!is_of_thread(message) && (trace_has_breaks(trace) || trace->lane_count))
 		return false;
 	return is_recorded_in_full(type) && is_recorded_in_full(partner) &&
 	       are_balanced(trace, message, type, partner);

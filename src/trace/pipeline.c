@@ -38,9 +38,9 @@ static int shift(const struct pipeline *pipeline, uint64_t *time)
 }
 
 /* `time` is shifted already. */
-static int hand_over_loss(struct pipeline *pipeline, uint32_t cpu, uint64_t time)
+static int hand_over_loss(struct pipeline *pipeline, uint32_t cpu, uint64_t time, bool is_at_end)
 {
-	struct loss loss = { time, cpu, pipeline->cpus[cpu].pending_loss };
+	struct loss loss = { time, cpu, pipeline->cpus[cpu].pending_loss, is_at_end };
 
 	pipeline->cpus[cpu].pending_loss = 0;
 	return pipeline->writer->loss(pipeline->writer, &loss);
@@ -61,7 +61,7 @@ int pipeline_any_event(struct pipeline *pipeline, const struct event *event)
 		}
 	}
 	if (shift(pipeline, &shifted.time) < 0 ||
-	    (cpu->pending_loss && hand_over_loss(pipeline, event->cpu, shifted.time) < 0))
+	    (cpu->pending_loss && hand_over_loss(pipeline, event->cpu, shifted.time, false) < 0))
 		return -1;
 	pipeline->first_time = MIN(pipeline->first_time, event->time);
 	cpu->has_events = true;
@@ -104,7 +104,7 @@ int pipeline_switch(struct pipeline *pipeline, struct context_switch change)
 	pipeline->first_switch = MIN(pipeline->first_switch, change.time);
 	pipeline->last_switch = MAX(pipeline->last_switch, change.time);
 	if (shift(pipeline, &change.time) < 0 ||
-	    (cpu->pending_loss && hand_over_loss(pipeline, change.cpu, change.time) < 0))
+	    (cpu->pending_loss && hand_over_loss(pipeline, change.cpu, change.time, false) < 0))
 		return -1;
 	return pipeline->writer->context_switch(pipeline->writer, &change);
 }
@@ -193,7 +193,7 @@ int pipeline_finish(struct pipeline *pipeline, uint64_t unplaced_loss)
 		uint64_t time = time_of_last_loss(pipeline, &pipeline->cpus[cpu]);
 
 		if (pipeline->cpus[cpu].pending_loss &&
-		    (shift(pipeline, &time) < 0 || hand_over_loss(pipeline, cpu, time) < 0))
+		    (shift(pipeline, &time) < 0 || hand_over_loss(pipeline, cpu, time, true) < 0))
 			return -1;
 	}
 	return 0;

@@ -174,6 +174,7 @@ static int end_dry_run(struct writer *writer)
 	for (size_t i = 0; i < dat->formats.all.count; i++)
 		dat->formats.all.items[i]->written = 0;
 	dat->buffers.dry_run = NULL;
+	writer->end_dry_run = NULL;
 	/* The counts of frames start afresh with the next pass. */
 	if (stack_cache_count(&dat->frames.stacks) < 0)
 		return -1;

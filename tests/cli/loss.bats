@@ -212,6 +212,18 @@ marked_as_lost() {
 	warns throttled
 }
 
+@test "throttling counts where the event may share a group with a converted one" {
+	local script='event cycles type=0 config=0 without=raw
+		sample tick time=1.0 cpu=1
+		throttle time=1.2 cpu=1 event=cycles'
+	record <<<"$script"$'\nfeature id=17 length=8'
+	converts --strict in.data
+	poke in.data $(($(stat -c %s in.data) - 8)) '\x01'
+	exits 3 --force --strict in.data "$OUT"
+	record simpleperf <<<"$script"
+	exits 3 --force --strict in.data "$OUT"
+}
+
 @test "a marker stays where converted events may be among the lost" {
 	record <<-EOF
 		event cycles type=0 config=0 without=raw

@@ -324,7 +324,7 @@ listed_calls() {
 	draws <<<'7 4 5 0 f'
 }
 
-@test "a system call is drawn once, and not left to the trace processor if events were lost" {
+@test "a system call that the trace processor draws is not drawn again" {
 	script=$(
 		reads
 		raw_calls
@@ -340,32 +340,29 @@ listed_calls() {
 	draws <<<'7 3 4 0 contention'
 	decode >all
 	holds all ' 329 \{' 'apart: true'
-	record <<-EOF
-		$script
-		sample sys_enter time=9 tid=7
-		lost time=10 count=2
-		sample sys_exit time=11 tid=7
-	EOF
-	draws <<-EOF
-		7 2 6 0 sys_read
-		7 3 4 1 contention
-		7 7 8 0 sys_39
-	EOF
-	decode >all
-	lacks all ' 329 \{|apart'
-	warns not-converted 'by number'
 }
 
-@test "very many raw system calls with loss are drawn only where the user narrows them down" {
+# The time of each raw entry that the trace processor is to draw.
+typed_entries() {
+	protoc --decode_raw <"$OUT" | awk '/^      1: / { time = $2 } /^      329 [{]/ { print time }' | sort -n | xargs
+}
+
+@test "a raw system call whose exit may be lost starts no slice, and the others still do" {
 	record <<-EOF
 		$(raw_calls)
-		$(call sys_enter sys_exit 1 2 tid=7; call sys_enter sys_exit 3 4 tid=7)
-		lost time=5 count=2
-		$(seq 6 250005 | sed 's/.*/sample sys_enter tid=8 time=&/')
+		$(call sys_enter sys_exit 1 2 tid=7)
+		sample sys_enter time=3 tid=7
+		sample sys_enter time=4 tid=8
+		sample sys_exit time=5 tid=8 cpu=1
+		$(call sys_enter sys_exit 6 7 tid=9)
+		lost time=10 count=2 cpu=1
+		sample tick time=10 cpu=1
+		sample sys_exit time=11 tid=7
+		$(call sys_enter sys_exit 12 13 tid=7)
 	EOF
-	draws --event 'sys_*' </dev/null
-	warns not-converted 'only with --time'
-	draws --tid 7 --time 0,0.000000002 <<<'7 1 2 0 sys_0'
+	converts in.data
+	equal "$(typed_entries)" '1 4 12'
+	summary_has '.events == 11'
 }
 
 @test "a call does not span the gap between two recordings" {

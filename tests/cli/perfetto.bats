@@ -260,6 +260,8 @@ has_each_event_once() {
 	exits 3 --strict in.data out.pftrace
 	equal "$(payload_counts)" 327:3
 	equal "$(rows | grep 'lost$' | sed 's/^3 .*/3 lost/' | sort | xargs)" '1 3 lost 3 lost'
+	packets >all
+	holds all '^8=3 .* 9=3 .*23="5 lost on CPU 1"' '9=3 .*23="5 lost on CPU 3"'
 }
 
 @test "--machine marks every packet, and two traces join with cat" {

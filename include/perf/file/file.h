@@ -49,6 +49,7 @@ struct perf_file {
 	bool is_killed; /* perf never came back to finish the header */
 	bool is_stat;
 	bool has_data_files;
+	bool has_groups; /* of events */
 
 	/* These come from the features, or from the records that stand in for them. */
 	struct attrs attrs;

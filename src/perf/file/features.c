@@ -148,8 +148,9 @@ bool features_need_content(uint64_t feature)
 {
 	return (feature >= FEATURE_TRACING_DATA && feature <= FEATURE_NRCPUS) ||
 	       feature == FEATURE_CMDLINE || feature == FEATURE_EVENT_DESC ||
-	       feature == FEATURE_CLOCK_DATA || feature == SIMPLEPERF_FEATURE_FILE ||
-	       feature == SIMPLEPERF_FEATURE_FILE2 || feature == SIMPLEPERF_FEATURE_META_INFO;
+	       feature == FEATURE_GROUP_DESC || feature == FEATURE_CLOCK_DATA ||
+	       feature == SIMPLEPERF_FEATURE_FILE || feature == SIMPLEPERF_FEATURE_FILE2 ||
+	       feature == SIMPLEPERF_FEATURE_META_INFO;
 }
 
 int features_read(struct perf_file *file, uint64_t feature, struct span content, uint64_t offset)
@@ -180,6 +181,9 @@ int features_read(struct perf_file *file, uint64_t feature, struct span content,
 		read_command_line(&file->command, cursor);
 	} else if (feature == FEATURE_EVENT_DESC) {
 		take_event_names(file, &cursor);
+	} else if (feature == FEATURE_GROUP_DESC) {
+		/* GROUP_DESC: u32 nr_groups, and then each group. A pipe has it even for none. */
+		file->has_groups = content.size > sizeof(uint32_t) && cursor_u32(&cursor);
 	} else if (feature == FEATURE_CLOCK_DATA) {
 		take_clock_data(&file->clock, &cursor);
 	} else if (feature == SIMPLEPERF_FEATURE_META_INFO) {

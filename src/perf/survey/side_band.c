@@ -89,7 +89,10 @@ static int survey_switch(struct survey *survey, const struct record *record)
 		       : order_put_aside(survey->ctx, &found->order, item);
 }
 
-/* THROTTLE: u64 time, id, stream_id. */
+/*
+ * THROTTLE: u64 time, id, stream_id. Since Linux 6.16 the whole group of that event is stopped
+ * with it, and simpleperf does not record which events it grouped.
+ */
 static void survey_throttle(struct survey *survey, struct cursor body)
 {
 	const struct attrs *attrs = &survey->file->attrs;
@@ -97,7 +100,8 @@ static void survey_throttle(struct survey *survey, struct cursor body)
 
 	cursor_u64(&body); /* time */
 	sid = attrs_find_id(attrs, cursor_u64(&body));
-	if (!sid || attrs->all.items[sid->attr].skip == SKIP_NONE)
+	if (!sid || attrs->all.items[sid->attr].skip == SKIP_NONE || survey->file->has_groups ||
+	    survey->file->is_simpleperf)
 		survey->found->throttles++;
 }
 

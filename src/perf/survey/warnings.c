@@ -67,12 +67,13 @@ void warn_of_missing(const struct source *source, const struct findings *found)
 			    found->overwritten_until / NANOSECONDS,
 			    found->overwritten_until % NANOSECONDS);
 	if (trace->lane_count)
-		add_warning(ctx, WARNING_LANES,
-			    "the recording does not say on which CPU its threads ran, so they are "
-			    "laid out on %" PRIu32 " lane%s, from number %" PRIu32
-			    " on, in place of real CPUs; record with `perf record --sample-cpu`",
-			    trace->lane_count, trace->lane_count == 1 ? "" : "s",
-			    trace->cpu_count - trace->lane_count);
+		add_warning(
+			ctx, WARNING_LANES,
+			"the recording does not say on which CPU its threads ran, so they are "
+			"laid out on %" PRIu32
+			" lane%s in place of real CPUs%s; record with `perf record --sample-cpu`",
+			trace->lane_count, trace->lane_count == 1 ? "" : "s",
+			trace->cpu_count > trace->lane_count ? ", and after those" : "");
 }
 
 static void warn_of_thinned(struct context *ctx, const struct attr *attr)
