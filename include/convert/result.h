@@ -40,6 +40,7 @@ struct conversion_result {
 	bool has_times;
 	uint64_t first_time; /* after any shift */
 	uint64_t last_time;
+	uint64_t span; /* of the events and the switches */
 };
 
 /* Takes the counts of a pass that is finished. */

@@ -25,8 +25,9 @@ struct recording_facts {
 	bool has_wall_clock;
 	uint64_t wall_time; /* one instant, by the wall clock and by the recording's */
 	uint64_t clock_time;
-	struct span kallsyms; /* text, where the recording has its own */
-	const char *folder;   /* that may hold kcore_dir, or "" */
+	uint64_t wall_clock_step; /* the most by which a later file ties the two clocks otherwise */
+	struct span kallsyms;     /* text, where the recording has its own */
+	const char *folder;       /* that may hold kcore_dir, or "" */
 };
 
 /* What the reader left out. */

@@ -16,7 +16,9 @@ struct pipeline_cpu {
 	uint64_t last_switch; /* the time of the last switch or gap that was kept */
 	uint64_t last_seen;   /* of any event or switch, where there is a filter */
 	bool has_events;
-	bool is_clear; /* it has events, and no loss, filter or shift awaits the next */
+	bool shows_thread;    /* an event or a switch was kept since the last gap */
+	bool takes_short_way; /* it shows a thread, and no loss, filter or shift awaits the next
+				 event */
 };
 
 /* It is good for one pass over the trace. */
@@ -57,7 +59,7 @@ MUST_CHECK int pipeline_any_event(struct pipeline *pipeline, const struct event 
 
 static HOT_INLINE int pipeline_event(struct pipeline *pipeline, const struct event *event)
 {
-	if (unlikely(!FAST_PATHS || !pipeline->cpus[event->cpu].is_clear))
+	if (unlikely(!FAST_PATHS || !pipeline->cpus[event->cpu].takes_short_way))
 		return pipeline_any_event(pipeline, event);
 	return pipeline_hand_over(pipeline, event, event->time);
 }

@@ -52,8 +52,9 @@ struct trace {
 	struct event_types types;
 	/* It is sched_switch if a writer may be given switches, and otherwise NULL. */
 	const struct event_type *added_switches;
-	bool has_gaps;  /* a writer may be given some */
-	bool is_joined; /* from several files */
+	bool lacks_switches; /* some run has only part of sched_switch, and nothing to mend that */
+	bool has_gaps;       /* a writer may be given some */
+	bool is_joined;      /* from several files */
 	bool has_kernel_stacks;
 	bool has_user_stacks;
 	ARRAY(uint32_t) counters; /* the name of each */

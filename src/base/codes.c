@@ -55,6 +55,7 @@ static const char *const warning_names[WARNING_CODE_COUNT] = {
 	[WARNING_WAKEUP_AS_WAKING] = "wakeup-as-waking",
 	[WARNING_OUTPUT_NAME] = "output-name",
 	[WARNING_OVERWRITTEN] = "overwritten",
+	[WARNING_PART_MISSING] = "part-missing",
 	[WARNING_NO_NAMES] = "no-names",
 	[WARNING_NAMES_UNVERIFIED] = "names-unverified",
 	[WARNING_DEBUGINFOD] = "debuginfod",

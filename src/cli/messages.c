@@ -37,7 +37,7 @@ static const char *plural(uint64_t count)
 
 void show_result(const struct conversion_result *result)
 {
-	uint64_t span = result->has_times ? result->last_time - result->first_time : 0;
+	uint64_t span = result->span;
 	char line[MESSAGE_SIZE], others[64] = "", switches[64] = "";
 
 	if (result->samples)

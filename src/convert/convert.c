@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: MIT
 #include "convert/convert.h"
 
+#include <inttypes.h>
+
 #include "base/workers.h"
 #include "convert/advice.h"
 #include "convert/preflight.h"
 
 /* For less, starting a thread takes longer than it saves. */
 #define WORTH_THREADS KIB(512)
+/* Less than this comes from perf reading one clock after the other. */
+#define WALL_CLOCK_SLACK (NANOSECONDS / 100)
 
 static void start_workers(struct context *ctx, const struct conversion_options *options)
 {
@@ -30,6 +34,12 @@ static int find_time_shift(struct conversion *conversion)
 	if (!facts.has_wall_clock &&
 	    check_clock_is_wall(conversion->ctx, facts.name, setup->clock) < 0)
 		return -1;
+	if (facts.wall_clock_step > WALL_CLOCK_SLACK)
+		return fail(conversion->ctx, ERROR_TIME,
+			    "the wall clock moved by %" PRIu64
+			    " ms between the recordings, as at a suspend; convert them one by one, "
+			    "or without --wall-clock",
+			    facts.wall_clock_step / (NANOSECONDS / 1000));
 	if (__builtin_sub_overflow(facts.wall_time, facts.clock_time, &to_wall) ||
 	    __builtin_add_overflow(setup->time_shift, to_wall, &setup->time_shift))
 		return fail(

@@ -50,6 +50,9 @@ int result_count(struct context *ctx, struct conversion_result *result,
 	result->has_times = pipeline->first_time <= pipeline->last_time;
 	result->first_time = pipeline->first_time + (uint64_t)setup->time_shift;
 	result->last_time = pipeline->last_time + (uint64_t)setup->time_shift;
+	if (result->has_times)
+		result->span = MAX(pipeline->last_time, pipeline->last_switch) -
+			       MIN(pipeline->first_time, pipeline->first_switch);
 	result->switches = pipeline->switches;
 	result->lane_count = setup->trace->lane_count;
 	result->first_lane = setup->trace->cpu_count - setup->trace->lane_count;

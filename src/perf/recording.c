@@ -180,7 +180,12 @@ struct recording_facts recording_facts(const struct recording *recording)
 		const struct perf_file *file = source->files[i];
 
 		facts.mode &= file->input.mode & (file->input.group == facts.group ? 0777 : 0700);
-		if (file->clock.is_known && !facts.has_wall_clock) {
+		if (file->clock.is_known && facts.has_wall_clock) {
+			uint64_t step = (file->clock.wall_time - file->clock.clock_time) -
+					(facts.wall_time - facts.clock_time);
+
+			facts.wall_clock_step = MAX(facts.wall_clock_step, MIN(step, -step));
+		} else if (file->clock.is_known) {
 			facts.has_wall_clock = true;
 			facts.wall_time = file->clock.wall_time;
 			facts.clock_time = file->clock.clock_time;

@@ -64,8 +64,8 @@ int pipeline_any_event(struct pipeline *pipeline, const struct event *event)
 	    (cpu->pending_loss && hand_over_loss(pipeline, event->cpu, shifted.time, false) < 0))
 		return -1;
 	pipeline->first_time = MIN(pipeline->first_time, event->time);
-	cpu->has_events = true;
-	cpu->is_clear = !pipeline->is_filtering && !pipeline->setup->time_shift;
+	cpu->has_events = cpu->shows_thread = true;
+	cpu->takes_short_way = !pipeline->is_filtering && !pipeline->setup->time_shift;
 	return pipeline_hand_over(pipeline, &shifted, event->time);
 }
 
@@ -100,6 +100,7 @@ int pipeline_switch(struct pipeline *pipeline, struct context_switch change)
 	if (pipeline->is_filtering && !keeps_switch(pipeline, &change))
 		return 0;
 	cpu->last_switch = change.time;
+	cpu->shows_thread = true;
 	pipeline->switches++;
 	pipeline->first_switch = MIN(pipeline->first_switch, change.time);
 	pipeline->last_switch = MAX(pipeline->last_switch, change.time);
@@ -113,10 +114,12 @@ int pipeline_gap(struct pipeline *pipeline, struct gap gap)
 {
 	struct pipeline_cpu *cpu = &pipeline->cpus[gap.cpu];
 
-	/* With nothing kept before it, a gap has nothing to end. */
-	if ((!cpu->has_events && !cpu->last_switch) || !keeps_instant(pipeline, gap.cpu, gap.time))
+	/* Another run may have had events on the CPU since the thread was last seen. */
+	gap.time = MAX(gap.time, MAX(cpu->last_time, cpu->last_switch));
+	if (!cpu->shows_thread || !keeps_instant(pipeline, gap.cpu, gap.time))
 		return 0;
 	cpu->last_switch = gap.time;
+	cpu->shows_thread = cpu->takes_short_way = false;
 	return shift(pipeline, &gap.time) < 0 ? -1 : pipeline->writer->gap(pipeline->writer, &gap);
 }
 
@@ -136,28 +139,32 @@ void pipeline_loss(struct pipeline *pipeline, uint32_t cpu, uint64_t time, uint6
 		return;
 	own->pending_loss = add_saturating(own->pending_loss, count);
 	own->loss_time = MAX(own->loss_time, time);
-	own->is_clear = false;
+	own->takes_short_way = false;
 }
 
-/*
- * It is just after the CPU's last row, where the thread that is running is still known. On a CPU
- * without rows it stays within the span of the kept events, which is known to bear the shift.
- */
+/* Just after `time`, unless that is outside --time. */
+static uint64_t just_after(const struct filter *filter, uint64_t time)
+{
+	return time + (time < UINT64_MAX && !(filter->by_time && time >= filter->stop));
+}
+
+/* Where to show a loss that nothing follows. The time must bear the shift, as kept events' do. */
 static uint64_t time_of_last_loss(const struct pipeline *pipeline, const struct pipeline_cpu *cpu)
 {
 	const struct filter *filter = pipeline->setup->selection->filter;
-	uint64_t time = MAX(cpu->last_time, cpu->last_switch);
+	uint64_t earliest_shiftable = (uint64_t)-MIN(pipeline->setup->time_shift, 0);
+	bool trace_is_empty = pipeline->first_time > pipeline->last_time;
 
-	if (!cpu->has_events && !cpu->last_switch) {
-		if (cpu->loss_time && pipeline->first_time <= pipeline->last_time)
-			return MIN(MAX(cpu->loss_time, pipeline->first_time),
-				   filter->by_time ? filter->stop : UINT64_MAX);
-		time = MAX(pipeline->last_time, cpu->loss_time);
-		if (pipeline->first_time > pipeline->last_time)
-			time = MAX(time, MAX(filter->start,
-					     (uint64_t)-MIN(pipeline->setup->time_shift, 0)));
-	}
-	return time + (time < UINT64_MAX && !(filter->by_time && time >= filter->stop));
+	/* Just after the CPU's last row, the thread that is running is still known. */
+	if (cpu->has_events || cpu->last_switch)
+		return just_after(filter, MAX(cpu->last_time, cpu->last_switch));
+	if (trace_is_empty)
+		return just_after(filter,
+				  MAX(cpu->loss_time, MAX(filter->start, earliest_shiftable)));
+	if (!cpu->loss_time)
+		return just_after(filter, pipeline->last_time);
+	return MIN(MAX(cpu->loss_time, pipeline->first_time),
+		   filter->by_time ? filter->stop : UINT64_MAX);
 }
 
 /* Sets `last_time`, and returns the CPU of that event. */

@@ -7,14 +7,12 @@ static void advise_on_scheduling(struct context *ctx, const struct selection *se
 {
 	const struct event_type *switches = selection_find(selection, "sched", "sched_switch");
 
-	if (switches && switches->samples && switches->is_partial &&
-	    !selection->trace->added_switches)
+	if (switches && selection->trace->lacks_switches)
 		add_warning(
 			ctx, WARNING_SWITCH_PER_TASK,
 			"sched_switch was recorded per task or filtered, so the trace shows tasks "
 			"leaving a CPU but not coming back, and KernelShark's bars and boxes can "
-			"be false; "
-			"record with `perf record --switch-events`, or with -a");
+			"be false; record with `perf record --switch-events`, or with -a");
 	/* KernelShark draws latency from the first that it knows of waking, wakeup_new and wakeup.
 	 */
 	if (selection_find(selection, "sched", "sched_wakeup") &&

@@ -83,6 +83,72 @@ refuses_to_join() {
 	summary_has '.added == {}'
 	joins a c
 	holds <(report) ' 1\.000000001: perf_gap:'
+	warns part-missing 'before c,'
+	printf '%s\n' "$(switch_event)" "$(switch 3.0 three:3 four:4)" 'lost time=4.0 count=1' |
+		part c option=--switch-output
+	joins a c
+	holds <(report) ' 1\.000000001: perf_gap:'
+}
+
+# switch_part NAME [MACHINE_WORD...] <SCRIPT: one with switch records, and samples of `clock`.
+switch_part() {
+	{
+		echo "machine option=--switch-output ${*:2}"
+		echo 'event clock type=1 config=0 without=raw switches'
+		cat
+	} | "$TOOLS/build-recording" >"$1"
+}
+
+@test "context-switch records show a missing part too" {
+	printf '%s\n' 'switch time=1.0 tid=7' | switch_part a
+	printf '%s\n' 'switch time=2.0 tid=7 out' | switch_part b
+	printf '%s\n' 'switch time=9.0 tid=7' 'switch time=9.5 tid=7 out' | switch_part c
+	joins a b c
+	does_not_warn part-missing
+	joins a c
+	warns part-missing
+	equal "$(report | cut -d ' ' -f 3,4 | xargs)" \
+		'1.000000000: sched_switch: 1.000000001: perf_gap: 9.000000000: sched_switch: 9.500000000: sched_switch:'
+}
+
+@test "a part with no switch still ends a thread's run at its exit" {
+	printf '%s\n' 'switch time=1.0 tid=7' 'sample clock time=1.5 tid=7' | switch_part a
+	printf '%s\n' 'sample clock time=2.0 tid=7' 'exit time=2.5 tid=7' | switch_part b
+	joins --samples a b
+	holds <(report | tail -n 1) ' 2\.500000000: sched_switch: .*prev_pid=7 .*prev_state=X '
+}
+
+@test "a gap comes after what another run has on its CPU" {
+	printf '%s\n' 'switch time=1.0 tid=7' 'lost time=3.0 count=5' 'switch time=3.0 tid=8' | switch_part a
+	printf '%s\n' 'sample tick time=1.5 tid=7' 'sample tick time=2.5 tid=7' | part b first_id=500
+	joins a b
+	holds <(report) ' 2\.500000000: perf_gap:'
+}
+
+@test "a run's end is a gap on the CPUs that no other run covers" {
+	printf '%s\n' 'sample tick time=1.0 cpu=0' 'sample tick time=2.0 cpu=0' | part a
+	printf '%s\n' 'sample tick time=1.5 cpu=1' 'sample tick time=9.5 cpu=1' | part b first_id=500
+	printf '%s\n' 'sample tick time=9.0 cpu=0' 'sample tick time=9.5 cpu=0' | part c first_id=900
+	joins a b c
+	equal "$(report | grep perf_gap | cut -d ' ' -f 2,3)" '[000] 2.000000001:'
+}
+
+@test "--wall-clock is refused for runs between which the wall clock moved" {
+	printf '%s\n' 'clock id=1 wall=1000.0 time=10.0' 'sample tick time=10.0' | part a
+	printf '%s\n' 'clock id=1 wall=1010.001 time=20.0' 'sample tick time=20.0' | part b first_id=500
+	printf '%s\n' 'clock id=1 wall=4620.0 time=30.0' 'sample tick time=30.0' | part c first_id=900
+	joins --wall-clock a b
+	summary_has '.last_time == "1010000000000"'
+	refuses_to_join bad-time --force --wall-clock a c
+	says 'moved by 3600000 ms'
+}
+
+@test "switch records in one run do not hush the warning for another" {
+	printf '%s\n' 'switch time=1.0 tid=7' 'switch time=2.0 tid=7 out' | switch_part a
+	printf '%s\n' "$(switch_event)" "$(switch 3.0 a:1 b:2)" "$(switch 4.0 c:3 a:1)" |
+		part b first_id=500 option=--exclude-perf
+	joins a b
+	warns switch-per-task
 }
 
 @test "a part that a killed perf left takes its formats from the others" {

@@ -197,3 +197,9 @@ runs_as_seen() {
 	warns switch-per-task
 	refuses no-tracepoints --no-switches "$PROGRAMS/switches-only.data"
 }
+
+@test "a gap that ends nothing that was kept is left out" {
+	converts --no-stacks --event sched_waking "$PROGRAMS/by-task.data"
+	equal "$(report | sort --stable --key 2,2 | cut -d ' ' -f 2,4 | uniq -d | grep -c perf_gap)" 0
+	summary_has '.added.perf_gap > 0'
+}

@@ -23,6 +23,7 @@ struct file_findings {
 	uint64_t switch_records;
 	bool switches_are_cpu_wide;
 	bool has_all_switches; /* as sched_switch */
+	bool has_partial_switches;
 	bool adds_switches;
 	bool follows_gap; /* a part of its run is missing before it, or was overwritten */
 	uint16_t run;     /* the index of its run's first file */

@@ -1,18 +1,31 @@
 // SPDX-License-Identifier: MIT
 /*
  * Finds out whether a recording has every sched_switch. In one that does, each switch is away from
- * the thread that its CPU's last switch let run.
+ * the thread that its CPU's last switch let run. A hole just where a part of --switch-output
+ * begins shows that the part before it is missing.
  */
 #ifndef PERF_SURVEY_SWITCH_CHAIN_H
 #define PERF_SURVEY_SWITCH_CHAIN_H
 
 #include "perf/records/sample.h"
+#include "perf/records/switch.h"
+
+/* Zeroed, nothing is known. */
+struct chain_end {
+	int32_t next_tid; /* inverted, so that zero means none yet */
+	uint16_t file;    /* that had the last sched_switch */
+	/* These are the same for context-switch records. The thread is 0 after one has left. */
+	uint16_t record_file;
+	int32_t record_tid;
+};
 
 struct switch_chain {
-	int32_t *next_tids; /* by CPU; inverted, so that zero means none yet */
-	uint16_t *files;    /* by CPU: that which had its last switch */
+	struct chain_end *cpus;
 	uint16_t file;
-	uint64_t holes_at_start; /* between the last file and this one */
+	bool is_cpu_wide;
+	bool has_loss;           /* so far in this file */
+	uint64_t holes_at_start; /* between the last file and this one, that nothing explains */
+	uint64_t record_holes_at_start;
 	uint64_t switches;
 	uint64_t holes;
 	uint64_t out_of_step;
@@ -22,7 +35,8 @@ static HOT_INLINE void switch_chain_follow(struct switch_chain *chain, const str
 					   bool in_step, bool big_endian)
 {
 	int32_t tid = sample_payload_tid(sample, big_endian);
-	int32_t *expected = &chain->next_tids[sample->cpu];
+	struct chain_end *end = &chain->cpus[sample->cpu];
+	bool is_hole = end->next_tid && end->next_tid != ~tid;
 	uint64_t next = 0;
 
 	if (unlikely(!in_step || sample->cpu == NO_CPU)) {
@@ -31,13 +45,15 @@ static HOT_INLINE void switch_chain_follow(struct switch_chain *chain, const str
 	}
 	field_number(sample->attr->format->subject_tid, sample->payload, big_endian, &next);
 	chain->switches++;
-	if (unlikely(chain->files[sample->cpu] != chain->file))
-		chain->holes_at_start += *expected && *expected != ~tid;
+	if (unlikely(end->file != chain->file))
+		chain->holes_at_start += is_hole && !chain->has_loss && !chain->out_of_step;
 	else
-		chain->holes += *expected && *expected != ~tid;
-	chain->files[sample->cpu] = chain->file;
-	*expected = ~(int32_t)next;
+		chain->holes += is_hole;
+	end->file = chain->file;
+	end->next_tid = ~(int32_t)next;
 }
+
+void switch_chain_follow_record(struct switch_chain *chain, const struct switch_record *record);
 
 /* Whether more switches are missing than `losses` places of loss explain. */
 bool switch_chain_is_broken(const struct switch_chain *chain, uint64_t losses, bool was_filtered);

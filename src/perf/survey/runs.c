@@ -115,8 +115,7 @@ static int place_files(struct source *source, struct sort_place *places)
 		places[i] = (struct sort_place){ 0, run_id(file),
 						 file->start ? file->start : UINT64_MAX, file };
 	}
-	/* The first sort brings each run's files together, and the second puts the runs in order.
-	 */
+	/* The first sort brings each run's files together, and the second orders the runs. */
 	sort_items(places, count, sizeof(*places), by_place);
 	for (size_t i = 0; i < count; i++)
 		places[i].run_start =
@@ -142,6 +141,11 @@ int runs_sort_files(struct source *source)
 	return status;
 }
 
+static bool knows_who_runs(const struct file_findings *file)
+{
+	return file->adds_switches || file->has_all_switches;
+}
+
 /* The name of an event that both files have, or NULL. */
 static const char *common_event(const struct source *source, const struct findings *found,
 				uint16_t a, uint16_t b)
@@ -155,10 +159,7 @@ static const char *common_event(const struct source *source, const struct findin
 			    theirs->all.items[k].event_type == ours->all.items[i].event_type &&
 			    ours->all.items[i].event_type)
 				return ours->all.items[i].event_type->name;
-	return (one->adds_switches || one->has_all_switches) &&
-			       (other->adds_switches || other->has_all_switches)
-		       ? "context switches"
-		       : NULL;
+	return knows_who_runs(one) && knows_who_runs(other) ? "context switches" : NULL;
 }
 
 static bool spans_overlap(const struct cpu_span *a, const struct cpu_span *b, bool of_one_run)
@@ -194,12 +195,11 @@ static int check_file(const struct source *source, const struct findings *found,
 					    : NULL;
 
 		if (event)
-			return fail(
-				source->ctx, ERROR_OVERLAP,
-				"it overlaps %s in time and both have %s, so events would show "
-				"twice; name "
-				"each recording once, and convert those that overlap one by one",
-				source->files[other]->input.name, event);
+			return fail(source->ctx, ERROR_OVERLAP,
+				    "it overlaps %s in time and both have %s, so events would show "
+				    "twice; name each recording once, and convert those that "
+				    "overlap one by one",
+				    source->files[other]->input.name, event);
 	}
 	if (runs_continues(source, file) && own->command.is_known &&
 	    !own->command.switches_output && previous->command.is_known &&
@@ -209,42 +209,66 @@ static int check_file(const struct source *source, const struct findings *found,
 	return 0;
 }
 
-/* Whether some other run goes on at `end`, and knows as much of what runs. */
-static bool is_covered(const struct source *source, const struct findings *found,
-		       const struct file_findings *own, uint64_t end)
+/* Notes the CPUs on which another run goes on at `end`, and knows as much of what runs. */
+static void find_covered(const struct source *source, const struct findings *found,
+			 const struct file_findings *own, uint64_t end, bool *is_covered)
 {
 	for (uint16_t i = 0; i < source->file_count; i++) {
 		const struct file_findings *other = &found->files[i];
 
-		if (other->run != own->run && other->first_time <= end && other->last_time > end &&
-		    (other->has_all_switches || other->adds_switches ||
-		     !(own->has_all_switches || own->adds_switches)))
-			return true;
+		if (other->run == own->run || other->first_time > end || other->last_time <= end ||
+		    (knows_who_runs(own) && !knows_who_runs(other)))
+			continue;
+		for (size_t k = 0; k < other->spans.count; k++)
+			is_covered[other->spans.items[k].cpu] = true;
 	}
-	return false;
+}
+
+static int mark_gap_on(const struct source *source, struct findings *found, uint32_t cpu,
+		       uint64_t end)
+{
+	source->trace->has_gaps = true;
+	return order_put_aside(source->ctx, &found->order,
+			       (struct item){ .kind = ITEM_GAP, .queue = cpu, .time = end + 1 });
 }
 
 static int mark_gap(const struct source *source, struct findings *found, uint16_t file,
 		    uint64_t end)
 {
-	if (!end || end >= source->trace->last_time ||
-	    is_covered(source, found, &found->files[file], end))
-		return 0;
-	source->trace->has_gaps = true;
-	for (uint32_t turn = 0; turn <= source->trace->cpu_count; turn++) {
-		struct item gap = { .kind = ITEM_GAP,
-				    .queue = turn < source->trace->cpu_count ? turn : NO_CPU,
-				    .time = end + 1 };
+	bool is_covered[NO_CPU + 1] = { false };
 
-		if (order_put_aside(source->ctx, &found->order, gap) < 0)
+	if (!end || end >= source->trace->last_time)
+		return 0;
+	find_covered(source, found, &found->files[file], end, is_covered);
+	for (uint32_t cpu = 0; cpu < source->trace->cpu_count; cpu++)
+		if (!is_covered[cpu] && mark_gap_on(source, found, cpu, end) < 0)
 			return -1;
+	return is_covered[NO_CPU] ? 0 : mark_gap_on(source, found, NO_CPU, end);
+}
+
+/* A part may be too quiet to have a context-switch record, and still end a thread's run. */
+static void share_switches(const struct source *source, struct findings *found)
+{
+	for (uint16_t i = 0; i < source->file_count; i++) {
+		struct file_findings *first = &found->files[found->files[i].run];
+
+		first->adds_switches |= found->files[i].adds_switches && !first->has_all_switches;
+		first->switches_are_cpu_wide |= found->files[i].switches_are_cpu_wide;
 	}
-	return 0;
+	for (uint16_t i = 0; i < source->file_count; i++) {
+		struct file_findings *own = &found->files[i];
+
+		own->adds_switches |=
+			found->files[own->run].adds_switches && !own->has_all_switches;
+		own->switches_are_cpu_wide = found->files[own->run].switches_are_cpu_wide;
+	}
 }
 
 int runs_join(const struct source *source, struct findings *found)
 {
 	uint64_t end = 0;
+
+	share_switches(source, found);
 
 	for (uint16_t file = 0; file < source->file_count; file++) {
 		const struct file_findings *next =

@@ -58,6 +58,7 @@ static void describe_event_types(const struct survey *survey, uint64_t losses)
 		type->samples += attr->samples;
 		type->is_thinned |= attr_is_thinned(attr);
 		type->is_partial |= is_partial;
+		own->has_partial_switches |= is_switch && attr->samples && is_partial;
 		own->has_all_switches |=
 			is_switch && attr->samples && !is_partial && !attr_is_thinned(attr);
 	}
@@ -100,6 +101,7 @@ static int conclude_file(struct survey *survey, uint64_t losses)
 	uint64_t overwritten_until = overwrite_finish(&survey->overwrite, survey->stats);
 	struct perf_file *file = survey->file;
 	struct trace *trace = survey->trace;
+	bool lacks_part;
 
 	/* `perf record` closes every round of reading its buffers, the last one too. */
 	if (file->is_pipe && file->command.is_known && survey->saw_round &&
@@ -110,9 +112,14 @@ static int conclude_file(struct survey *survey, uint64_t losses)
 		return -1;
 	describe_event_types(survey, losses);
 	own->digest = survey->digest;
-	own->follows_gap = overwritten_until ||
-			   (own->has_all_switches && survey->switches.holes_at_start >
-							     losses + survey->switches.out_of_step);
+	lacks_part = own->has_all_switches ? survey->switches.holes_at_start
+					   : survey->switches.record_holes_at_start;
+	own->follows_gap = overwritten_until || lacks_part;
+	if (lacks_part && !overwritten_until && own->run != survey->index)
+		add_warning(survey->ctx, WARNING_PART_MISSING,
+			    "a part of the run seems to be missing before %.300s, so the trace has "
+			    "a gap there; give all the parts",
+			    file->input.name);
 	survey->found->overwritten_until = MAX(survey->found->overwritten_until, overwritten_until);
 	for (uint32_t turn = 0; turn <= trace->cpu_count; turn++)
 		if (take_cpu(survey, turn < trace->cpu_count ? turn : NO_CPU) < 0)
@@ -136,9 +143,7 @@ static int survey_file(struct survey *survey, uint16_t index)
 	survey->index = index;
 	survey->digest = 0;
 	survey->saw_round = false;
-	survey->switches = (struct switch_chain){ .next_tids = survey->switches.next_tids,
-						  .files = survey->switches.files,
-						  .file = index };
+	survey->switches = (struct switch_chain){ .cpus = survey->switches.cpus, .file = index };
 	if (!runs_continues(source, index))
 		loss_begin_run(&found->loss, index);
 	found->files[index].run = found->loss.run;
@@ -164,17 +169,21 @@ static int describe_switches(struct survey *survey)
 {
 	const struct task *second = tasks_at(&survey->found->tasks, KTHREADD_ID, 0);
 	struct trace *trace = survey->trace;
+	bool adds_switches = false;
 
 	survey->found->saw_kernel_threads =
 		second && strcmp(names_get(&trace->names, second->name), "kthreadd") == 0;
 	for (size_t i = 0; i < survey->source->file_count; i++) {
-		if (!survey->found->files[i].adds_switches)
-			continue;
-		trace->has_gaps = true;
-		trace->added_switches = event_types_add_switch(survey->ctx, &trace->types);
-		return trace->added_switches ? 0 : -1;
+		const struct file_findings *own = &survey->found->files[i];
+
+		adds_switches |= own->adds_switches;
+		trace->lacks_switches |= own->has_partial_switches && !own->adds_switches;
 	}
-	return 0;
+	if (!adds_switches)
+		return 0;
+	trace->has_gaps = true;
+	trace->added_switches = event_types_add_switch(survey->ctx, &trace->types);
+	return trace->added_switches ? 0 : -1;
 }
 
 static int conclude(struct survey *survey)
@@ -226,8 +235,7 @@ static int survey_files(struct survey *survey)
 					    .trace = source->trace,
 					    .order = &found->order };
 	found->tasks.keeps_renames = source->options->former_names;
-	if (!found->files || !survey->stats || !survey->switch_spans ||
-	    !survey->switches.next_tids || !survey->switches.files ||
+	if (!found->files || !survey->stats || !survey->switch_spans || !survey->switches.cpus ||
 	    order_init(source->ctx, &found->order) < 0)
 		return -1;
 	for (uint16_t i = 0; i < source->file_count; i++)
@@ -247,15 +255,13 @@ int survey_records(const struct source *source, struct findings *found)
 		.needs_maps = has_user_addresses(source),
 		.stats = allocate(ctx, NO_CPU + 1, sizeof(*survey.stats)),
 		.switch_spans = allocate(ctx, NO_CPU + 1, sizeof(*survey.switch_spans)),
-		.switches = { .next_tids = allocate(ctx, NO_CPU + 1, sizeof(int32_t)),
-			      .files = allocate(ctx, NO_CPU + 1, sizeof(uint16_t)) },
+		.switches.cpus = allocate(ctx, NO_CPU + 1, sizeof(struct chain_end)),
 	};
 	int status = survey_files(&survey);
 
 	free(survey.stats);
 	free(survey.switch_spans);
-	free(survey.switches.next_tids);
-	free(survey.switches.files);
+	free(survey.switches.cpus);
 	free(survey.overwrite.bytes);
 	payload_threads_free(&survey.seen_threads);
 	counters_free(&survey.counters);
