@@ -32,7 +32,15 @@ static inline struct span buffer_span(const struct buffer *buffer)
 	return (struct span){ buffer->data, buffer->size };
 }
 
-void buffer_put(struct buffer *buffer, const void *data, size_t size);
+static inline void buffer_put(struct buffer *buffer, const void *data, size_t size)
+{
+	uint8_t *room = buffer_reserve(buffer, size);
+
+	if (!room || !size)
+		return;
+	memcpy(room, data, size);
+	buffer->size += size;
+}
 void buffer_put_zeros(struct buffer *buffer, size_t count);
 static inline void buffer_put_number(struct buffer *buffer, uint64_t value, size_t size)
 {
@@ -52,7 +60,10 @@ static inline void buffer_patch_number(struct buffer *buffer, size_t offset, uin
 		store_number(buffer->data + offset, value, size, buffer->big_endian);
 }
 /* Without the NUL. */
-void buffer_put_text(struct buffer *buffer, const char *text);
+static inline void buffer_put_text(struct buffer *buffer, const char *text)
+{
+	buffer_put(buffer, text, strlen(text));
+}
 /* With the NUL. */
 void buffer_put_string(struct buffer *buffer, const char *text);
 /* These two are far cheaper than buffer_printf(). Hex is lower-case, with no prefix. */

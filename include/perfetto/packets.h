@@ -3,11 +3,25 @@
 #ifndef PERFETTO_PACKETS_H
 #define PERFETTO_PACKETS_H
 
+#include "base/workers.h"
 #include "trace/writer.h"
 
+/* Packets that a worker is writing. */
+struct write_job {
+	struct job job;
+	struct buffer bytes;
+	int fd;
+	uint64_t offset;
+	int error;
+};
+
+/* Zero it, and set `setup`. */
 struct packets {
 	const struct writer_setup *setup;
 	struct buffer out;
+	uint64_t written;
+	struct write_job jobs[4];
+	size_t turn;
 };
 
 /* Starts a TracePacket in `out`, with the machine's id. Give the result to packets_end(). */
@@ -16,6 +30,8 @@ size_t packets_begin(struct packets *packets);
 size_t packets_begin_at(struct packets *packets, uint64_t time);
 /* Ends the packet, and writes when enough has gathered. */
 MUST_CHECK int packets_end(struct packets *packets, size_t start);
-MUST_CHECK int packets_flush(struct packets *packets);
+/* Writes what remains. */
+MUST_CHECK int packets_finish(struct packets *packets);
+void packets_free(struct packets *packets);
 
 #endif

@@ -49,7 +49,16 @@ static inline size_t proto_begin(struct buffer *out, uint32_t field)
 	return out->size;
 }
 
-void proto_end(struct buffer *out, size_t start);
+void proto_end_long(struct buffer *out, size_t start);
+
+/* proto_begin() left one byte for the length, which is enough for most messages. */
+static inline void proto_end(struct buffer *out, size_t start)
+{
+	if (unlikely(out->failed || out->size - start >= 0x80))
+		proto_end_long(out, start);
+	else
+		out->data[start - 1] = (uint8_t)(out->size - start);
+}
 /* Text up to the first NUL, if it has one. */
 void proto_text(struct buffer *out, uint32_t field, struct span text);
 

@@ -33,14 +33,6 @@ static uint8_t *extend(struct buffer *buffer, size_t size)
 	return room;
 }
 
-void buffer_put(struct buffer *buffer, const void *data, size_t size)
-{
-	uint8_t *room = extend(buffer, size);
-
-	if (room && size)
-		memcpy(room, data, size);
-}
-
 void buffer_put_zeros(struct buffer *buffer, size_t count)
 {
 	uint8_t *room = extend(buffer, count);
@@ -49,38 +41,58 @@ void buffer_put_zeros(struct buffer *buffer, size_t count)
 		memset(room, 0, count);
 }
 
-void buffer_put_text(struct buffer *buffer, const char *text)
-{
-	buffer_put(buffer, text, strlen(text));
-}
-
 void buffer_put_string(struct buffer *buffer, const char *text)
 {
 	buffer_put(buffer, text, strlen(text) + 1);
 }
 
-static inline void put_digits(struct buffer *buffer, uint64_t value, unsigned int base)
+/*
+ * The digits of a number below 10^8, the first in the lowest byte. It is split in halves, quarters
+ * and eighths, and one multiplication divides all the parts at once.
+ */
+static uint64_t eight_digits(uint64_t value)
 {
-	char digits[20];
-	size_t first = sizeof(digits);
+	uint64_t halves = value / 10000 | value % 10000 << 32;
+	uint64_t hundreds = (halves * 10486 >> 20) & 0x0000007f0000007f;
+	uint64_t quarters = hundreds | (halves - hundreds * 100) << 16;
+	uint64_t tens = (quarters * 103 >> 10) & 0x000f000f000f000f;
 
-	do {
-		digits[--first] = "0123456789abcdef"[value % base];
-		value /= base;
-	} while (value);
-	buffer_put(buffer, digits + first, sizeof(digits) - first);
+	return tens | (quarters - tens * 10) << 8;
+}
+
+static uint8_t *put_eight_digits(uint8_t *at, uint64_t value, bool is_first)
+{
+	uint64_t digits = eight_digits(value);
+	int zeros = is_first ? __builtin_ctzll(digits | UINT64_C(1) << 56) / 8 : 0;
+
+	store_number(at, digits >> 8 * zeros | 0x3030303030303030, 8, false);
+	return at + 8 - zeros;
 }
 
 void buffer_put_decimal(struct buffer *buffer, int64_t value)
 {
+	const uint64_t base = 100000000, rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+	uint8_t *at = buffer_reserve(buffer, 1 + 3 * 8);
+
+	if (!at)
+		return;
 	if (value < 0)
-		buffer_put_text(buffer, "-");
-	put_digits(buffer, value < 0 ? -(uint64_t)value : (uint64_t)value, 10);
+		*at++ = '-';
+	if (rest >= base * base)
+		at = put_eight_digits(at, rest / (base * base), true);
+	if (rest >= base)
+		at = put_eight_digits(at, rest / base % base, rest < base * base);
+	at = put_eight_digits(at, rest % base, rest < base);
+	buffer->size = (size_t)(at - buffer->data);
 }
 
 void buffer_put_hex(struct buffer *buffer, uint64_t value)
 {
-	put_digits(buffer, value, 16);
+	size_t size = (size_t)(67 - __builtin_clzll(value | 1)) / 4;
+	uint8_t *text = extend(buffer, size);
+
+	for (; text && size; value /= 16)
+		text[--size] = (uint8_t) "0123456789abcdef"[value % 16];
 }
 
 void buffer_printf(struct buffer *buffer, const char *text, ...)

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "perfetto/proto.h"
 
-/* proto_begin() left one byte for the length, which is enough for most messages. */
-void proto_end(struct buffer *out, size_t start)
+void proto_end_long(struct buffer *out, size_t start)
 {
 	size_t size = out->size - start, more = 0;
 

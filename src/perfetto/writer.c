@@ -259,7 +259,7 @@ static int finish(struct writer *base)
 	    threads_write(&writer->threads, !may_run_unseen) < 0 ||
 	    stack_cache_count(&writer->samples.stacks.cache) < 0 || report_all_added(writer) < 0)
 		return -1;
-	return packets_flush(&writer->packets);
+	return packets_finish(&writer->packets);
 }
 
 static void free_writer(struct writer *base)
@@ -273,7 +273,7 @@ static void free_writer(struct writer *base)
 	samples_free(&writer->samples);
 	threads_free(&writer->threads);
 	bundles_free(&writer->bundles);
-	buffer_free(&writer->packets.out);
+	packets_free(&writer->packets);
 	free(writer->plans);
 	free(base->added.items);
 	free(writer);

@@ -2,6 +2,9 @@
 /* The small encoders and decoders that all else rests on. */
 #include "unit.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "perfetto/proto.h"
 
 #define ODD "\xc3\xb6\t\033[2J\n\"\\\xc2\x9b\xed\xa0\x80\xe2"
@@ -83,12 +86,38 @@ TEST(a_message_gets_the_shortest_length_that_holds_it)
 	}
 }
 
+static void assert_printed_as_by_printf(uint64_t value)
+{
+	struct buffer text = { 0 };
+	char expected[64];
+
+	snprintf(expected, sizeof(expected), "%" PRId64 " %" PRIx64, (int64_t)value, value);
+	buffer_put_decimal(&text, (int64_t)value);
+	buffer_put_text(&text, " ");
+	buffer_put_hex(&text, value);
+	assert_text(&text, expected);
+}
+
+TEST(numbers_are_printed_as_printf_does)
+{
+	for (uint64_t four = 0; four < 10000; four++)
+		assert_printed_as_by_printf(four * 1000100010001);
+	for (uint64_t power = 1; power < UINT64_MAX / 10; power *= 10) {
+		assert_printed_as_by_printf(power);
+		assert_printed_as_by_printf(power - 1);
+		assert_printed_as_by_printf(-power);
+	}
+	assert_printed_as_by_printf(INT64_MAX);
+	assert_printed_as_by_printf((uint64_t)INT64_MIN);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_cursor_stays_overrun_once_it_is),
 		cmocka_unit_test(a_count_cannot_wrap_and_a_string_must_end),
 		cmocka_unit_test(numbers_do_not_overflow),
+		cmocka_unit_test(numbers_are_printed_as_printf_does),
 		cmocka_unit_test(odd_text_is_escaped_for_where_it_goes),
 		cmocka_unit_test(a_message_gets_the_shortest_length_that_holds_it),
 	};
