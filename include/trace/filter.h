@@ -39,8 +39,29 @@ enum filter_result {
 
 /* Sorts and joins the ranges that were pushed. */
 void id_list_seal(struct id_list *list);
-bool id_list_has(const struct id_list *list, uint32_t id);
+bool id_list_search(const struct id_list *list, uint32_t id);
 
+static inline bool id_list_has(const struct id_list *list, uint32_t id)
+{
+	return !list->ranges.count || id_list_search(list, id);
+}
+
+static inline bool filter_keeps_time(const struct filter *filter, uint64_t time)
+{
+	return !filter->by_time || (time >= filter->start && time <= filter->stop);
+}
+
+static inline bool filter_keeps_instant(const struct filter *filter, uint32_t cpu, uint64_t time)
+{
+	return id_list_has(&filter->cpus, cpu) && filter_keeps_time(filter, time);
+}
+
+static inline bool filter_picks_threads(const struct filter *filter)
+{
+	return filter->tids.ranges.count || filter->pids.ranges.count || filter->comm;
+}
+
+bool filter_keeps_type(const struct filter *filter, const struct event_type *type);
 bool filter_is_set(const struct filter *filter);
 void filter_free(struct filter *filter);
 
@@ -57,12 +78,10 @@ MUST_CHECK int selection_init(struct context *ctx, struct selection *selection,
 			      const struct filter *filter, const struct trace *trace);
 enum filter_result selection_test(const struct selection *selection, const struct event *event);
 bool selection_keeps_thread(const struct selection *selection, int32_t tid, uint64_t time);
-bool filter_keeps_time(const struct filter *filter, uint64_t time);
 /* NULL unless that tracepoint was recorded and is kept. */
 const struct event_type *selection_find(const struct selection *selection, const char *system,
 					const char *name);
-/* Whether some threads, or some CPUs, will be missing from what a writer is given. */
-bool filter_picks_threads(const struct filter *filter);
+/* Whether some CPUs will be missing from what a writer is given. */
 bool selection_lacks_cpus(const struct selection *selection);
 void selection_free(struct selection *selection);
 

@@ -37,15 +37,10 @@ static int against_range(const void *key, const void *item)
 	return (id > range->last) - (id < range->first);
 }
 
-bool id_list_has(const struct id_list *list, uint32_t id)
+bool id_list_search(const struct id_list *list, uint32_t id)
 {
-	return !list->ranges.count || bsearch(&id, list->ranges.items, list->ranges.count,
-					      sizeof(struct id_range), against_range);
-}
-
-bool filter_picks_threads(const struct filter *filter)
-{
-	return filter->tids.ranges.count || filter->pids.ranges.count || filter->comm;
+	return bsearch(&id, list->ranges.items, list->ranges.count, sizeof(struct id_range),
+		       against_range);
 }
 
 bool filter_is_set(const struct filter *filter)
@@ -54,17 +49,28 @@ bool filter_is_set(const struct filter *filter)
 	       filter_picks_threads(filter);
 }
 
-bool filter_keeps_time(const struct filter *filter, uint64_t time)
-{
-	return !filter->by_time || (time >= filter->start && time <= filter->stop);
-}
-
 static bool matches(const char *glob, const struct event_type *type)
 {
 	char full[2 * FORMAT_NAME_MOST + 2];
 
 	snprintf(full, sizeof(full), "%s:%s", type->system, type->name);
 	return fnmatch(glob, full, 0) == 0 || fnmatch(glob, type->name, 0) == 0;
+}
+
+/* A pattern that excludes wins over any that keeps. With none that keeps, all else is kept. */
+bool filter_keeps_type(const struct filter *filter, const struct event_type *type)
+{
+	bool is_picked = false, picks = false;
+
+	for (size_t i = 0; i < filter->patterns.count; i++) {
+		const char *pattern = filter->patterns.items[i];
+
+		if (pattern[0] == '!' && matches(pattern + 1, type))
+			return false;
+		picks |= pattern[0] != '!';
+		is_picked |= pattern[0] != '!' && matches(pattern, type);
+	}
+	return is_picked || !picks;
 }
 
 static int fail_no_match(struct context *ctx, const char *pattern, const struct event_types *types)
@@ -84,22 +90,15 @@ static int fail_no_match(struct context *ctx, const char *pattern, const struct 
 	return -1;
 }
 
-static int apply_patterns(struct context *ctx, struct selection *selection, bool excluding)
+static int check_patterns(struct context *ctx, const struct filter *filter,
+			  const struct event_types *types)
 {
-	const struct event_types *types = &selection->trace->types;
-
-	for (size_t i = 0; i < selection->filter->patterns.count; i++) {
-		const char *pattern = selection->filter->patterns.items[i];
+	for (size_t i = 0; i < filter->patterns.count; i++) {
+		const char *pattern = filter->patterns.items[i];
 		bool matched = false;
 
-		if ((pattern[0] == '!') != excluding)
-			continue;
-		for (size_t k = 0; k < types->all.count; k++) {
-			if (matches(pattern + excluding, types->all.items[k])) {
-				selection->keeps_type[k] = !excluding;
-				matched = true;
-			}
-		}
+		for (size_t k = 0; !matched && k < types->all.count; k++)
+			matched = matches(pattern + (pattern[0] == '!'), types->all.items[k]);
 		if (!matched)
 			return fail_no_match(ctx, pattern, types);
 	}
@@ -137,20 +136,13 @@ static int select_threads(struct context *ctx, struct selection *selection)
 int selection_init(struct context *ctx, struct selection *selection, const struct filter *filter,
 		   const struct trace *trace)
 {
-	bool all = true;
-
 	*selection = (struct selection){ .filter = filter, .trace = trace };
 	selection->keeps_type = allocate(ctx, trace->types.all.count, sizeof(bool));
-	if (!selection->keeps_type)
+	if (!selection->keeps_type || check_patterns(ctx, filter, &trace->types) < 0)
 		return -1;
-	for (size_t i = 0; i < filter->patterns.count; i++)
-		all &= filter->patterns.items[i][0] == '!';
 	for (size_t i = 0; i < trace->types.all.count; i++)
-		selection->keeps_type[i] = all;
-	if ((filter->pids.ranges.count || filter->comm) && select_threads(ctx, selection) < 0)
-		return -1;
-	return apply_patterns(ctx, selection, false) < 0 ? -1
-							 : apply_patterns(ctx, selection, true);
+		selection->keeps_type[i] = filter_keeps_type(filter, trace->types.all.items[i]);
+	return filter->pids.ranges.count || filter->comm ? select_threads(ctx, selection) : 0;
 }
 
 bool selection_keeps_thread(const struct selection *selection, int32_t tid, uint64_t time)
@@ -187,7 +179,9 @@ enum filter_result selection_test(const struct selection *selection, const struc
 		return FILTERED_BY_CPU;
 	if (!filter_keeps_time(filter, event->time))
 		return FILTERED_BY_TIME;
-	return concerns_kept_thread(selection, event) ? FILTER_KEEPS : FILTERED_BY_TID;
+	return !filter_picks_threads(filter) || concerns_kept_thread(selection, event)
+		       ? FILTER_KEEPS
+		       : FILTERED_BY_TID;
 }
 
 const struct event_type *selection_find(const struct selection *selection, const char *system,

@@ -69,13 +69,6 @@ int pipeline_any_event(struct pipeline *pipeline, const struct event *event)
 	return pipeline_hand_over(pipeline, &shifted, event->time);
 }
 
-static bool keeps_instant(const struct pipeline *pipeline, uint32_t cpu, uint64_t time)
-{
-	const struct filter *filter = pipeline->setup->selection->filter;
-
-	return id_list_has(&filter->cpus, cpu) && filter_keeps_time(filter, time);
-}
-
 /* A switch is kept for either of its threads, and one that the filters drop becomes unknown. */
 static bool keeps_switch(const struct pipeline *pipeline, struct context_switch *change)
 {
@@ -89,7 +82,7 @@ static bool keeps_switch(const struct pipeline *pipeline, struct context_switch 
 		change->next_tid = UNKNOWN_THREAD;
 	return (change->prev_tid != UNKNOWN_THREAD || change->next_tid != UNKNOWN_THREAD) &&
 	       selection->keeps_type[selection->trace->added_switches->index] &&
-	       keeps_instant(pipeline, change->cpu, change->time);
+	       filter_keeps_instant(selection->filter, change->cpu, change->time);
 }
 
 int pipeline_switch(struct pipeline *pipeline, struct context_switch change)
@@ -116,7 +109,8 @@ int pipeline_gap(struct pipeline *pipeline, struct gap gap)
 
 	/* Another run may have had events on the CPU since the thread was last seen. */
 	gap.time = MAX(gap.time, MAX(cpu->last_time, cpu->last_switch));
-	if (!cpu->shows_thread || !keeps_instant(pipeline, gap.cpu, gap.time))
+	if (!cpu->shows_thread ||
+	    !filter_keeps_instant(pipeline->setup->selection->filter, gap.cpu, gap.time))
 		return 0;
 	cpu->last_switch = gap.time;
 	cpu->shows_thread = cpu->takes_short_way = false;
