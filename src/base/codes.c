@@ -62,6 +62,7 @@ static const char *const warning_names[WARNING_CODE_COUNT] = {
 	[WARNING_LANES] = "lanes",
 	[WARNING_COUNTERS_LEFT_OUT] = "counters-left-out",
 	[WARNING_NOT_CONVERTED] = "not-converted",
+	[WARNING_STAND_IN_IDS] = "stand-in-ids",
 };
 
 const char *error_code_name(enum error_code code)

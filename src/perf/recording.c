@@ -154,7 +154,7 @@ int recording_survey(struct recording *recording)
 		return -1;
 	origin = recording_origin(recording);
 	dsos_set_origin(recording->source.symbols->dsos, &origin);
-	warn_of_missing(&recording->source, &recording->found);
+	warn_of_recording_flaws(&recording->source, &recording->found);
 	warn_of_left_out(&recording->source, &recording->found);
 	return 0;
 }

@@ -169,3 +169,16 @@ record_two_processes() {
 	refuses no-events --time 1,8 --comm nobody in.data
 	says --comm 'client 20/20' 'server 10/10'
 }
+
+@test "--pid keeps threads that only their samples or switch records tell of" {
+	TICK=switches record <<-EOF
+		event clock type=1 config=0 without=raw
+		sample tick time=1.0 pid=100 tid=101
+		sample clock time=2.0 pid=100 tid=102
+		switch time=3.0 pid=100 tid=103
+		switch time=3.1 pid=100 tid=103 out
+		sample tick time=4.0 pid=200 tid=201
+	EOF
+	converts --samples --pid 100 in.data
+	equal "$(report | sed -nE 's/^<\.\.\.>-([0-9]+) .*/\1/p' | uniq | xargs)" '101 102 103'
+}

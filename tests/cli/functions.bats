@@ -41,7 +41,7 @@ record_convoy() {
 
 @test "call paths are the source's, with lld, a debug file and on arm64" {
 	for name in x86_64-6.1/{fp,lld,stripped} arm64-6.12/fp; do
-		converts_program $name --stack-rows
+		converts_program "$name" --stack-rows
 		holds <(user_rows) " <- ${SLEEPER#nap <- } <- libc.so.6\+0x"
 	done
 }

@@ -33,11 +33,11 @@ MUST_CHECK int callchains_finish(struct context *ctx, struct callchains *chains)
 
 /*
  * Sets the stacks of `detail`, which are valid until the next call. It has its address space, but a
- * deferred stack is taken later and changes that.
+ * deferred stack is taken later and changes that. The process's maps are kept under `maps_id`.
  */
 MUST_CHECK int callchains_resolve(struct context *ctx, struct callchains *chains,
 				  const struct sample *sample, const struct sample_extras *extras,
-				  bool big_endian, struct event_detail *detail);
+				  uint32_t maps_id, bool big_endian, struct event_detail *detail);
 void callchains_free(struct callchains *chains);
 
 #endif

@@ -87,6 +87,29 @@ static inline int32_t sample_tid(const struct sample *sample, bool big_endian)
 	return offset ? (int32_t)load32(sample->used.data + offset + 4, big_endian) : -1;
 }
 
+/* The process of a sample that has a thread id, also in perf's namespace. */
+static inline int32_t sample_pid(const struct sample *sample, bool big_endian)
+{
+	return (int32_t)load32(sample->used.data + sample->attr->sample.tid, big_endian);
+}
+
+struct perf_ids {
+	int32_t pid;
+	int32_t tid;
+};
+
+/* Both are -1 if the sample has none. An off-CPU sample is not the current thread's. */
+static inline struct perf_ids sample_perf_ids(const struct sample *sample,
+					      const struct sample_extras *extras, bool big_endian)
+{
+	if (extras->off_cpu.size)
+		return (struct perf_ids){ (int32_t)load32(extras->off_cpu.data, big_endian),
+					  (int32_t)load32(extras->off_cpu.data + 4, big_endian) };
+	if (!sample->attr->sample.tid)
+		return (struct perf_ids){ -1, -1 };
+	return (struct perf_ids){ sample_pid(sample, big_endian), sample_tid(sample, big_endian) };
+}
+
 /* The kernel's own id, which only a tracepoint's payload has. */
 static inline int32_t sample_payload_tid(const struct sample *sample, bool big_endian)
 {
@@ -112,9 +135,10 @@ static inline uint64_t sample_digest(uint64_t digest, const struct sample *sampl
 }
 
 struct trailer {
-	uint64_t time;               /* 0 if unknown */
-	uint32_t cpu;                /* NO_INDEX if unknown */
-	int32_t tid;                 /* -1 if unknown */
+	uint64_t time;    /* 0 if unknown */
+	uint32_t cpu;     /* NO_INDEX if unknown */
+	int32_t perf_pid; /* these two are -1 if unknown */
+	int32_t perf_tid;
 	const struct sample_id *sid; /* NULL if unknown */
 };
 

@@ -14,15 +14,16 @@ enum switch_kind {
 	SWITCH_EXIT,
 };
 
-/* Ids are perf's. It has no padding, since it may go to a scratch file. */
+/* It has no padding, since it may go to a scratch file. */
 struct switch_record {
 	uint64_t time;
 	uint32_t cpu; /* NO_CPU if it has none */
 	enum switch_kind kind;
-	int32_t tid;
-	int32_t other_tid;    /* the thread that is switched to or from */
-	uint32_t is_cpu_wide; /* all threads are recorded, and `other_tid` is known */
-	uint32_t backward;    /* its buffer was written backwards */
+	int32_t perf_pid;
+	int32_t perf_tid;
+	int32_t other_perf_tid; /* the thread that is switched to or from */
+	uint16_t is_cpu_wide;   /* all threads are recorded, and `other_perf_tid` is known */
+	uint16_t backward;      /* its buffer was written backwards */
 };
 
 /* Returns 1 for a record that tells of a switch, 0 for any other, or -1. */

@@ -11,6 +11,7 @@
 #include "perf/records/tasks.h"
 #include "trace/pipeline.h"
 
+/* Ids are the kernel's. */
 struct shown_thread {
 	int32_t tid;
 	int32_t last_left; /* the thread whose switch away has been told, until the next comes in */
@@ -18,21 +19,20 @@ struct shown_thread {
 	bool is_followed;  /* a record will tell when it leaves */
 };
 
-/* Set the first four members, and call switches_init(). */
+/* Set the first two members, and call switches_init(). */
 struct switches {
 	struct pipeline *pipeline;
 	const struct tasks *tasks;
-	const struct table *followed; /* has a key for each of perf's ids that has switch records */
-	bool zero_is_idle;            /* and not any thread outside perf's PID namespace */
 	struct shown_thread *cpus;
 };
 
 MUST_CHECK int switches_init(struct context *ctx, struct switches *switches, uint32_t cpu_count);
 /* Each CPU's calls come in time order. This one comes before the event is handed over. */
-MUST_CHECK int switches_see_event(struct switches *switches, const struct event *event,
-				  int32_t perf_tid, bool big_endian);
+MUST_CHECK int switches_see_event(struct switches *switches, uint16_t run,
+				  const struct event *event, int32_t perf_tid, bool big_endian);
 /* `record` has its CPU, or its lane. */
-MUST_CHECK int switches_see_record(struct switches *switches, const struct switch_record *record);
+MUST_CHECK int switches_see_record(struct switches *switches, uint16_t run,
+				   const struct switch_record *record);
 /* Ends the bar of the CPU's thread where it was last seen, since records may be missing. */
 MUST_CHECK int switches_lose_track(struct switches *switches, uint32_t cpu, uint64_t time);
 /* Ends the bars that no record was going to end. */

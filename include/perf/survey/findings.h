@@ -36,8 +36,6 @@ struct findings {
 	struct callchains callchains;
 	struct lost_events loss;
 	struct lanes lanes;
-	struct table followed; /* has a key for each of perf's ids that has switch records */
-	bool saw_kernel_threads;
 
 	uint64_t samples[SKIP_COUNT]; /* by the reason to skip them */
 	uint64_t callchains_left_out;

@@ -7,15 +7,18 @@
 #define PERF_SURVEY_PAYLOAD_THREADS_H
 
 #include "perf/records/sample.h"
+#include "perf/records/tasks.h"
 
 #define COMM_SIZE 16
-#define PID_LIMIT (1U << 22)
 
 struct payload_thread {
-	int32_t tid;
-	int32_t perf_tid;    /* 0 until a sample pairs it */
-	uint64_t first_time; /* of the samples that paired it */
+	int32_t tid; /* the kernel's */
+	/* These four are of the samples that paired it in the run that is being read. */
+	int32_t perf_tid; /* 0 if there are none */
+	uint64_t first_time;
 	uint64_t last_time;
+	int32_t perf_pid;
+	uint32_t task; /* the last to have events under this id, or NO_INDEX; for threads_build() */
 	uint64_t name_time;
 	char name[COMM_SIZE]; /* the latest in a scheduler event; need not end in NUL */
 };
@@ -80,7 +83,10 @@ static HOT_INLINE int payload_threads_note(struct context *ctx,
 			seen->first_time = sample->time;
 		if (sample->time >= seen->last_time) {
 			seen->last_time = sample->time;
-			seen->perf_tid = perf_tid;
+			if (unlikely(seen->perf_tid != perf_tid)) {
+				seen->perf_tid = perf_tid;
+				seen->perf_pid = sample_pid(sample, big_endian);
+			}
 		}
 	} else if (perf_tid == 0 && tid > 0) {
 		seen_threads->saw_outsider = true;
@@ -98,8 +104,9 @@ static HOT_INLINE int payload_threads_note(struct context *ctx,
 	return 0;
 }
 
-/* Whether perf's ids differ from the kernel's. */
-bool payload_threads_show_namespace(const struct payload_threads *seen_threads);
+/* Hands the run's pairs of ids to `tasks`, and tells it whether perf's differ from the kernel's. */
+MUST_CHECK int payload_threads_end_run(struct context *ctx, struct payload_threads *seen_threads,
+				       struct tasks *tasks);
 void payload_threads_free(struct payload_threads *seen_threads);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "perf/survey/findings.h"
 
-void warn_of_missing(const struct source *source, const struct findings *found);
+void warn_of_recording_flaws(const struct source *source, const struct findings *found);
 void warn_of_left_out(const struct source *source, const struct findings *found);
 
 #endif

@@ -168,7 +168,7 @@ static int use_registers(struct callchains *chains, const struct sample *sample,
 }
 
 int callchains_resolve(struct context *ctx, struct callchains *chains, const struct sample *sample,
-		       const struct sample_extras *extras, bool big_endian,
+		       const struct sample_extras *extras, uint32_t maps_id, bool big_endian,
 		       struct event_detail *detail)
 {
 	struct split split = { 0 };
@@ -183,7 +183,7 @@ int callchains_resolve(struct context *ctx, struct callchains *chains, const str
 			     &split);
 	if (split.is_deferred &&
 	    (join_deferred(ctx, chains, big_endian, &split) < 0 ||
-	     maps_view(chains->maps, detail->space.process, MAX(sample->time, split.deferred_time),
+	     maps_view(chains->maps, maps_id, MAX(sample->time, split.deferred_time),
 		       &detail->space.view) < 0))
 		return -1;
 	detail->kernel = (struct stack){ chains->kernel, split.kernel_depth, NULL };

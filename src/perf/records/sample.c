@@ -179,7 +179,7 @@ int sample_decode(struct context *ctx, const struct attrs *attrs, struct span by
  * res; u64 identifier. */
 struct trailer trailer_decode(const struct attrs *attrs, struct cursor body)
 {
-	struct trailer trailer = { .cpu = NO_INDEX, .tid = -1 };
+	struct trailer trailer = { .cpu = NO_INDEX, .perf_pid = -1, .perf_tid = -1 };
 	struct trailer_layout layout = attrs->all.items[0].trailer;
 	const uint8_t *end = body.rest.data + body.rest.size;
 
@@ -192,8 +192,10 @@ struct trailer trailer_decode(const struct attrs *attrs, struct cursor body)
 		layout = attrs->all.items[trailer.sid->attr].trailer;
 	if (layout.size > body.rest.size)
 		return trailer;
-	if (layout.tid)
-		trailer.tid = (int32_t)load32(end - layout.tid + 4, body.big_endian);
+	if (layout.tid) {
+		trailer.perf_pid = (int32_t)load32(end - layout.tid, body.big_endian);
+		trailer.perf_tid = (int32_t)load32(end - layout.tid + 4, body.big_endian);
+	}
 	if (layout.time)
 		trailer.time = load64(end - layout.time, body.big_endian);
 	if (layout.cpu)

@@ -18,7 +18,7 @@ static bool take_fields(const struct record *record, struct cursor *body,
 	switch (record->type) {
 	case RECORD_SWITCH_CPU_WIDE:
 		cursor_u32(body); /* next_prev_pid */
-		decoded->other_tid = (int32_t)cursor_u32(body);
+		decoded->other_perf_tid = (int32_t)cursor_u32(body);
 		decoded->is_cpu_wide = true;
 		decoded->kind = direction_of(record->misc);
 		return true;
@@ -55,7 +55,8 @@ int switch_decode(struct context *ctx, const struct attrs *attrs, const struct r
 		return 0;
 	decoded->time = trailer.time;
 	decoded->cpu = trailer.cpu == NO_INDEX ? NO_CPU : trailer.cpu;
-	decoded->tid = trailer.tid;
+	decoded->perf_pid = trailer.perf_pid;
+	decoded->perf_tid = trailer.perf_tid;
 	decoded->backward = attrs->all.items[trailer.sid ? trailer.sid->attr : 0].backward;
 	return 1;
 }

@@ -7,6 +7,10 @@
 #include "perf/records/sample.h"
 
 #define NOTES_BUDGET MIB(4)
+/* As many as tasks_scoped_id() has bits for. */
+#define MOST_NAMESPACES (UINT32_MAX / PID_LIMIT)
+/* The second task that a kernel starts has this id, and so has none in a PID namespace. */
+#define KTHREADD_ID 2
 
 enum note_kind {
 	NOTE_NAME,
@@ -19,10 +23,11 @@ struct note {
 	enum note_kind kind;
 	bool fresh_memory; /* an exec, or a process whose maps follow in full */
 	bool was_found;    /* perf is only describing a task that it found running */
-	uint32_t process;
-	uint32_t tid;
-	uint32_t parent_process;
-	uint32_t parent_tid;
+	uint16_t run;
+	uint32_t perf_pid;
+	uint32_t perf_tid;
+	uint32_t parent_perf_pid;
+	uint32_t parent_perf_tid;
 	uint32_t name; /* or a map's DSO */
 	/* Only a NOTE_MAP is stored with these. */
 	uint64_t start;
@@ -30,13 +35,81 @@ struct note {
 	uint64_t file_offset;
 };
 
-static int keep_note(struct context *ctx, struct tasks *tasks, uint64_t time,
-		     const struct note *note)
+int tasks_begin_run(struct context *ctx, struct tasks *tasks, uint16_t run, uint64_t start)
+{
+	while (tasks->runs.count <= run)
+		if (array_push(ctx, &tasks->runs, (struct task_run){ 0 }) < 0)
+			return -1;
+	/* The tasks of the run before may have exited after its last event. */
+	if (run && tasks->last_note_time < start)
+		tasks->found_at = MAX(tasks->found_at, tasks->last_note_time + 1);
+	tasks->runs.items[run].begins_at = tasks->found_at;
+	tasks->run = run;
+	return 0;
+}
+
+int tasks_enter_namespace(struct context *ctx, struct tasks *tasks)
+{
+	if (tasks->namespace_count == MOST_NAMESPACES)
+		return fail_limit_with(ctx, "runs in containers", MOST_NAMESPACES,
+				       "convert them in several batches");
+	tasks->runs.items[tasks->run].pid_namespace = ++tasks->namespace_count;
+	return 0;
+}
+
+static uint64_t sighting_key(uint16_t run, int32_t perf_tid)
+{
+	return (uint64_t)run << 32 | (uint32_t)perf_tid;
+}
+
+int tasks_sight(struct context *ctx, struct tasks *tasks, int32_t perf_pid, int32_t perf_tid,
+		uint64_t time, bool is_switch)
+{
+	uint64_t key = sighting_key(tasks->run, perf_tid);
+	size_t index = table_get(&tasks->sighting_index, key);
+	struct sighting *sighting;
+
+	if (perf_tid <= 0)
+		return 0;
+	if (index == NO_INDEX) {
+		struct sighting first = { .first_time = UINT64_MAX,
+					  .perf_tid = perf_tid,
+					  .run = tasks->run };
+
+		index = tasks->sightings.count;
+		if (tasks->sighting_index.count == LIMIT_THREADS)
+			return fail_limit(ctx, "threads", LIMIT_THREADS);
+		if (array_push(ctx, &tasks->sightings, first) < 0 ||
+		    table_set(ctx, &tasks->sighting_index, key, index) < 0)
+			return -1;
+	}
+	sighting = &tasks->sightings.items[index];
+	if (time < sighting->first_time) {
+		sighting->first_time = time;
+		sighting->perf_pid = perf_pid;
+	}
+	sighting->last_time = MAX(sighting->last_time, time);
+	sighting->has_switches |= is_switch;
+	return 0;
+}
+
+const struct sighting *tasks_followed(const struct tasks *tasks, uint16_t run, int32_t perf_tid)
+{
+	uint32_t index = table_get(&tasks->sighting_index, sighting_key(run, perf_tid));
+
+	return index != NO_INDEX && tasks->sightings.items[index].has_switches
+		       ? &tasks->sightings.items[index]
+		       : NULL;
+}
+
+static int keep_note(struct context *ctx, struct tasks *tasks, uint64_t time, struct note *note)
 {
 	struct span bytes = { (const uint8_t *)note, note->kind == NOTE_MAP
 							     ? sizeof(*note)
 							     : offsetof(struct note, start) };
 
+	note->run = tasks->run;
+	tasks->last_note_time = MAX(tasks->last_note_time, time);
 	tasks->notes.budget = NOTES_BUDGET;
 	return sorter_add(ctx, &tasks->notes,
 			  (struct sort_key){ .key = time ? time : tasks->found_at }, bytes);
@@ -57,20 +130,20 @@ int tasks_read(struct context *ctx, struct tasks *tasks, struct trace *trace,
 	if (record->type == RECORD_COMM)
 		note.kind = NOTE_NAME;
 	note.fresh_memory = record->misc & MISC_EXEC;
-	note.process = cursor_u32(&body);
+	note.perf_pid = cursor_u32(&body);
 	if (note.kind == NOTE_NAME) {
-		note.tid = cursor_u32(&body);
+		note.perf_tid = cursor_u32(&body);
 		name = span_of(cursor_string(&body));
 	} else {
-		note.parent_process = cursor_u32(&body);
-		note.tid = cursor_u32(&body);
-		note.parent_tid = cursor_u32(&body);
+		note.parent_perf_pid = cursor_u32(&body);
+		note.perf_tid = cursor_u32(&body);
+		note.parent_perf_tid = cursor_u32(&body);
 		time = cursor_u64(&body);
 	}
 	if (body.overrun)
 		return fail(ctx, ERROR_DAMAGED, "a task's record is shorter than its fields");
 	trailer = trailer_decode(attrs, body);
-	if ((int32_t)note.tid <= 0 || misc_is_guest(record->misc) ||
+	if ((int32_t)note.perf_tid <= 0 || misc_is_guest(record->misc) ||
 	    (note.kind == NOTE_NAME && trailer.sid && trailer.sid->guest))
 		return 0;
 	text_skip_blanks(&name);
@@ -78,6 +151,9 @@ int tasks_read(struct context *ctx, struct tasks *tasks, struct trace *trace,
 		return -1;
 	if (note.kind == NOTE_NAME)
 		time = trailer.time;
+	if (note.perf_tid == KTHREADD_ID &&
+	    strcmp(names_get(&trace->names, note.name), "kthreadd") == 0)
+		tasks->runs.items[tasks->run].saw_kernel_threads = true;
 	note.was_found = !time;
 	return keep_note(ctx, tasks, time, &note);
 }
@@ -90,7 +166,7 @@ int tasks_note_map(struct context *ctx, struct tasks *tasks, struct dsos *dsos,
 
 	memset(&note, 0, sizeof(note));
 	note.kind = NOTE_MAP;
-	note.process = map->pid;
+	note.perf_pid = map->pid;
 	note.start = map->start;
 	note.end = map->end;
 	/* For memory that is no file, the kernel gives the address again as the offset. */
@@ -106,19 +182,50 @@ static int add_task(struct context *ctx, struct tasks *tasks, struct task task)
 		return fail_limit(ctx, "threads", LIMIT_THREADS);
 	if (array_push(ctx, &tasks->all, task) < 0)
 		return -1;
-	return timeline_add(ctx, &tasks->by_perf_tid, task.perf_tid, task.born,
+	return timeline_add(ctx, &tasks->by_perf_tid,
+			    tasks_scoped_id(tasks, task.run, task.perf_tid), task.born,
 			    tasks->all.count - 1);
 }
 
-/* The task that now has this id; one is made up if it was there before the records begin. */
-static int current_task(struct context *ctx, struct tasks *tasks, uint32_t tid, uint32_t *index)
+static uint32_t latest_task(const struct tasks *tasks, uint16_t run, uint32_t perf_tid)
 {
-	struct task task = { .perf_tid = tid, .leader = NO_INDEX, .parent = NO_INDEX };
+	return timeline_latest(&tasks->by_perf_tid, tasks_scoped_id(tasks, run, perf_tid));
+}
 
-	*index = timeline_latest(&tasks->by_perf_tid, tid);
-	if (*index != NO_INDEX || (int32_t)tid <= 0)
+/* A task that exited before a run began is not the one that the run means by its id. */
+static uint32_t living_task(const struct tasks *tasks, uint16_t run, uint32_t perf_tid)
+{
+	uint32_t index = latest_task(tasks, run, perf_tid);
+	const struct task *task;
+
+	if (index == NO_INDEX)
+		return NO_INDEX;
+	task = &tasks->all.items[index];
+	return task->exited && task->exit_run != run &&
+			       task->exited < tasks->runs.items[run].begins_at
+		       ? NO_INDEX
+		       : index;
+}
+
+/* A task whose birth was not recorded must still come after the last holder of its id. */
+static uint64_t unseen_birth(const struct tasks *tasks, uint16_t run, uint32_t perf_tid)
+{
+	return latest_task(tasks, run, perf_tid) == NO_INDEX ? 0 : tasks->runs.items[run].begins_at;
+}
+
+/* The task that now has this id; one is made up if it was there before the records begin. */
+static int current_task(struct context *ctx, struct tasks *tasks, uint16_t run, uint32_t perf_tid,
+			uint32_t *index)
+{
+	struct task task = {
+		.perf_tid = perf_tid, .leader = NO_INDEX, .parent = NO_INDEX, .run = run
+	};
+
+	*index = living_task(tasks, run, perf_tid);
+	if (*index != NO_INDEX || (int32_t)perf_tid <= 0)
 		return 0;
 	*index = (uint32_t)tasks->all.count;
+	task.born = unseen_birth(tasks, run, perf_tid);
 	return add_task(ctx, tasks, task);
 }
 
@@ -128,8 +235,8 @@ static int play_name(struct context *ctx, struct tasks *tasks, const struct note
 	uint32_t index, leader;
 	struct task *task;
 
-	if (current_task(ctx, tasks, note->process, &leader) < 0 ||
-	    current_task(ctx, tasks, note->tid, &index) < 0)
+	if (current_task(ctx, tasks, note->run, note->perf_pid, &leader) < 0 ||
+	    current_task(ctx, tasks, note->run, note->perf_tid, &index) < 0)
 		return -1;
 	task = &tasks->all.items[index];
 	task->leader = leader;
@@ -150,25 +257,29 @@ static int play_name(struct context *ctx, struct tasks *tasks, const struct note
 static int play_fork(struct context *ctx, struct tasks *tasks, const struct note *note,
 		     uint64_t time)
 {
-	struct task task = { .born = note->was_found ? 0 : time,
-			     .perf_tid = note->tid,
+	struct task task = { .born = note->was_found
+					     ? unseen_birth(tasks, note->run, note->perf_tid)
+					     : time,
+			     .run = note->run,
+			     .perf_tid = note->perf_tid,
 			     .parent = NO_INDEX };
-	uint32_t forker = timeline_latest(&tasks->by_perf_tid, note->parent_tid);
-	uint32_t known = timeline_latest(&tasks->by_perf_tid, note->tid);
+	uint32_t forker = living_task(tasks, note->run, note->parent_perf_tid);
+	uint32_t known = living_task(tasks, note->run, note->perf_tid);
 
-	if (note->tid != note->process) {
-		if (current_task(ctx, tasks, note->process, &task.leader) < 0)
+	if (note->perf_tid != note->perf_pid) {
+		if (current_task(ctx, tasks, note->run, note->perf_pid, &task.leader) < 0)
 			return -1;
-	} else if (current_task(ctx, tasks, note->parent_process, &task.parent) < 0) {
+	} else if (current_task(ctx, tasks, note->run, note->parent_perf_pid, &task.parent) < 0) {
 		return -1;
 	}
 	/* A task that perf found may have been mentioned already. */
 	if (note->was_found && known != NO_INDEX) {
 		tasks->all.items[known].parent = task.parent;
-		tasks->all.items[known].leader = note->tid == note->process ? known : task.leader;
+		tasks->all.items[known].leader =
+			note->perf_tid == note->perf_pid ? known : task.leader;
 		return 0;
 	}
-	if (note->tid == note->process)
+	if (note->perf_tid == note->perf_pid)
 		task.leader = (uint32_t)tasks->all.count;
 	if (forker != NO_INDEX) {
 		task.name = tasks->all.items[forker].name;
@@ -179,25 +290,61 @@ static int play_fork(struct context *ctx, struct tasks *tasks, const struct note
 
 static void play_exit(struct tasks *tasks, const struct note *note, uint64_t time)
 {
-	uint32_t index = timeline_latest(&tasks->by_perf_tid, note->tid);
+	uint32_t index = living_task(tasks, note->run, note->perf_tid);
 
-	if (index != NO_INDEX && !note->was_found)
-		tasks->all.items[index].exited = time;
+	if (index == NO_INDEX || note->was_found)
+		return;
+	tasks->all.items[index].exited = time;
+	tasks->all.items[index].exit_run = note->run;
 }
 
-static int play_memory(struct maps *maps, const struct note *note, uint64_t time)
+static int play_memory(const struct tasks *tasks, struct maps *maps, const struct note *note,
+		       uint64_t time)
 {
+	uint32_t process = tasks_scoped_id(tasks, note->run, note->perf_pid);
+	uint32_t parent = tasks_scoped_id(tasks, note->run, note->parent_perf_pid);
+
 	if (note->kind == NOTE_MAP)
-		return maps_add(maps, note->process,
+		return maps_add(maps, process,
 				&(struct map){ note->start, note->end, note->file_offset, time,
 					       note->name });
 	if (note->was_found || note->kind == NOTE_EXIT ||
-	    (note->kind == NOTE_FORK && note->tid != note->process))
+	    (note->kind == NOTE_FORK && note->perf_tid != note->perf_pid))
 		return 0;
 	if (note->fresh_memory)
-		return maps_exec(maps, note->process, time);
-	return note->kind == NOTE_FORK ? maps_fork(maps, note->process, note->parent_process, time)
-				       : 0;
+		return maps_exec(maps, process, time);
+	return note->kind == NOTE_FORK ? maps_fork(maps, process, parent, time) : 0;
+}
+
+/*
+ * An overwritten buffer or a later part of a run may have no record of a thread but its events.
+ * These come after all notes, since a child's first sample can be older than its FORK.
+ */
+static int add_sighted_tasks(struct context *ctx, struct tasks *tasks)
+{
+	for (size_t i = 0; i < tasks->sightings.count; i++) {
+		const struct sighting *seen = &tasks->sightings.items[i];
+		uint32_t index;
+
+		if (current_task(ctx, tasks, seen->run, (uint32_t)seen->perf_tid, &index) < 0 ||
+		    (latest_task(tasks, seen->run, (uint32_t)seen->perf_pid) == NO_INDEX &&
+		     current_task(ctx, tasks, seen->run, (uint32_t)seen->perf_pid, &index) < 0))
+			return -1;
+	}
+	return 0;
+}
+
+static void find_sighted_leaders(struct tasks *tasks)
+{
+	for (size_t i = 0; i < tasks->sightings.count; i++) {
+		const struct sighting *seen = &tasks->sightings.items[i];
+		struct task *task = tasks_at(tasks, seen->run, seen->perf_tid, seen->first_time);
+		const struct task *leader =
+			tasks_at(tasks, seen->run, seen->perf_pid, seen->first_time);
+
+		if (task && leader && task->leader == NO_INDEX)
+			task->leader = (uint32_t)(leader - tasks->all.items);
+	}
 }
 
 int tasks_play(struct context *ctx, struct tasks *tasks, struct maps *maps)
@@ -218,44 +365,51 @@ int tasks_play(struct context *ctx, struct tasks *tasks, struct maps *maps)
 		else if (note.kind == NOTE_EXIT)
 			play_exit(tasks, &note, reader.key.key);
 		if (status == 0 && maps)
-			status = play_memory(maps, &note, reader.key.key);
+			status = play_memory(tasks, maps, &note, reader.key.key);
 		if (status == 0)
 			status = run_reader_advance(ctx, &reader);
 	}
 	run_reader_free(&reader);
 	sorter_free(&tasks->notes);
+	if (status == 0)
+		status = add_sighted_tasks(ctx, tasks);
 	timeline_seal(&tasks->by_perf_tid);
+	find_sighted_leaders(tasks);
 	if (maps)
 		maps_seal(maps);
 	return status;
 }
 
-struct task *tasks_at(const struct tasks *tasks, int32_t perf_tid, uint64_t time)
+struct task *tasks_at(const struct tasks *tasks, uint16_t run, int32_t perf_tid, uint64_t time)
 {
-	uint32_t latest = timeline_latest(&tasks->by_perf_tid, (uint32_t)perf_tid), then;
+	uint32_t id = tasks_scoped_id(tasks, run, (uint32_t)perf_tid);
+	uint32_t latest = timeline_latest(&tasks->by_perf_tid, id), then;
 
 	if (latest == NO_INDEX)
 		return NULL;
 	if (tasks->all.items[latest].born <= time)
 		return &tasks->all.items[latest];
-	then = timeline_at(&tasks->by_perf_tid, (uint32_t)perf_tid, time);
+	then = timeline_at(&tasks->by_perf_tid, id, time);
 	/* Clocks of two CPUs can put a child's first sample just before its FORK. */
 	return &tasks->all.items[then == NO_INDEX ? latest : then];
 }
 
-int32_t tasks_kernel_tid(const struct tasks *tasks, int32_t perf_tid, uint64_t time)
+int32_t tasks_kernel_tid(const struct tasks *tasks, uint16_t run, int32_t perf_tid, uint64_t time)
 {
 	const struct task *task;
 
-	if (!tasks->in_namespace)
+	if (!tasks_in_namespace(tasks, run))
 		return perf_tid;
-	task = tasks_at(tasks, perf_tid, time);
+	task = tasks_at(tasks, run, perf_tid, time);
 	return task && task->tid ? task->tid : -1;
 }
 
 void tasks_free(struct tasks *tasks)
 {
 	sorter_free(&tasks->notes);
+	free(tasks->runs.items);
+	free(tasks->sightings.items);
+	table_free(&tasks->sighting_index);
 	free(tasks->all.items);
 	free(tasks->renames.items);
 	timeline_free(&tasks->by_perf_tid);

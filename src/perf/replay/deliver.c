@@ -8,9 +8,9 @@ int replay_fail_changed(const struct replay *replay)
 		    "the file changed while it was being read; convert it once perf has finished");
 }
 
-static int enter_lane(struct replay *replay, int32_t tid, uint64_t time, uint32_t *cpu)
+static int enter_lane(struct replay *replay, int32_t perf_tid, uint64_t time, uint32_t *cpu)
 {
-	*cpu = lanes_find(&replay->found->lanes, tid);
+	*cpu = lanes_find(&replay->found->lanes, perf_tid);
 	if (*cpu == NO_INDEX)
 		return replay_fail_changed(replay);
 	pipeline_loss(replay->pipeline, *cpu, time, replay->loss_without_cpu);
@@ -41,28 +41,19 @@ static void describe_sample(const struct sample *sample, const struct sample_ext
 				  attr->by_frequency ? 0 : attr->period, big_endian);
 }
 
-/* Where the sample has its u32 pid and tid, or NULL. An off-CPU sample is not the current thread's.
- */
-static const uint8_t *thread_ids(const struct sample *sample, const struct sample_extras *extras)
-{
-	if (extras->off_cpu.size)
-		return extras->off_cpu.data;
-	return sample->attr->sample.tid ? sample->used.data + sample->attr->sample.tid : NULL;
-}
-
-static int find_detail(struct replay *replay, const struct sample *sample,
+static int find_detail(struct replay *replay, uint16_t run, const struct sample *sample,
 		       const struct sample_extras *extras, struct event_detail *detail)
 {
 	const struct source *source = replay->source;
 	const struct trace *trace = source->trace;
-	const uint8_t *ids = thread_ids(sample, extras);
+	uint32_t perf_pid = (uint32_t)sample_perf_ids(sample, extras, trace->big_endian).pid;
+	uint32_t maps_id = tasks_scoped_id(&replay->found->tasks, run, perf_pid);
 
-	detail->space.process = ids ? load32(ids, trace->big_endian) : UINT32_MAX;
-	if (maps_view(source->symbols->maps, detail->space.process, sample->time,
-		      &detail->space.view) < 0)
+	detail->space.process = perf_pid;
+	if (maps_view(source->symbols->maps, maps_id, sample->time, &detail->space.view) < 0)
 		return -1;
 	if (source->options->stacks && (extras->callchain.size || extras->user_stack.size) &&
-	    callchains_resolve(replay->ctx, &replay->found->callchains, sample, extras,
+	    callchains_resolve(replay->ctx, &replay->found->callchains, sample, extras, maps_id,
 			       trace->big_endian, detail) < 0)
 		return -1;
 	if ((detail->kernel.depth && !trace->has_kernel_stacks) ||
@@ -88,8 +79,8 @@ int deliver_sample(struct replay *replay, uint16_t file, const struct sample *sa
 		   const struct sample_extras *extras)
 {
 	bool big_endian = replay->source->trace->big_endian;
-	const uint8_t *ids = thread_ids(sample, extras);
-	int32_t perf_tid = ids ? (int32_t)load32(ids + 4, big_endian) : -1;
+	int32_t perf_tid = sample_perf_ids(sample, extras, big_endian).tid;
+	uint16_t run = replay->found->files[file].run;
 	struct event event = { .time = sample->time,
 			       .type = sample->attr->event_type,
 			       .cpu = sample->cpu };
@@ -98,16 +89,16 @@ int deliver_sample(struct replay *replay, uint16_t file, const struct sample *sa
 	if (sample->payload.size)
 		event = tracepoint_event(sample, big_endian);
 	else
-		event.tid = tasks_kernel_tid(&replay->found->tasks, perf_tid, sample->time);
+		event.tid = tasks_kernel_tid(&replay->found->tasks, run, perf_tid, sample->time);
 	if (sample->cpu == NO_CPU &&
 	    enter_lane(replay, sample_lane_tid(sample, big_endian), sample->time, &event.cpu) < 0)
 		return -1;
 	if (replay->found->files[file].adds_switches && !extras->off_cpu.size &&
-	    switches_see_event(&replay->switches, &event, perf_tid, big_endian) < 0)
+	    switches_see_event(&replay->switches, run, &event, perf_tid, big_endian) < 0)
 		return -1;
 	if (has_detail(replay->source->options, sample, extras) &&
 	    pipeline_keeps(replay->pipeline, &event)) {
-		if (find_detail(replay, sample, extras, &detail) < 0)
+		if (find_detail(replay, run, sample, extras, &detail) < 0)
 			return -1;
 		event.detail = &detail;
 	}
@@ -120,11 +111,12 @@ int deliver_switch(struct replay *replay, uint16_t file, struct switch_record re
 
 	if (!own->adds_switches)
 		return 0;
-	if (record.cpu == NO_CPU && enter_lane(replay, record.tid, record.time, &record.cpu) < 0)
+	if (record.cpu == NO_CPU &&
+	    enter_lane(replay, record.perf_tid, record.time, &record.cpu) < 0)
 		return -1;
 	if (record.kind == SWITCH_EXIT)
 		record.is_cpu_wide = own->switches_are_cpu_wide;
-	return switches_see_record(&replay->switches, &record);
+	return switches_see_record(&replay->switches, own->run, &record);
 }
 
 /* A switch may be among the records that were lost, so no bar goes across the loss. */

@@ -191,8 +191,7 @@ int replay_records(const struct source *source, struct findings *found, struct p
 		.found = found,
 		.pipeline = pipeline,
 		.cpu_count = trace->cpu_count - trace->lane_count,
-		.switches = { pipeline, &found->tasks, &found->followed,
-			      found->saw_kernel_threads && !found->tasks.in_namespace, NULL },
+		.switches = { .pipeline = pipeline, .tasks = &found->tasks },
 	};
 	int status;
 

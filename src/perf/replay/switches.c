@@ -19,11 +19,14 @@ int switches_init(struct context *ctx, struct switches *switches, uint32_t cpu_c
 	return 0;
 }
 
-static int32_t kernel_tid(const struct switches *switches, int32_t perf_tid, uint64_t time)
+static int32_t kernel_tid(const struct tasks *tasks, uint16_t run, int32_t perf_tid, uint64_t time)
 {
-	int32_t tid = perf_tid > 0 ? tasks_kernel_tid(switches->tasks, perf_tid, time) : perf_tid;
+	int32_t tid = perf_tid > 0 ? tasks_kernel_tid(tasks, run, perf_tid, time) : perf_tid;
+	/* In a PID namespace, 0 is also any thread outside it. */
+	bool zero_is_idle =
+		tasks->runs.items[run].saw_kernel_threads && !tasks_in_namespace(tasks, run);
 
-	return tid < 0 || (tid == 0 && !switches->zero_is_idle) ? UNKNOWN_THREAD : tid;
+	return tid < 0 || (tid == 0 && !zero_is_idle) ? UNKNOWN_THREAD : tid;
 }
 
 int switches_lose_track(struct switches *switches, uint32_t cpu, uint64_t time)
@@ -60,8 +63,8 @@ static int come_in(struct switches *switches, uint32_t cpu, int32_t tid, uint64_
 		(struct context_switch){ time, cpu, UNKNOWN_THREAD, tid, SWITCH_SLEEPS });
 }
 
-int switches_see_event(struct switches *switches, const struct event *event, int32_t perf_tid,
-		       bool big_endian)
+int switches_see_event(struct switches *switches, uint16_t run, const struct event *event,
+		       int32_t perf_tid, bool big_endian)
 {
 	const struct format *format = event->type->format;
 	struct shown_thread *shown = &switches->cpus[event->cpu];
@@ -70,8 +73,7 @@ int switches_see_event(struct switches *switches, const struct event *event, int
 	/* An interrupt can still sample a thread between its switch and the next thread's start. */
 	if (event->tid < 0 || (!is_switch && event->tid == shown->last_left))
 		return 0;
-	if (!is_switch && perf_tid > 0 &&
-	    table_get(switches->followed, (uint32_t)perf_tid) != NO_INDEX)
+	if (!is_switch && tasks_followed(switches->tasks, run, perf_tid))
 		return come_in(switches, event->cpu, event->tid, event->time);
 	if (make_way_for(switches, event->cpu, event->tid, event->time) < 0)
 		return -1;
@@ -86,28 +88,29 @@ int switches_see_event(struct switches *switches, const struct event *event, int
 	return 0;
 }
 
-static enum switch_reason reason_for(const struct switches *switches,
+static enum switch_reason reason_for(const struct switches *switches, uint16_t run,
 				     const struct switch_record *record)
 {
 	const struct task *task;
 
 	if (record->kind == SWITCH_OUT_PREEMPTED)
 		return SWITCH_PREEMPTED;
-	task = tasks_at(switches->tasks, record->tid, record->time);
+	task = tasks_at(switches->tasks, run, record->perf_tid, record->time);
 	/* A thread that was reaped has no id any more. */
-	return record->tid == -1 || (task && task->exited && task->exited <= record->time)
+	return record->perf_tid == -1 || (task && task->exited && task->exited <= record->time)
 		       ? SWITCH_EXITS
 		       : SWITCH_SLEEPS;
 }
 
-static int go_out(struct switches *switches, const struct switch_record *record, int32_t tid,
-		  enum switch_reason reason)
+static int go_out(struct switches *switches, uint16_t run, const struct switch_record *record,
+		  int32_t tid, enum switch_reason reason)
 {
 	struct shown_thread *shown = &switches->cpus[record->cpu];
 	struct context_switch change = { record->time, record->cpu, tid, UNKNOWN_THREAD, reason };
 
 	if (record->is_cpu_wide)
-		change.next_tid = kernel_tid(switches, record->other_tid, record->time);
+		change.next_tid =
+			kernel_tid(switches->tasks, run, record->other_perf_tid, record->time);
 	if (make_way_for(switches, record->cpu, tid, record->time) < 0)
 		return -1;
 	*shown = (struct shown_thread){ change.next_tid, tid, record->time, record->is_cpu_wide };
@@ -118,8 +121,8 @@ static int go_out(struct switches *switches, const struct switch_record *record,
 		       : pipeline_switch(switches->pipeline, change);
 }
 
-static int see_switch_out(struct switches *switches, const struct switch_record *record,
-			  int32_t tid)
+static int see_switch_out(struct switches *switches, uint16_t run,
+			  const struct switch_record *record, int32_t tid)
 {
 	struct shown_thread *shown = &switches->cpus[record->cpu];
 
@@ -130,14 +133,14 @@ static int see_switch_out(struct switches *switches, const struct switch_record 
 		shown->is_followed = record->is_cpu_wide;
 		return 0;
 	}
-	if (record->tid == -1 && shown->is_followed)
+	if (record->perf_tid == -1 && shown->is_followed)
 		tid = shown->tid;
-	return go_out(switches, record, tid, reason_for(switches, record));
+	return go_out(switches, run, record, tid, reason_for(switches, run, record));
 }
 
-int switches_see_record(struct switches *switches, const struct switch_record *record)
+int switches_see_record(struct switches *switches, uint16_t run, const struct switch_record *record)
 {
-	int32_t tid = kernel_tid(switches, record->tid, record->time);
+	int32_t tid = kernel_tid(switches->tasks, run, record->perf_tid, record->time);
 	struct shown_thread *shown = &switches->cpus[record->cpu];
 
 	switch (record->kind) {
@@ -152,9 +155,9 @@ int switches_see_record(struct switches *switches, const struct switch_record *r
 		/* Recorded by task, a thread has no last switch: perf lets go of it here. */
 		if (record->is_cpu_wide || tid == UNKNOWN_THREAD || tid != shown->tid)
 			return 0;
-		return go_out(switches, record, tid, SWITCH_EXITS);
+		return go_out(switches, run, record, tid, SWITCH_EXITS);
 	default:
-		return see_switch_out(switches, record, tid);
+		return see_switch_out(switches, run, record, tid);
 	}
 }
 

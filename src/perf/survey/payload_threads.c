@@ -17,7 +17,7 @@ static int index_last(struct context *ctx, struct payload_threads *seen_threads,
 struct payload_thread *
 payload_threads_find_or_add(struct context *ctx, struct payload_threads *seen_threads, int32_t tid)
 {
-	struct payload_thread seen = { .tid = tid, .first_time = UINT64_MAX };
+	struct payload_thread seen = { .tid = tid, .first_time = UINT64_MAX, .task = NO_INDEX };
 	size_t index = table_get(&seen_threads->other_ids, (uint32_t)tid);
 
 	if (index != NO_INDEX)
@@ -36,7 +36,7 @@ payload_threads_find_or_add(struct context *ctx, struct payload_threads *seen_th
 }
 
 /* By majority: an exec in a second thread swaps ids, and old kernels give a dying task id 0. */
-bool payload_threads_show_namespace(const struct payload_threads *seen_threads)
+static bool shows_namespace(const struct payload_threads *seen_threads)
 {
 	size_t same = 0, different = 0;
 
@@ -47,6 +47,30 @@ bool payload_threads_show_namespace(const struct payload_threads *seen_threads)
 		different += seen->perf_tid && seen->perf_tid != seen->tid;
 	}
 	return different ? different >= same : seen_threads->saw_outsider && !same;
+}
+
+int payload_threads_end_run(struct context *ctx, struct payload_threads *seen_threads,
+			    struct tasks *tasks)
+{
+	if (shows_namespace(seen_threads) && tasks_enter_namespace(ctx, tasks) < 0)
+		return -1;
+	seen_threads->saw_outsider = false;
+	for (size_t i = 0; i < seen_threads->all.count; i++) {
+		struct payload_thread *seen = &seen_threads->all.items[i];
+		struct sighting pair = { .first_time = seen->first_time,
+					 .last_time = seen->last_time,
+					 .perf_pid = seen->perf_pid,
+					 .perf_tid = seen->perf_tid,
+					 .tid = seen->tid,
+					 .run = tasks->run };
+
+		if (seen->perf_tid && array_push(ctx, &tasks->sightings, pair) < 0)
+			return -1;
+		seen->perf_tid = 0;
+		seen->first_time = UINT64_MAX;
+		seen->last_time = 0;
+	}
+	return 0;
 }
 
 void payload_threads_free(struct payload_threads *seen_threads)

@@ -45,17 +45,15 @@ static int count_switch(struct survey *survey, const struct switch_record *recor
 
 	own->switch_records++;
 	own->switches_are_cpu_wide |= record->is_cpu_wide;
-	if (record->tid > 0 && table_get(&found->followed, (uint32_t)record->tid) == NO_INDEX) {
-		if (found->followed.count == LIMIT_THREADS)
-			return fail_limit(survey->ctx, "threads", LIMIT_THREADS);
-		if (table_set(survey->ctx, &found->followed, (uint32_t)record->tid, 0) < 0)
-			return -1;
-	}
+	if (tasks_sight(survey->ctx, &found->tasks, record->perf_pid, record->perf_tid,
+			record->time, true) < 0)
+		return -1;
 	return found->loss.pending.count ? loss_precedes(&found->loss, record->cpu, record->time)
 					 : 0;
 }
 
-static int survey_switch(struct survey *survey, const struct record *record)
+/* An exec and an exit also tell who runs, so they are put in order like the switch records. */
+static int survey_who_runs(struct survey *survey, const struct record *record)
 {
 	struct findings *found = survey->found;
 	struct switch_record decoded;
@@ -82,7 +80,7 @@ static int survey_switch(struct survey *survey, const struct record *record)
 	span->last_time = MAX(span->last_time, decoded.time);
 	if (decoded.cpu != NO_CPU)
 		survey->trace->cpu_count = MAX(survey->trace->cpu_count, decoded.cpu + 1);
-	else if (lanes_note(survey->ctx, &found->lanes, decoded.tid, decoded.time, false) < 0)
+	else if (lanes_note(survey->ctx, &found->lanes, decoded.perf_tid, decoded.time, false) < 0)
 		return -1;
 	item = switch_as_item(&decoded, survey->index);
 	return order_in_step(&found->order, &item)
@@ -145,10 +143,10 @@ int survey_side_band(struct survey *survey, struct record record)
 	case RECORD_EXIT:
 		return tasks_read(ctx, &found->tasks, survey->trace, attrs, &record) < 0
 			       ? -1
-			       : survey_switch(survey, &record);
+			       : survey_who_runs(survey, &record);
 	case RECORD_SWITCH:
 	case RECORD_SWITCH_CPU_WIDE:
-		return survey_switch(survey, &record);
+		return survey_who_runs(survey, &record);
 	case RECORD_MMAP:
 	case RECORD_MMAP2:
 		return survey_map(survey, &record);

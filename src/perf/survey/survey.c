@@ -9,9 +9,6 @@
 #include "perf/survey/state.h"
 #include "perf/survey/threads.h"
 
-/* The second task that a kernel starts has this id, and so has none in a PID namespace. */
-#define KTHREADD_ID 2
-
 static uint64_t losses_so_far(const struct trace *trace)
 {
 	uint64_t losses = 0;
@@ -152,6 +149,9 @@ static int survey_file(struct survey *survey, uint16_t index)
 	if (survey->trace->last_time)
 		found->tasks.found_at = MIN(add_saturating(survey->trace->last_time, 1),
 					    file->start ? file->start : UINT64_MAX);
+	if (!runs_continues(source, index) &&
+	    tasks_begin_run(survey->ctx, &found->tasks, index, file->start) < 0)
+		return -1;
 	if (survey_build_ids(survey, buffer_span(&file->build_ids)) < 0 ||
 	    stored_symbols_read(survey->ctx, file, source->symbols) < 0 ||
 	    survey_walk(survey) < 0 || runs_check_kernel(source, index, &kernel_before) < 0 ||
@@ -159,20 +159,21 @@ static int survey_file(struct survey *survey, uint16_t index)
 					  (found->loss.pending.count != 0)) < 0)
 		return -1;
 	buffer_free(&file->stored_symbols);
+	found->tasks.runs.items[found->tasks.run].adds_switches |=
+		found->files[index].adds_switches;
 	if (index + 1 < source->file_count && runs_continues(source, index + 1))
 		return 0;
+	if (payload_threads_end_run(survey->ctx, &survey->seen_threads, &found->tasks) < 0)
+		return -1;
 	return loss_end_run(&found->loss, index + 1 == source->file_count,
 			    add_saturating(survey->trace->last_time, 2));
 }
 
 static int describe_switches(struct survey *survey)
 {
-	const struct task *second = tasks_at(&survey->found->tasks, KTHREADD_ID, 0);
 	struct trace *trace = survey->trace;
 	bool adds_switches = false;
 
-	survey->found->saw_kernel_threads =
-		second && strcmp(names_get(&trace->names, second->name), "kthreadd") == 0;
 	for (size_t i = 0; i < survey->source->file_count; i++) {
 		const struct file_findings *own = &survey->found->files[i];
 
@@ -278,5 +279,4 @@ void findings_free(struct findings *found, size_t file_count)
 	callchains_free(&found->callchains);
 	loss_free(&found->loss);
 	lanes_free(&found->lanes);
-	table_free(&found->followed);
 }

@@ -24,10 +24,10 @@ void switch_chain_follow_record(struct switch_chain *chain, const struct switch_
 	chain->is_cpu_wide |= record->is_cpu_wide != 0;
 	if (record->cpu == NO_CPU || (chain->is_cpu_wide && !record->is_cpu_wide))
 		return;
-	if (end->record_file != chain->file && end->record_tid && record->tid >= 0 &&
+	if (end->record_file != chain->file && end->record_tid && record->perf_tid >= 0 &&
 	    !chain->has_loss)
 		chain->record_holes_at_start +=
-			~end->record_tid != (record->kind == SWITCH_IN ? 0 : record->tid);
+			~end->record_tid != (record->kind == SWITCH_IN ? 0 : record->perf_tid);
 	end->record_file = chain->file;
-	end->record_tid = ~(comes_in ? record->tid : 0);
+	end->record_tid = ~(comes_in ? record->perf_tid : 0);
 }

@@ -5,31 +5,147 @@
 
 /* A viewer cannot be given an empty name: it would drop all the names that follow. */
 #define BLANK_NAME "<blank>"
+/* A round number above PID_LIMIT, so that a stand-in is no real thread's id and is easy to spot. */
+#define FIRST_STAND_IN 5000001
 
-static struct task *task_of(const struct tasks *tasks, const struct payload_thread *seen)
+/* In a namespace, only a tracepoint sample of its own tells a task's kernel id. */
+static void learn_kernel_ids(struct tasks *tasks)
 {
-	if (seen->perf_tid)
-		return tasks_at(tasks, seen->perf_tid, seen->last_time);
-	return tasks->in_namespace ? NULL : tasks_at(tasks, seen->tid, UINT64_MAX);
-}
-
-static int learn_kernel_ids(struct context *ctx, struct tasks *tasks,
-			    struct payload_threads *seen_threads)
-{
-	tasks->in_namespace = payload_threads_show_namespace(seen_threads);
-	for (size_t i = 0; tasks->in_namespace && i < seen_threads->all.count; i++) {
-		struct task *task = task_of(tasks, &seen_threads->all.items[i]);
-
-		if (task)
-			task->tid = seen_threads->all.items[i].tid;
-	}
-	/* Outside a namespace, a task is known even if no payload of its own was recorded. */
-	for (size_t i = 0; !tasks->in_namespace && i < tasks->all.count; i++) {
+	for (size_t i = 0; i < tasks->all.count; i++) {
 		struct task *task = &tasks->all.items[i];
 
-		task->tid = (int32_t)task->perf_tid;
-		if (!payload_threads_get(ctx, seen_threads, task->tid))
+		if (!tasks_in_namespace(tasks, task->run))
+			task->tid = (int32_t)task->perf_tid;
+	}
+	for (size_t i = 0; i < tasks->sightings.count; i++) {
+		const struct sighting *pair = &tasks->sightings.items[i];
+		struct task *task = tasks_at(tasks, pair->run, pair->perf_tid, pair->last_time);
+
+		if (task && pair->tid && tasks_in_namespace(tasks, pair->run))
+			task->tid = pair->tid;
+	}
+}
+
+static bool has_added_switches(const struct tasks *tasks, const struct task *task)
+{
+	const struct sighting *seen = tasks_followed(tasks, task->run, (int32_t)task->perf_tid);
+
+	return seen && tasks->runs.items[task->run].adds_switches &&
+	       (task == tasks_at(tasks, task->run, seen->perf_tid, seen->first_time) ||
+		(task->born >= seen->first_time && task->born <= seen->last_time));
+}
+
+/* A switch cannot be shown without an id for its thread. */
+static void give_stand_in_ids(struct context *ctx, struct tasks *tasks)
+{
+	int32_t count = 0;
+
+	for (size_t i = 0; i < tasks->all.count; i++) {
+		struct task *task = &tasks->all.items[i];
+
+		if (!task->tid && has_added_switches(tasks, task))
+			task->tid = FIRST_STAND_IN + count++;
+	}
+	if (count)
+		add_warning(
+			ctx, WARNING_STAND_IN_IDS,
+			"perf ran in a container, where only a tracepoint sample tells a thread's "
+			"kernel id; made-up ids from %d on stand in for %d thread%s with none; "
+			"record with `-e sched:sched_switch` as well",
+			FIRST_STAND_IN, count, count == 1 ? "" : "s");
+}
+
+/* `task` has the kernel id that `earlier` has in another namespace: they may be one thread. */
+static void relate_tasks(struct tasks *tasks, struct task *earlier, struct task *task)
+{
+	uint64_t begins_at = tasks->runs.items[task->run].begins_at;
+
+	if (!task->born && earlier->exited && earlier->exited < begins_at)
+		task->born = begins_at;
+	if (task->born ? earlier->exited < task->born : earlier->born && earlier->run > task->run)
+		return;
+	earlier->same_as = (uint32_t)(task - tasks->all.items);
+	task->born = earlier->born;
+	task->exited = MAX(task->exited, earlier->exited);
+	if (task->name == NO_NAME)
+		task->name = earlier->name;
+}
+
+/* Gives each kernel id its latest task, also if no payload mentions it. */
+static int find_latest_holders(struct context *ctx, struct tasks *tasks,
+			       struct payload_threads *seen_threads)
+{
+	for (size_t i = 0; i < tasks->all.count; i++) {
+		struct task *task = &tasks->all.items[i], *earlier;
+		struct payload_thread *seen;
+
+		if (!task->tid)
+			continue;
+		seen = payload_threads_get(ctx, seen_threads, task->tid);
+		if (!seen)
 			return -1;
+		earlier = seen->task == NO_INDEX ? task : &tasks->all.items[seen->task];
+		if (tasks->runs.items[earlier->run].pid_namespace !=
+		    tasks->runs.items[task->run].pid_namespace)
+			relate_tasks(tasks, earlier, task);
+		seen->task = (uint32_t)i;
+	}
+	return 0;
+}
+
+/* NULL cannot come back, since tasks_play() has made a task for each sighting. */
+static struct task *sighted_task(const struct tasks *tasks, const struct sighting *sighting,
+				 uint64_t time)
+{
+	struct task *task = tasks_at(tasks, sighting->run, sighting->perf_tid, time);
+
+	while (task->same_as)
+		task = &tasks->all.items[task->same_as];
+	return task;
+}
+
+/* A viewer has one name for each id, which should be that of a task with events. */
+static int prefer_holders_with_events(struct context *ctx, const struct tasks *tasks,
+				      struct payload_threads *seen_threads)
+{
+	for (size_t i = 0; i < tasks->sightings.count; i++) {
+		const struct sighting *sighting = &tasks->sightings.items[i];
+		const struct task *task = sighted_task(tasks, sighting, sighting->last_time);
+		struct payload_thread *seen = payload_threads_get(
+			ctx, seen_threads, sighting->tid ? sighting->tid : task->tid);
+
+		if (!seen)
+			return -1;
+		seen->first_time = MIN(seen->first_time, sighting->first_time);
+		if (sighting->last_time >= seen->last_time) {
+			seen->last_time = sighting->last_time;
+			seen->perf_tid = sighting->perf_tid;
+			seen->task = (uint32_t)(task - tasks->all.items);
+		}
+	}
+	return 0;
+}
+
+static int warn_of_reused_ids(struct context *ctx, const struct tasks *tasks,
+			      struct payload_threads *seen_threads)
+{
+	for (size_t i = 0; i < tasks->sightings.count; i++) {
+		const struct sighting *sighting = &tasks->sightings.items[i];
+		const struct task *first = sighted_task(tasks, sighting, sighting->first_time),
+				  *last;
+		const struct payload_thread *seen = payload_threads_get(
+			ctx, seen_threads, sighting->tid ? sighting->tid : first->tid);
+
+		if (!seen)
+			return -1;
+		if (seen->tid <= 0 || seen->task == NO_INDEX)
+			continue;
+		last = &tasks->all.items[seen->task];
+		if (last->born > sighting->first_time && last->name != first->name)
+			add_warning(ctx, WARNING_THREAD_ID_REUSED,
+				    "thread ids were used again during the recording, such as %d; "
+				    "each shows under the name of its last holder",
+				    seen->tid);
 	}
 	return 0;
 }
@@ -68,7 +184,7 @@ static struct thread describe_task(const struct tasks *tasks, struct task *task,
 static int add_thread(struct context *ctx, struct trace *trace, const struct tasks *tasks,
 		      const struct payload_thread *seen, bool records_missing)
 {
-	struct task *task = task_of(tasks, seen);
+	struct task *task = seen->task == NO_INDEX ? NULL : &tasks->all.items[seen->task];
 	struct thread thread = task ? describe_task(tasks, task, seen->tid)
 				    : (struct thread){ .tid = seen->tid, .process = seen->tid };
 	struct span name = { (const uint8_t *)seen->name, strnlen(seen->name, COMM_SIZE) };
@@ -85,12 +201,6 @@ static int add_thread(struct context *ctx, struct trace *trace, const struct tas
 		name = span_of(BLANK_NAME);
 	if (thread.name == NO_NAME && names_add(ctx, &trace->names, name, &thread.name) < 0)
 		return -1;
-	if (task && task->born > seen->first_time &&
-	    tasks_at(tasks, seen->perf_tid, seen->first_time)->name != task->name)
-		add_warning(ctx, WARNING_THREAD_ID_REUSED,
-			    "thread ids were used again during the recording, such as %d; each "
-			    "shows under the name of its last holder",
-			    thread.tid);
 	return array_push(ctx, &trace->threads, thread);
 }
 
@@ -100,7 +210,7 @@ static int add_history(struct context *ctx, struct trace *trace, struct tasks *t
 	for (size_t i = 0; i < tasks->all.count; i++) {
 		struct task *task = &tasks->all.items[i];
 
-		if (!task->is_listed && task->tid > 0 &&
+		if (!task->is_listed && !task->same_as && task->tid > 0 &&
 		    array_push(ctx, &trace->threads, describe_task(tasks, task, task->tid)) < 0)
 			return -1;
 	}
@@ -128,7 +238,11 @@ static int by_tid_and_birth(const void *left, const void *right)
 int threads_build(struct context *ctx, struct trace *trace, struct tasks *tasks,
 		  struct payload_threads *seen_threads, bool records_missing)
 {
-	if (learn_kernel_ids(ctx, tasks, seen_threads) < 0)
+	learn_kernel_ids(tasks);
+	give_stand_in_ids(ctx, tasks);
+	if (find_latest_holders(ctx, tasks, seen_threads) < 0 ||
+	    prefer_holders_with_events(ctx, tasks, seen_threads) < 0 ||
+	    warn_of_reused_ids(ctx, tasks, seen_threads) < 0)
 		return -1;
 	for (size_t i = 0; i < seen_threads->all.count; i++)
 		if (seen_threads->all.items[i].tid > 0 &&

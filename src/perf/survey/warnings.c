@@ -32,7 +32,7 @@ static void warn_of_file(const struct source *source, const struct findings *fou
 			source->trace->lost - found->loss.marked);
 }
 
-void warn_of_missing(const struct source *source, const struct findings *found)
+void warn_of_recording_flaws(const struct source *source, const struct findings *found)
 {
 	const struct trace *trace = source->trace;
 	struct context *ctx = source->ctx;
