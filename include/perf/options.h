@@ -9,7 +9,6 @@ struct recording_options {
 	bool stacks;
 	bool switches;
 	bool other_samples;
-	bool former_names; /* of threads, which only a filter needs */
 	bool salvage;
 	bool allow_empty;
 	const char *formats_from; /* a path, "live" or NULL */

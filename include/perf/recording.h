@@ -65,7 +65,8 @@ MUST_CHECK int recording_protect(struct context *ctx, const char *path);
 
 /* The arguments outlive the result, which the caller frees with recording_close(). */
 struct recording *recording_new(struct context *ctx, const struct recording_options *options,
-				struct trace *trace, struct symbols *symbols);
+				const struct filter *filter, struct trace *trace,
+				struct symbols *symbols);
 /* Errors in the recording name it. `previewer` is asked about a pipe before the rest is read. */
 MUST_CHECK int recording_open(struct recording *recording, const char *const *paths, size_t count,
 			      struct previewer previewer);

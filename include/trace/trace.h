@@ -65,6 +65,8 @@ struct trace {
 	struct names names; /* of threads and counters */
 
 	struct cpu_stats *cpu_stats; /* by CPU; they count events, and no switches */
+	/* The same for what --event, --cpu and --time keep; NULL if there is no filter. */
+	struct cpu_stats *kept_stats;
 	/* These are of all events and switches, before any filter; 0 if there are none. */
 	uint64_t first_time;
 	uint64_t last_time;

@@ -4,7 +4,7 @@
  *
  * Where the counts bound each extent closely, room is set aside and pages go straight to their
  * place; the slack stays as zeros between the extents, which viewers never look at. Otherwise,
- * as with filters, stacks or compression, chunks are staged in a spool and gathered at the end.
+ * as with --tid or compression, chunks are staged in a spool and gathered at the end.
  */
 #ifndef TRACEDAT_EXTENTS_H
 #define TRACEDAT_EXTENTS_H

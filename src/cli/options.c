@@ -190,7 +190,6 @@ int options_parse(struct context *ctx, struct options *options, int argc, char *
 		return -1;
 	if (!conversion->writer_type)
 		conversion->writer_type = writer_type_for_output(conversion->output);
-	conversion->recording.former_names = conversion->filter.comm != NULL;
 	conversion->writer.salvage = conversion->recording.salvage;
 	return options->help || options->version ? 0 : check_combination(ctx, options);
 }

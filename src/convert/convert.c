@@ -55,8 +55,8 @@ static int survey(struct conversion *conversion)
 	const struct conversion_options *options = conversion->options;
 	struct context *ctx = conversion->ctx;
 
-	conversion->recording =
-		recording_new(ctx, &options->recording, &conversion->trace, &conversion->symbols);
+	conversion->recording = recording_new(ctx, &options->recording, &options->filter,
+					      &conversion->trace, &conversion->symbols);
 	if (!conversion->recording ||
 	    recording_open(conversion->recording, options->inputs.items, options->inputs.count,
 			   (struct previewer){ check_preview, conversion }) < 0 ||

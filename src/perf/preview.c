@@ -75,8 +75,12 @@ int preview_pipe(const struct source *source, const struct spilled *description,
 				  .input = source->files[source->file_count - 1]->input },
 			 *files = &file;
 	struct trace trace = { 0 };
-	struct source trial = { ctx, &options,        &files,
-				1,   .trace = &trace, .symbols = source->symbols };
+	struct source trial = { .ctx = ctx,
+				.options = &options,
+				.files = &files,
+				.file_count = 1,
+				.trace = &trace,
+				.symbols = source->symbols };
 	int status = trace_init(ctx, &trace);
 
 	file.input.main = *description;

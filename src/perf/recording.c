@@ -45,13 +45,15 @@ int recording_protect(struct context *ctx, const char *path)
 }
 
 struct recording *recording_new(struct context *ctx, const struct recording_options *options,
-				struct trace *trace, struct symbols *symbols)
+				const struct filter *filter, struct trace *trace,
+				struct symbols *symbols)
 {
 	struct recording *recording = allocate(ctx, 1, sizeof(*recording));
 
 	if (recording)
 		*recording = (struct recording){ .source = { .ctx = ctx,
 							     .options = options,
+							     .filter = filter,
 							     .trace = trace,
 							     .symbols = symbols },
 						 .spill.fd = -1 };

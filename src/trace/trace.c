@@ -41,4 +41,5 @@ void trace_free(struct trace *trace)
 	free(trace->former_names.items);
 	names_free(&trace->names);
 	free(trace->cpu_stats);
+	free(trace->kept_stats);
 }

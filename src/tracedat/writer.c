@@ -205,8 +205,8 @@ static int prepare(struct tracedat *dat)
 	    perf_events_declare(dat) < 0 || switch_events_declare(dat) < 0)
 		return -1;
 	if (!needs_dry_run(dat))
-		return begin_file(dat, trace->cpu_stats,
-				  !filter_is_set(dat->setup->selection->filter));
+		return begin_file(dat, trace->kept_stats ? trace->kept_stats : trace->cpu_stats,
+				  !filter_picks_threads(dat->setup->selection->filter));
 	dat->writer.end_dry_run = end_dry_run;
 	dat->buffers.dry_run = dat->measured =
 		allocate(ctx, trace->cpu_count, sizeof(*dat->measured));

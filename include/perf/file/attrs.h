@@ -67,6 +67,7 @@ struct attr {
 	uint32_t
 		counter; /* among the trace's counters, or NO_INDEX if its value is not converted */
 	uint64_t samples; /* that are converted */
+	bool is_kept;     /* by --event */
 };
 
 /* One opening of an event, on a CPU or a task. */

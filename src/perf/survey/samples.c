@@ -42,6 +42,10 @@ static HOT_INLINE int survey_converted(struct survey *survey, const struct sampl
 	if (unlikely(!stats->events) && sample->cpu != NO_CPU)
 		survey->trace->cpu_count = MAX(survey->trace->cpu_count, sample->cpu + 1);
 	cpu_stats_count(stats, sample->time, sample->payload.size);
+	if (unlikely(survey->trace->kept_stats) && sample->attr->is_kept &&
+	    filter_keeps_instant(survey->source->filter, sample->cpu, sample->time))
+		cpu_stats_count(&survey->trace->kept_stats[sample->cpu], sample->time,
+				sample->payload.size);
 	if (unlikely(found->loss.pending.count) &&
 	    loss_precedes(&found->loss, sample->cpu, sample->time) < 0)
 		return -1;

@@ -196,6 +196,8 @@ static int conclude(struct survey *survey)
 
 	for (size_t i = 0; i < source->file_count; i++)
 		records_missing |= source->files[i]->attrs.has_backward;
+	for (uint32_t cpu = 0; survey->trace->kept_stats && cpu < survey->trace->cpu_count; cpu++)
+		survey->trace->kept_stats[cpu].losses = survey->trace->cpu_stats[cpu].losses;
 	if (runs_join(source, found) < 0)
 		return -1;
 	if (lanes_lay_out(ctx, &found->lanes, survey->trace,
@@ -226,6 +228,22 @@ static bool has_user_addresses(const struct source *source)
 	return false;
 }
 
+static int prepare_to_count_kept(const struct source *source)
+{
+	if (!filter_is_set(source->filter))
+		return 0;
+	for (size_t file = 0; file < source->file_count; file++) {
+		const struct attrs *attrs = &source->files[file]->attrs;
+
+		for (struct attr *attr = attrs->all.items;
+		     attr < attrs->all.items + attrs->all.count; attr++)
+			attr->is_kept = attr->event_type &&
+					filter_keeps_type(source->filter, attr->event_type);
+	}
+	source->trace->kept_stats = allocate(source->ctx, NO_CPU + 1, sizeof(struct cpu_stats));
+	return source->trace->kept_stats ? 0 : -1;
+}
+
 static int survey_files(struct survey *survey)
 {
 	const struct source *source = survey->source;
@@ -235,9 +253,9 @@ static int survey_files(struct survey *survey)
 	found->loss = (struct lost_events){ .ctx = source->ctx,
 					    .trace = source->trace,
 					    .order = &found->order };
-	found->tasks.keeps_renames = source->options->former_names;
+	found->tasks.keeps_renames = source->filter->comm != NULL;
 	if (!found->files || !survey->stats || !survey->switch_spans || !survey->switches.cpus ||
-	    order_init(source->ctx, &found->order) < 0)
+	    order_init(source->ctx, &found->order) < 0 || prepare_to_count_kept(source) < 0)
 		return -1;
 	for (uint16_t i = 0; i < source->file_count; i++)
 		if (survey_file(survey, i) < 0)
