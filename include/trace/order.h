@@ -16,6 +16,12 @@
 /* The queue of the items whose CPU is not known. */
 #define NO_CPU LIMIT_CPUS
 
+/* Counts through the CPUs and then NO_CPU, after which the result is larger than that. */
+static inline uint32_t next_queue(uint32_t queue, uint32_t cpu_count)
+{
+	return queue + 1 < cpu_count || queue == NO_CPU ? queue + 1 : NO_CPU;
+}
+
 enum item_kind {
 	ITEM_SAMPLE, /* its bytes are the record */
 	ITEM_SWITCH, /* its bytes are the reader's account of the record */
@@ -27,7 +33,7 @@ struct item {
 	enum item_kind kind;
 	uint32_t queue;
 	uint64_t time;
-	uint16_t file; /* which of the recording's files it is from */
+	uint16_t file; /* that it is from; for a loss, the first file of its run */
 	bool backward; /* its buffer was written backwards, so the newest item was read first */
 	struct span bytes;
 };

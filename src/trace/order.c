@@ -74,8 +74,7 @@ int order_rewind(struct context *ctx, struct order *order, uint32_t cpu_count)
 	size_t step = MIN(READ_BUDGET / MAX(order->queues_with_aside, 1), KIB(64));
 	size_t readers = 0;
 
-	for (uint32_t turn = 0; turn <= cpu_count; turn++) {
-		uint32_t index = turn < cpu_count ? turn : NO_CPU;
+	for (uint32_t index = 0; index <= NO_CPU; index = next_queue(index, cpu_count)) {
 		struct order_queue *queue = &order->queues[index];
 
 		queue->newest = 0;

@@ -26,7 +26,11 @@ struct replay {
 };
 
 /* The survey passed all that this pass reads, so any surprise has this one cause. It is -1. */
-int replay_fail_changed(const struct replay *replay);
+static inline int replay_fail_changed(const struct replay *replay)
+{
+	return fail(replay->ctx, ERROR_INPUT,
+		    "the file changed while it was being read; convert it once perf has finished");
+}
 
 /* These hand an item over, once its turn has come. A sample's counters have been read. */
 MUST_CHECK int deliver_sample(struct replay *replay, uint16_t file, const struct sample *sample,

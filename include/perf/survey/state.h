@@ -24,7 +24,7 @@ struct survey {
 	uint16_t index;
 	struct cpu_stats *stats; /* these two go up to NO_CPU */
 	struct cpu_span *switch_spans;
-	struct switch_chain switches;
+	struct switch_chain chain;
 	struct overwrite overwrite;
 	uint64_t digest;
 	uint64_t digest_at_last_round;

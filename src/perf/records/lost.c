@@ -177,8 +177,8 @@ int loss_end_run(struct lost_events *loss, bool is_last, uint64_t end)
 		return -1;
 	all = loss->all;
 	all.marked = add_saturating(all.marked, loss->pending.count);
-	for (uint32_t turn = 0; loss->cpus && turn <= loss->trace->cpu_count; turn++) {
-		uint32_t cpu = turn < loss->trace->cpu_count ? turn : NO_CPU;
+	for (uint32_t cpu = 0; loss->cpus && cpu <= NO_CPU;
+	     cpu = next_queue(cpu, loss->trace->cpu_count)) {
 		struct loss_counts own = loss->cpus[cpu];
 
 		if (own.marked && (is_harmless(own) || is_harmless(all))) {

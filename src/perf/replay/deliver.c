@@ -2,12 +2,6 @@
 /* Turns each item of the ordered stream into what happened, and hands that to the pipeline. */
 #include "perf/replay/state.h"
 
-int replay_fail_changed(const struct replay *replay)
-{
-	return fail(replay->ctx, ERROR_INPUT,
-		    "the file changed while it was being read; convert it once perf has finished");
-}
-
 static int enter_lane(struct replay *replay, int32_t perf_tid, uint64_t time, uint32_t *cpu)
 {
 	*cpu = lanes_find(&replay->found->lanes, perf_tid);

@@ -5,6 +5,17 @@
 #include "perf/file/walk.h"
 #include "perf/replay/state.h"
 
+/* The survey stored the changes, unless the buffer was backward. */
+static int read_stored_counters(struct replay *replay, const struct perf_file *file,
+				const struct sample *sample, struct span values)
+{
+	if (sample->attr->backward)
+		return counters_subtract(replay->ctx, &replay->counters, &file->attrs, sample,
+					 values, file->big_endian);
+	return counters_read(replay->ctx, &replay->counters, &file->attrs, sample, values,
+			     file->big_endian);
+}
+
 static int release_sample(struct replay *replay, const struct item *item)
 {
 	const struct perf_file *file = replay->source->files[item->file];
@@ -22,11 +33,8 @@ static int release_sample(struct replay *replay, const struct item *item)
 	}
 	if (sample.cpu != item->queue)
 		return replay_fail_changed(replay);
-	/* The survey stored the changes, unless the buffer was backward. */
 	if (extras.counters.size && replay->source->options->other_samples &&
-	    (sample.attr->backward ? counters_subtract
-				   : counters_read)(replay->ctx, &replay->counters, &file->attrs,
-						    &sample, extras.counters, file->big_endian) < 0)
+	    read_stored_counters(replay, file, &sample, extras.counters) < 0)
 		return -1;
 	return deliver_sample(replay, item->file, &sample, &extras);
 }
@@ -169,10 +177,8 @@ static int replay_files(struct replay *replay)
 	for (uint16_t i = 0; i < replay->source->file_count; i++)
 		if (replay_file(replay, i) < 0)
 			return -1;
-	for (uint32_t turn = 0; turn <= replay->cpu_count; turn++)
-		if (order_release_rest(replay->ctx, &found->order,
-				       turn < replay->cpu_count ? turn : NO_CPU, release,
-				       replay) < 0)
+	for (uint32_t cpu = 0; cpu <= NO_CPU; cpu = next_queue(cpu, replay->cpu_count))
+		if (order_release_rest(replay->ctx, &found->order, cpu, release, replay) < 0)
 			return -1;
 	for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++)
 		if (finish_cpu(replay, cpu) < 0)

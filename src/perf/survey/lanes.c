@@ -32,7 +32,7 @@ static int by_first_time(const void *left, const void *right)
 					      : COMPARE(a->tid, b->tid);
 }
 
-/* The lowest lane that is free leaves a nanosecond for the end of its last thread's bar. */
+/* The lowest free lane. One is taken until 1 ns after its last event, where a gap may come. */
 static uint32_t free_lane(const struct trace *trace, uint32_t first_lane, uint64_t time)
 {
 	uint32_t lane = first_lane;

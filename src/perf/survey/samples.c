@@ -24,7 +24,7 @@ static HOT_INLINE int survey_tracepoint(struct survey *survey, const struct samp
 	    check_borrowed(survey, format, sample->payload) < 0)
 		return -1;
 	if (format->role == ROLE_SWITCH)
-		switch_chain_follow(&survey->switches, sample, in_step, big_endian);
+		switch_chain_follow(&survey->chain, sample, in_step, big_endian);
 	return payload_threads_note(survey->ctx, &survey->seen_threads, sample, big_endian);
 }
 

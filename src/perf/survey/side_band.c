@@ -74,7 +74,7 @@ static int survey_who_runs(struct survey *survey, const struct record *record)
 	}
 	if (decoded.kind <= SWITCH_OUT_PREEMPTED && count_switch(survey, &decoded) < 0)
 		return -1;
-	switch_chain_follow_record(&survey->switches, &decoded);
+	switch_chain_follow_record(&survey->chain, &decoded);
 	span = &survey->switch_spans[decoded.cpu];
 	span->first_time = span->last_time ? MIN(span->first_time, decoded.time) : decoded.time;
 	span->last_time = MAX(span->last_time, decoded.time);
@@ -156,7 +156,7 @@ int survey_side_band(struct survey *survey, struct record record)
 		return survey_build_ids(survey, record.bytes);
 	case RECORD_LOST:
 	case RECORD_LOST_SAMPLES:
-		survey->switches.has_loss = true;
+		survey->chain.has_loss = true;
 		return loss_read(&found->loss, attrs, &record);
 	case RECORD_THROTTLE:
 		survey_throttle(survey, body);

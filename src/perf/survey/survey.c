@@ -39,7 +39,7 @@ static void describe_event_types(const struct survey *survey, uint64_t losses)
 	struct file_findings *own = &survey->found->files[survey->index];
 	const struct perf_file *file = survey->file;
 	const struct attrs *attrs = &file->attrs;
-	bool has_holes = switch_chain_is_broken(&survey->switches, losses, file->command.filters);
+	bool has_holes = switch_chain_is_broken(&survey->chain, losses, file->command.filters);
 
 	for (size_t i = 0; i < attrs->all.count; i++) {
 		const struct attr *attr = &attrs->all.items[i];
@@ -109,8 +109,8 @@ static int conclude_file(struct survey *survey, uint64_t losses)
 		return -1;
 	describe_event_types(survey, losses);
 	own->digest = survey->digest;
-	lacks_part = own->has_all_switches ? survey->switches.holes_at_start
-					   : survey->switches.record_holes_at_start;
+	lacks_part = own->has_all_switches ? survey->chain.holes_at_start
+					   : survey->chain.record_holes_at_start;
 	own->follows_gap = overwritten_until || lacks_part;
 	if (lacks_part && !overwritten_until && own->run != survey->index)
 		add_warning(survey->ctx, WARNING_PART_MISSING,
@@ -118,8 +118,8 @@ static int conclude_file(struct survey *survey, uint64_t losses)
 			    "a gap there; give all the parts",
 			    file->input.name);
 	survey->found->overwritten_until = MAX(survey->found->overwritten_until, overwritten_until);
-	for (uint32_t turn = 0; turn <= trace->cpu_count; turn++)
-		if (take_cpu(survey, turn < trace->cpu_count ? turn : NO_CPU) < 0)
+	for (uint32_t cpu = 0; cpu <= NO_CPU; cpu = next_queue(cpu, trace->cpu_count))
+		if (take_cpu(survey, cpu) < 0)
 			return -1;
 	if (own->spans.count)
 		trace->first_time = trace->last_time ? MIN(trace->first_time, own->first_time)
@@ -140,7 +140,7 @@ static int survey_file(struct survey *survey, uint16_t index)
 	survey->index = index;
 	survey->digest = 0;
 	survey->saw_round = false;
-	survey->switches = (struct switch_chain){ .cpus = survey->switches.cpus, .file = index };
+	survey->chain = (struct switch_chain){ .cpus = survey->chain.cpus, .file = index };
 	if (!runs_continues(source, index))
 		loss_begin_run(&found->loss, index);
 	found->files[index].run = found->loss.run;
@@ -254,7 +254,7 @@ static int survey_files(struct survey *survey)
 					    .trace = source->trace,
 					    .order = &found->order };
 	found->tasks.keeps_renames = source->filter->comm != NULL;
-	if (!found->files || !survey->stats || !survey->switch_spans || !survey->switches.cpus ||
+	if (!found->files || !survey->stats || !survey->switch_spans || !survey->chain.cpus ||
 	    order_init(source->ctx, &found->order) < 0 || prepare_to_count_kept(source) < 0)
 		return -1;
 	for (uint16_t i = 0; i < source->file_count; i++)
@@ -274,13 +274,13 @@ int survey_records(const struct source *source, struct findings *found)
 		.needs_maps = has_user_addresses(source),
 		.stats = allocate(ctx, NO_CPU + 1, sizeof(*survey.stats)),
 		.switch_spans = allocate(ctx, NO_CPU + 1, sizeof(*survey.switch_spans)),
-		.switches.cpus = allocate(ctx, NO_CPU + 1, sizeof(struct chain_end)),
+		.chain.cpus = allocate(ctx, NO_CPU + 1, sizeof(struct chain_end)),
 	};
 	int status = survey_files(&survey);
 
 	free(survey.stats);
 	free(survey.switch_spans);
-	free(survey.switches.cpus);
+	free(survey.chain.cpus);
 	free(survey.overwrite.bytes);
 	payload_threads_free(&survey.seen_threads);
 	counters_free(&survey.counters);
