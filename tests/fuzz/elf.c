@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "harness.h"
+#include "../harness/harness.h"
+#include "inputs.h"
 #include "symbols/demangle.h"
 #include "symbols/segments.h"
 

@@ -5,7 +5,7 @@
 # A finding is left in $(FUZZ_BUILD)/found. Once it is fixed, keep it in tests/fuzz/findings/TARGET.
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 1200
-FUZZ_OWN_TARGETS := conversion formats kallsyms
+FUZZ_OWN_TARGETS := conversion formats kallsyms elf unwind jit_map
 # libtraceevent has no end of crashes, so `viewer` is fuzzed only on request: `make fuzz-viewer`.
 FUZZ_TARGETS := $(FUZZ_OWN_TARGETS) viewer
 FUZZ_BUILD := $(BUILD)/fuzz
@@ -14,19 +14,24 @@ FUZZ_CFLAGS := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
 FUZZ_COVERAGE := $(BUILD)/fuzz-coverage
 FUZZ_COVERAGE_CFLAGS := -O1 -fsanitize=address -fprofile-instr-generate -fcoverage-mapping
 FUZZ_RECORDINGS := $(sort $(filter-out %/threads.data,$(wildcard fixtures/*/*.data)) \
-	$(wildcard fixtures/*/threads.data/data))
+	$(wildcard fixtures/*/threads.data/data fixtures/programs/*/*.data))
+FUZZ_PROGRAMS := $(sort $(wildcard fixtures/programs/*/root/opt/demo/*))
 FUZZ_SHARED := $(addprefix $(BUILD)/tests/,harness/harness.o fuzz/oracle_tracedat.o fuzz/oracle_perfetto.o)
 
 # `viewer` reads what `formats` does, so it has the same seeds and dictionary.
 fuzz_kind = $(subst viewer,formats,$1)
 fuzz_inputs = $(FUZZ_BUILD)/seeds/$(call fuzz_kind,$1) $(wildcard tests/fuzz/findings/$1)
 # No input is near the limit on malloc, so only a count in the file could lead there.
-FUZZ_COMMAND = $(FUZZ_BUILD)/$*-fuzzer -dict=tests/fuzz/$(call fuzz_kind,$*).dict \
+FUZZ_COMMAND = $(FUZZ_BUILD)/$*-fuzzer \
+	$(addprefix -dict=,$(wildcard tests/fuzz/$(call fuzz_kind,$*).dict)) \
 	-malloc_limit_mb=300 -timeout=60 -artifact_prefix=$(FUZZ_BUILD)/found/$*-
 
 FUZZ_RUNS_conversion := 5000
 FUZZ_RUNS_formats := 30000
 FUZZ_RUNS_kallsyms := 30000
+FUZZ_RUNS_elf := 3000
+FUZZ_RUNS_unwind := 30000
+FUZZ_RUNS_jit_map := 10000
 FUZZ_RUNS_viewer := 0
 
 .PHONY: fuzzers fuzz fuzz-coverage test-fuzz $(FUZZ_TARGETS:%=fuzz-%) $(FUZZ_TARGETS:%=test-fuzz-%)
@@ -54,6 +59,8 @@ fuzzers:
 	$(Q)mkdir -p $(FUZZ_BUILD)/found $(FUZZ_TARGETS:%=$(FUZZ_BUILD)/corpus/%) \
 		$(addprefix $(FUZZ_BUILD)/seeds/,$(call fuzz_kind,$(FUZZ_TARGETS)))
 	$(Q)$(FUZZ_BUILD)/make-seeds $(FUZZ_BUILD)/seeds $(FUZZ_RECORDINGS)
+	$(Q)$(foreach path,$(FUZZ_PROGRAMS),cp $(path) $(FUZZ_BUILD)/seeds/elf/$(subst /,-,$(path)) &&) true
+	$(Q)cp fixtures/programs/*/root/tmp/*.map $(FUZZ_BUILD)/seeds/jit_map
 
 fuzz: $(FUZZ_OWN_TARGETS:%=fuzz-%)
 

@@ -48,6 +48,16 @@ struct kernel_choices {
 	uint64_t flags;
 };
 
+/* Each word in an input of the unwind target starts with a byte that says what follows. */
+enum word_kind {
+	WORD_ZERO,         /* nothing */
+	WORD_ANY,          /* 8 bytes */
+	WORD_IN_VDSO,      /* an offset of 1 byte */
+	WORD_IN_STACK,     /* an index of 1 byte; the next value means the same */
+	WORD_IN_CODE = 5,  /* an offset of 2 bytes; so do all higher values */
+	WORD_KINDS = 8
+};
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 #endif

@@ -2,7 +2,8 @@
 /* Fuzz target: a JIT map. Its names also reach the demanglers. */
 #include "symbols/jit_map.h"
 
-#include "harness.h"
+#include "../harness/harness.h"
+#include "inputs.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

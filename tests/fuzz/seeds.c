@@ -46,6 +46,12 @@ static const char intricate_format[] =
 	"REC->sums[1] % (u32)REC->count, 2, __get_rel_str(text), __get_cpumask(cpus), "
 	"__print_array(REC->sums, 8, sizeof(int))\n";
 
+static const char mangled_jit_map[] =
+	"0x1000 0x40 _ZN6shapes5TotalINS_6CircleEEEdRKSt6vectorIT_SaIS3_EE\n"
+	"1020 100 _ZN4core3fmt5write17h0123456789abcdefE.llvm.42\r\n"
+	"1100 10 _RINvNtCs1234_4core3mem4swapRShEB4_\n"
+	"ffffffffffffff00 80 caf\xc3\xa9 \x1b[2J \xff\n";
+
 struct seeder {
 	const char *folder;
 	unsigned int count;
@@ -386,6 +392,23 @@ static void seed_kallsyms(struct seeder *seeder, uint64_t flags, bool gzip)
 	buffer_free(&seed);
 }
 
+/* Words that point into the stack take turns with words that point into the code. */
+static void seed_unwind(struct seeder *seeder, unsigned int turn)
+{
+	struct buffer seed = { 0 };
+
+	buffer_put_number(&seed, turn, 1);
+	buffer_put_zeros(&seed, 1 + 8);
+	for (unsigned int i = 0; i < 96; i++) {
+		bool is_code = (i + turn / 4) % 2;
+
+		buffer_put_number(&seed, is_code ? WORD_IN_CODE : WORD_IN_STACK, 1);
+		buffer_put_number(&seed, is_code ? 37 * (i + 5 * turn) : i, is_code ? 2 : 1);
+	}
+	save_seed(seeder, "unwind", buffer_span(&seed));
+	buffer_free(&seed);
+}
+
 int main(int argc, char **argv)
 {
 	struct seeder seeder = { 0 };
@@ -397,6 +420,9 @@ int main(int argc, char **argv)
 	for (unsigned int i = 0; i < 8; i++)
 		seed_kallsyms(&seeder, i % 4, i >= 4);
 	save_seed(&seeder, "formats", span_of(intricate_format));
+	save_seed(&seeder, "jit_map", span_of(mangled_jit_map));
+	for (unsigned int i = 0; i < 32; i++)
+		seed_unwind(&seeder, i);
 	buffer_free(&seeder.samples);
 	return 0;
 }

@@ -10,7 +10,8 @@
 #include <gelf.h>
 #include <stdlib.h>
 
-#include "harness.h"
+#include "../harness/harness.h"
+#include "inputs.h"
 
 #define PROGRAM "/opt/demo/convoy"
 #define BASE 0x400000
@@ -95,15 +96,15 @@ static void set_up(struct machine *machine)
 /* A kind and a number. Most kinds point somewhere, which random words would never do. */
 static uint64_t take_word(const struct machine *machine, struct cursor *input)
 {
-	switch (cursor_number(input, 1) % 8) {
-	case 0:
+	switch (cursor_number(input, 1) % WORD_KINDS) {
+	case WORD_ZERO:
 		return 0;
-	case 1:
+	case WORD_ANY:
 		return cursor_u64(input);
-	case 2:
+	case WORD_IN_VDSO:
 		return VDSO + cursor_number(input, 1);
-	case 3:
-	case 4:
+	case WORD_IN_STACK:
+	case WORD_IN_STACK + 1:
 		return STACK + 8 * cursor_number(input, 1);
 	default:
 		return machine->code.start +
