@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Fuzz target: a whole conversion. inputs.h describes its input. */
+/* Fuzz target: a whole conversion, run from the top of the tree. inputs.h describes its input. */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -34,6 +34,11 @@ static const struct {
 	{ CHOOSE_WALL_CLOCK, "--wall-clock" },
 	{ CHOOSE_NO_STACKS, "--no-stacks" },
 	{ CHOOSE_JOBS, "--jobs=3" },
+	{ CHOOSE_STACK_ROWS, "--stack-rows" },
+	{ CHOOSE_SOURCE_LINES, "--source-lines" },
+	{ CHOOSE_PROCESSES, "--pid=100-240" },
+	{ CHOOSE_NAMES, "--comm=*o*" },
+	{ CHOOSE_NO_SWITCHES, "--no-switches" },
 };
 
 struct run {
@@ -42,7 +47,7 @@ struct run {
 	char paths[FILE_COUNT][PATH_MAX];
 	char folder[PATH_MAX];
 	char output[PATH_MAX];
-	const char *words[ARRAY_SIZE(flags) + 12];
+	const char *words[ARRAY_SIZE(flags) + 16];
 	int word_count;
 };
 
@@ -60,8 +65,8 @@ static void enlarge(const struct run *run)
 
 static void save_files(struct run *run, struct span rest)
 {
-	static const char *const names[FILE_COUNT] = { "data",   "kallsyms", "lender",
-						       "data.0", "data.1",   "repeated" };
+	static const char *const names[FILE_COUNT] = { "data",   "kallsyms", "lender", "data.0",
+						       "data.1", "repeated", "second", "third" };
 
 	for (size_t i = 0; i < FILE_COUNT; i++) {
 		const uint8_t *end =
@@ -121,8 +126,15 @@ static void prepare_command(struct run *run)
 		add_word(run, "--formats-from");
 		add_word(run, run->paths[FILE_LENDER]);
 	}
-	add_word(run, prepare_input(run));
+	/* Without this, the paths in a recording would lead to this machine's files. */
+	add_word(run, "--symfs");
+	add_word(run, program_roots[(run->choices >> ROOT_SHIFT) % ARRAY_SIZE(program_roots)]);
+	add_word(run, "--output");
 	add_word(run, prepare_output(run));
+	add_word(run, prepare_input(run));
+	for (size_t i = FILE_SECOND; i <= FILE_THIRD; i++)
+		if (run->files[i].size)
+			add_word(run, run->paths[i]);
 }
 
 static void check_tracedat(const struct conversion *conversion, struct span file)
@@ -136,10 +148,16 @@ static void check_tracedat(const struct conversion *conversion, struct span file
 		all += result->added.items[i].count;
 	REQUIRE(oracle_read_tracedat(file, counts) == all);
 	for (size_t i = 0; i < types->all.count; i++) {
-		const struct format *format = types->all.items[i]->format;
+		const struct event_type *type = types->all.items[i];
+		uint64_t kept = conversion->pipeline.kept_by_type[i], count;
 
-		REQUIRE(!format || counts[format->id] == conversion->pipeline.kept_by_type[i]);
-		tracepoints += format ? counts[format->id] : 0;
+		if (!type->format)
+			continue;
+		count = counts[type->format->id];
+		/* Added switches take the recorded format if it has all that they need. */
+		REQUIRE(count == kept || (type == conversion->trace.added_switches &&
+					  count == kept + result->switches));
+		tracepoints += kept;
 	}
 	REQUIRE(tracepoints == result->tracepoints);
 }
@@ -208,10 +226,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct options options;
 	struct run run = { 0 };
 
-	if (size < 2)
+	if (size < CHOICE_BYTES)
 		return 0;
-	run.choices = load16(data, false);
-	save_files(&run, (struct span){ data + 2, size - 2 });
+	run.choices = load32(data, false);
+	/* The Perfetto writer takes no samples, switches or gaps. */
+	if ((run.choices & CHOOSE_WRITER & ~1U) == CHOOSE_PERFETTO)
+		run.choices &= ~(unsigned int)CHOOSE_PERFETTO;
+	hide_build_id_cache();
+	save_files(&run, (struct span){ data + CHOICE_BYTES, size - CHOICE_BYTES });
 	prepare_command(&run);
 	if (options_parse(&ctx, &options, run.word_count, (char **)run.words) == 0)
 		convert(&run, &ctx, &options);

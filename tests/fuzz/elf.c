@@ -67,8 +67,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct elf_file file;
 	char path[PATH_MAX];
 
-	work_path(path, "no-cache");
-	REQUIRE(setenv("PERF_BUILDID_DIR", path, 0) == 0);
+	hide_build_id_cache();
 	work_path(path, "program");
 	save_file(path, (struct span){ data, size });
 	REQUIRE(elf_file_open(&ctx, &file, path) >= 0);

@@ -15,6 +15,7 @@ FUZZ_COVERAGE := $(BUILD)/fuzz-coverage
 FUZZ_COVERAGE_CFLAGS := -O1 -fsanitize=address -fprofile-instr-generate -fcoverage-mapping
 FUZZ_RECORDINGS := $(sort $(filter-out %/threads.data,$(wildcard fixtures/*/*.data)) \
 	$(wildcard fixtures/*/threads.data/data fixtures/programs/*/*.data))
+FUZZ_BUILT := $(patsubst tests/fuzz/scripts/%,$(FUZZ_BUILD)/built/%,$(sort $(wildcard tests/fuzz/scripts/*)))
 FUZZ_PROGRAMS := $(sort $(wildcard fixtures/programs/*/root/opt/demo/*))
 FUZZ_SHARED := $(addprefix $(BUILD)/tests/,harness/harness.o fuzz/oracle_tracedat.o fuzz/oracle_perfetto.o)
 
@@ -51,14 +52,18 @@ $(BUILD)/make-seeds: $(BUILD)/tests/fuzz/seeds.o $(BUILD)/tests/harness/harness.
 	$(call say,LINK,$@)
 	$(Q)$(CC) $(ALL_CFLAGS) -o $@ $^ $(ALL_LDLIBS)
 
-fuzzers:
+$(FUZZ_BUILT): $(FUZZ_BUILD)/built/%: tests/fuzz/scripts/% $(TOOL_DIR)/build-recording
+	@mkdir -p $(@D)
+	$(Q)$(TOOL_DIR)/build-recording <$< >$@
+
+fuzzers: $(FUZZ_BUILT)
 	$(Q)$(MAKE) -s BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) CFLAGS='$(FUZZ_CFLAGS)' \
 		$(FUZZ_TARGETS:%=$(FUZZ_BUILD)/%-fuzzer) $(FUZZ_TARGETS:%=$(FUZZ_BUILD)/%-mutator) \
 		$(FUZZ_BUILD)/make-seeds
 	$(Q)rm -rf $(FUZZ_BUILD)/seeds
 	$(Q)mkdir -p $(FUZZ_BUILD)/found $(FUZZ_TARGETS:%=$(FUZZ_BUILD)/corpus/%) \
 		$(addprefix $(FUZZ_BUILD)/seeds/,$(call fuzz_kind,$(FUZZ_TARGETS)))
-	$(Q)$(FUZZ_BUILD)/make-seeds $(FUZZ_BUILD)/seeds $(FUZZ_RECORDINGS)
+	$(Q)$(FUZZ_BUILD)/make-seeds $(FUZZ_BUILD)/seeds $(FUZZ_RECORDINGS) $(FUZZ_BUILT)
 	$(Q)$(foreach path,$(FUZZ_PROGRAMS),cp $(path) $(FUZZ_BUILD)/seeds/elf/$(subst /,-,$(path)) &&) true
 	$(Q)cp fixtures/programs/*/root/tmp/*.map $(FUZZ_BUILD)/seeds/jit_map
 

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 /*
- * An input of the conversion target is 16 bits of choices, little-endian, and then these files
+ * An input of the conversion target is 32 bits of choices, little-endian, and then these files
  * with FILE_SEPARATOR between them. One that is empty or missing is not used.
  */
 enum input_file {
@@ -17,6 +17,8 @@ enum input_file {
 	FILE_DATA_0, /* with either of these the recording is a folder */
 	FILE_DATA_1,
 	FILE_REPEATED, /* records to add to the recording until it is large */
+	FILE_SECOND,   /* two more recordings for the same trace */
+	FILE_THIRD,
 	FILE_COUNT
 };
 
@@ -38,6 +40,22 @@ enum choice {
 	CHOOSE_WALL_CLOCK = 1 << 13,
 	CHOOSE_NO_STACKS = 1 << 14,
 	CHOOSE_JOBS = 1 << 15,
+	CHOOSE_STACK_ROWS = 1 << 16,
+	CHOOSE_SOURCE_LINES = 1 << 17,
+	CHOOSE_PROCESSES = 1 << 18,
+	CHOOSE_NAMES = 1 << 19,
+	CHOOSE_NO_SWITCHES = 1 << 20,
+};
+
+#define CHOICE_BYTES 4
+/* The bits from here on choose the --symfs. */
+#define ROOT_SHIFT 24
+
+static const char *const program_roots[] = {
+	"fixtures/programs/x86_64-6.1/root",
+	"fixtures/programs/arm64-6.12/root",
+	"fixtures/programs/s390x-6.1/root",
+	"fixtures/programs/armhf-6.1/root",
 };
 
 /* An input of the kallsyms target is this, in the host's byte order, and then the symbol file. */
@@ -50,11 +68,11 @@ struct kernel_choices {
 
 /* Each word in an input of the unwind target starts with a byte that says what follows. */
 enum word_kind {
-	WORD_ZERO,         /* nothing */
-	WORD_ANY,          /* 8 bytes */
-	WORD_IN_VDSO,      /* an offset of 1 byte */
-	WORD_IN_STACK,     /* an index of 1 byte; the next value means the same */
-	WORD_IN_CODE = 5,  /* an offset of 2 bytes; so do all higher values */
+	WORD_ZERO,        /* nothing */
+	WORD_ANY,         /* 8 bytes */
+	WORD_IN_VDSO,     /* an offset of 1 byte */
+	WORD_IN_STACK,    /* an index of 1 byte; the next value means the same */
+	WORD_IN_CODE = 5, /* an offset of 2 bytes; so do all higher values */
 	WORD_KINDS = 8
 };
 

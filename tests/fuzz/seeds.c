@@ -3,7 +3,8 @@
  * seeds FOLDER RECORDING...
  *
  * Writes seeds for each target into FOLDER/TARGET. Recordings are cut down to a few records of
- * each kind, since a mutation of a large input is slow and seldom hits what matters.
+ * each kind, since a mutation of a large input is slow and seldom hits what matters. Those whose
+ * names start with "part-" also make one trace together.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,6 +20,8 @@
 #define HEADER_SIZE 104
 #define DATA_SECTION_AT 40
 #define BITMAP_AT 72
+#define MMAP2_PATH_AT 72
+#define SMALL_RECORDING KIB(4)
 #define KERNEL UINT64_C(0xffffffff81000000)
 #define MODULES UINT64_C(0xffffffffc0000000)
 
@@ -58,6 +61,14 @@ struct seeder {
 	bool big_endian;
 	uint32_t packing;      /* the type of record to put the kernel's records in, or 0 */
 	struct buffer samples; /* those that the last cut kept */
+	bool keeps_all;
+	unsigned int root; /* the choice of a --symfs */
+	/* The processes that run a program of the fixtures, whose frames can be named. */
+	struct demo {
+		uint8_t pid[4];
+		unsigned int samples;
+	} demos[16];
+	size_t demo_count;
 };
 
 static void save_seed(struct seeder *seeder, const char *target, struct span bytes)
@@ -148,11 +159,37 @@ static bool is_worth_keeping(uint32_t type, size_t size, unsigned int seen, size
 {
 	if (type == RECORD_SAMPLE)
 		return seen < 3 || (seen % 16 < 2 && samples_size < KIB(3));
+	if (type == RECORD_SWITCH || type == RECORD_SWITCH_CPU_WIDE)
+		return seen < 24;
 	if (type == RECORD_FEATURE)
 		return size < 128;
 	if (type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2)
 		return !seen && size < KIB(16);
 	return type == RECORD_ATTR || type == RECORD_ID_INDEX || (seen < 4 && size < 512);
+}
+
+/* A pid is the first field of a map's record, and one of the first three of a sample. */
+static bool is_of_demo(struct seeder *seeder, uint32_t type, struct span record)
+{
+	struct span path = record;
+
+	if (type == RECORD_MMAP2) {
+		span_advance(&path, MMAP2_PATH_AT);
+		if (!text_take_prefix(&path, "/opt/demo/"))
+			return text_take_prefix(&path, "//anon") ||
+			       text_take_prefix(&path, "[vdso]");
+		if (seeder->demo_count < ARRAY_SIZE(seeder->demos))
+			memcpy(seeder->demos[seeder->demo_count++].pid,
+			       record.data + RECORD_HEADER_SIZE, 4);
+		return true;
+	}
+	for (size_t i = 0; type == RECORD_SAMPLE && i < seeder->demo_count; i++) {
+		struct demo *demo = &seeder->demos[i];
+
+		if (memmem(record.data, MIN(record.size, 32), demo->pid, sizeof(demo->pid)))
+			return demo->samples++ % 4 == 0 && demo->samples < 16;
+	}
+	return false;
 }
 
 static void cut_records(struct seeder *seeder, struct buffer *out, struct span records)
@@ -162,6 +199,8 @@ static void cut_records(struct seeder *seeder, struct buffer *out, struct span r
 	struct buffer packed = { 0 };
 
 	seeder->samples.size = 0;
+	seeder->demo_count = 0;
+	memset(seeder->demos, 0, sizeof(seeder->demos));
 	while (cursor.rest.size >= RECORD_HEADER_SIZE) {
 		uint32_t type = load32(cursor.rest.data, cursor.big_endian);
 		struct span record =
@@ -175,7 +214,8 @@ static void cut_records(struct seeder *seeder, struct buffer *out, struct span r
 			put_span(out, record);
 			cut_tracing_data(seeder, out, cursor_take(&cursor, size));
 			buffer_patch_number(out, start - record.size + 8, out->size - start, 4);
-		} else if (is_worth_keeping(type, record.size, seen[type]++,
+		} else if (seeder->keeps_all || is_of_demo(seeder, type, record) ||
+			   is_worth_keeping(type, record.size, seen[type]++,
 					    seeder->samples.size)) {
 			put_span(seeder->packing && type < RECORD_FIRST_OF_TOOL ? &packed : out,
 				 record);
@@ -252,7 +292,7 @@ static void save_conversion(struct seeder *seeder, unsigned int choices,
 {
 	struct buffer seed = { 0 };
 
-	buffer_put_number(&seed, choices, 2);
+	buffer_put_number(&seed, choices | seeder->root << ROOT_SHIFT, CHOICE_BYTES);
 	for (size_t i = 0; i < FILE_COUNT; i++) {
 		buffer_put_text(&seed, i ? FILE_SEPARATOR : "");
 		put_span(&seed, buffer_span(&files[i]));
@@ -340,20 +380,75 @@ static void put_rare_records(struct buffer *out)
 	buffer_free(&piece);
 }
 
+/* simpleperf's two forms of the symbols of "/stored", which has one function at 0x1000. */
+static void put_stored_symbols(struct buffer *out, bool as_protobuf)
+{
+	static const char message[] =
+		"\x0a\x07/stored\x10\x02\x18\x80\x20"
+		"\x22\x0b\x08\x80\x20\x10\x40\x1a\x04main\x32\x03\x08\x80\x20";
+	struct buffer body = { .big_endian = out->big_endian };
+
+	buffer_put_number(&body, as_protobuf ? SIMPLEPERF_FEATURE_FILE2 : SIMPLEPERF_FEATURE_FILE,
+			  8);
+	buffer_put_zeros(&body, 4);
+	if (as_protobuf) {
+		buffer_put_text(&body, message);
+	} else {
+		buffer_put_string(&body, "/stored");
+		buffer_put_number(&body, 2, 4);
+		buffer_put_number(&body, 0x1000, 8);
+		buffer_put_number(&body, 1, 4);
+		buffer_put_number(&body, 0x1000, 8);
+		buffer_put_number(&body, 0x40, 4);
+		buffer_put_string(&body, "main");
+		buffer_put_number(&body, 0x1000, 8);
+	}
+	buffer_patch_number(&body, 8, body.size - 12, 4);
+	put_record(out, RECORD_FEATURE, 0, &body);
+	buffer_free(&body);
+}
+
 /* The pipe form has no offsets, so records can simply be added to it. */
 static void seed_from_pipe(struct seeder *seeder, struct buffer *files)
 {
+	put_stored_symbols(&files[FILE_RECORDING], true);
+	save_conversion(seeder, CHOOSE_SAMPLES, files);
+	put_stored_symbols(&files[FILE_RECORDING], false);
 	put_rare_records(&files[FILE_RECORDING]);
 	buffer_put(&files[FILE_REPEATED], seeder->samples.data, seeder->samples.size);
 	save_conversion(seeder, CHOOSE_SALVAGE | CHOOSE_JOBS, files);
 	files[FILE_REPEATED].size = 0;
 }
 
+static unsigned int root_of(const char *path)
+{
+	size_t folder_size = (size_t)(base_name(path) - path);
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(program_roots); i++)
+		if (strncmp(path, program_roots[i], folder_size) == 0)
+			return i;
+	return 0;
+}
+
+static void seed_with_names(struct seeder *seeder, unsigned int turn, const struct buffer *files)
+{
+	static const unsigned int filters[] = { CHOOSE_PROCESSES, CHOOSE_NAMES,
+						CHOOSE_NO_SWITCHES };
+
+	save_conversion(seeder, CHOOSE_SAMPLES | CHOOSE_STACK_ROWS | CHOOSE_SOURCE_LINES, files);
+	save_conversion(seeder, CHOOSE_SAMPLES | CHOOSE_PERFETTO | CHOOSE_SOURCE_LINES, files);
+	save_conversion(seeder, CHOOSE_SAMPLES | filters[turn % ARRAY_SIZE(filters)], files);
+}
+
 static void seed_from(struct seeder *seeder, const char *path, unsigned int turn)
 {
 	struct buffer file = load_file(path), files[FILE_COUNT] = { 0 };
 
+	seeder->keeps_all = file.size < SMALL_RECORDING;
+	seeder->root = root_of(path);
 	files[FILE_RECORDING] = cut_recording(seeder, buffer_span(&file), 0);
+	if (seeder->keeps_all || strstr(path, "/programs/"))
+		seed_with_names(seeder, turn, files);
 	add_data_files(seeder, path, files);
 	save_conversion(seeder, CHOOSE_PERFETTO | CHOOSE_SALVAGE, files);
 	if (is_pipe(buffer_span(&file)))
@@ -366,6 +461,24 @@ static void seed_from(struct seeder *seeder, const char *path, unsigned int turn
 	for (size_t i = 0; i < FILE_COUNT; i++)
 		buffer_free(&files[i]);
 	buffer_free(&file);
+}
+
+static void seed_from_parts(struct seeder *seeder, char **paths)
+{
+	static const enum input_file places[] = { FILE_THIRD, FILE_RECORDING, FILE_SECOND };
+	struct buffer files[FILE_COUNT] = { 0 };
+	size_t count = 0;
+
+	for (; *paths; paths++)
+		if (strncmp(base_name(*paths), "part-", 5) == 0 && count < ARRAY_SIZE(places))
+			files[places[count++]] = load_file(*paths);
+	REQUIRE(count == ARRAY_SIZE(places));
+	seeder->root = 0;
+	for (unsigned int turn = 0; turn < 3; turn++)
+		seed_with_names(seeder, turn, files);
+	save_conversion(seeder, CHOOSE_SALVAGE | CHOOSE_PIPE, files);
+	for (size_t i = 0; i < FILE_COUNT; i++)
+		buffer_free(&files[i]);
 }
 
 static void seed_kallsyms(struct seeder *seeder, uint64_t flags, bool gzip)
@@ -417,6 +530,7 @@ int main(int argc, char **argv)
 	seeder.folder = argv[1];
 	for (int i = 2; i < argc; i++)
 		seed_from(&seeder, argv[i], (unsigned int)i);
+	seed_from_parts(&seeder, argv + 2);
 	for (unsigned int i = 0; i < 8; i++)
 		seed_kallsyms(&seeder, i % 4, i >= 4);
 	save_seed(&seeder, "formats", span_of(intricate_format));

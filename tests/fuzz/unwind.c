@@ -77,6 +77,7 @@ static void set_up(struct machine *machine)
 	struct map vdso = { .start = VDSO, .end = VDSO + PAGE };
 	struct dsos *dsos;
 
+	hide_build_id_cache();
 	machine->options.symfs = machine->root;
 	machine->code = code_of(&ctx, machine->root);
 	machine->maps = maps_new(&ctx);

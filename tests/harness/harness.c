@@ -46,6 +46,14 @@ void work_path(char path[PATH_MAX], const char *name)
 	REQUIRE(snprintf(path, PATH_MAX, "%s/%s", work_folder, name) < PATH_MAX);
 }
 
+void hide_build_id_cache(void)
+{
+	char path[PATH_MAX];
+
+	work_path(path, "no-cache");
+	REQUIRE(setenv("PERF_BUILDID_DIR", path, 1) == 0);
+}
+
 uint8_t *exact_copy(struct span bytes)
 {
 	uint8_t *copy = malloc(MAX(bytes.size, 1));
