@@ -72,8 +72,9 @@ static inline size_t rule_size(const struct rule *rule)
 	return offsetof(struct rule, saved) + rule->saved_count * sizeof(*rule->saved);
 }
 
-/* Tables that are missing or damaged give RULE_NONE. */
-void cfi_find_rule(struct cfi *cfi, const struct dso_code *code, struct rule *rule);
+/* Tables that are missing or damaged give RULE_NONE, and are no error. */
+MUST_CHECK int cfi_find_rule(struct context *ctx, struct cfi *cfi, const struct dso_code *code,
+			     struct rule *rule);
 void cfi_close(struct cfi *cfi);
 
 #endif

@@ -5,39 +5,61 @@
 #include <gelf.h>
 #include <stdlib.h>
 
+#include "symbols/cfi_screen.h"
+#include "symbols/libdw_memory.h"
+
 #define X86_STUB_SIZE 16
 
-/* Only its header is read, so the section need have no content. */
-static bool find_section(Elf *elf, const char *wanted, GElf_Shdr *header)
+struct question {
+	struct context *ctx;
+	struct cfi *cfi;
+	const struct dso_code *code;
+	struct rule *rule;
+};
+
+/* Only its header is read. Of several, one with content wins, since libdw could use no other. */
+static Elf_Scn *find_section(Elf *elf, const char *wanted, GElf_Shdr *header)
 {
+	Elf_Scn *found = NULL;
 	size_t names;
 
 	if (!elf || elf_getshdrstrndx(elf, &names) != 0)
-		return false;
+		return NULL;
 	for (Elf_Scn *section = elf_nextscn(elf, NULL); section;
 	     section = elf_nextscn(elf, section)) {
 		const char *name = gelf_getshdr(section, header)
 					   ? elf_strptr(elf, names, header->sh_name)
 					   : NULL;
 
-		if (name && strcmp(name, wanted) == 0)
-			return true;
+		if (name && strcmp(name, wanted) == 0 && (!found || header->sh_type != SHT_NOBITS))
+			found = section;
 	}
-	return false;
+	return gelf_getshdr(found, header) ? found : NULL;
 }
 
-static void open_program(struct cfi *cfi, Elf *program)
+static int open_eh_frame(struct context *ctx, struct cfi *cfi, Elf *program)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = find_section(program, ".eh_frame", &header);
+	int status = screen_eh_frame(ctx, program, section,
+				     find_section(program, ".eh_frame_hdr", &header));
+
+	if (status > 0)
+		cfi->eh_frame = dwarf_getcfi_elf(program);
+	return MIN(status, 0);
+}
+
+static int open_program(struct context *ctx, struct cfi *cfi, Elf *program)
 {
 	GElf_Ehdr header;
 	GElf_Shdr plt, section;
 
 	cfi->is_open = true;
 	if (!gelf_getehdr(program, &header))
-		return;
+		return 0;
 	cfi->arch = architecture_of_file(header.e_machine, header.e_ident[EI_CLASS] == ELFCLASS32);
 	if (!cfi->arch)
-		return;
-	cfi->eh_frame = dwarf_getcfi_elf(program);
+		return 0;
 	if (find_section(program, ".init", &section))
 		cfi->init = section.sh_addr;
 	if (find_section(program, ".fini", &section))
@@ -47,38 +69,41 @@ static void open_program(struct cfi *cfi, Elf *program)
 		cfi->stubs_start = plt.sh_addr + cfi->arch->plt_header_size;
 		cfi->stubs_size = plt.sh_size - cfi->arch->plt_header_size;
 	}
+	return open_eh_frame(ctx, cfi, program);
 }
 
 /* libdw unpacks all of a file's debug sections at once, so it gets only a file that will help. */
-static Dwarf *open_dwarf(Elf *elf)
+static int open_dwarf(struct context *ctx, Elf *elf, Dwarf **dwarf)
 {
 	GElf_Shdr header;
+	Elf_Scn *section = find_section(elf, ".debug_frame", &header);
+	int status =
+		section && header.sh_type != SHT_NOBITS ? screen_debug_frame(ctx, elf, section) : 0;
 
-	if (!find_section(elf, ".debug_frame", &header) &&
-	    !find_section(elf, ".zdebug_frame", &header))
-		return NULL;
-	return header.sh_type == SHT_NOBITS ? NULL : dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	if (status > 0)
+		*dwarf = libdw_begin(elf);
+	return status;
 }
 
-/* The caller frees the result, which may be NULL. */
-static Dwarf_Frame *find_frame(struct cfi *cfi, const struct dso_code *code)
+/* Returns 1 and sets `frame`, which the caller frees; or 0, or -1. */
+static int find_frame(struct context *ctx, struct cfi *cfi, const struct dso_code *code,
+		      Dwarf_Frame **frame)
 {
-	Dwarf_Frame *frame;
-
-	if (cfi->eh_frame && dwarf_cfi_addrframe(cfi->eh_frame, code->address, &frame) == 0)
-		return frame;
+	if (cfi->eh_frame && dwarf_cfi_addrframe(cfi->eh_frame, code->address, frame) == 0)
+		return 1;
 	if (!cfi->has_tried_dwarf) {
 		cfi->has_tried_dwarf = true;
-		cfi->dwarf[0] = open_dwarf(code->program);
-		cfi->dwarf[1] = open_dwarf(code->debug);
+		if (open_dwarf(ctx, code->program, &cfi->dwarf[0]) < 0 ||
+		    open_dwarf(ctx, code->debug, &cfi->dwarf[1]) < 0)
+			return -1;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(cfi->dwarf); i++) {
 		Dwarf_CFI *table = cfi->dwarf[i] ? dwarf_getcfi(cfi->dwarf[i]) : NULL;
 
-		if (table && dwarf_cfi_addrframe(table, code->address, &frame) == 0)
-			return frame;
+		if (table && dwarf_cfi_addrframe(table, code->address, frame) == 0)
+			return 1;
 	}
-	return NULL;
+	return 0;
 }
 
 static void set_offset(struct location *location, enum location_kind kind, uint64_t offset)
@@ -233,25 +258,35 @@ static void compile_entry(const struct architecture *arch, struct rule *rule)
 		set_register(&rule->return_address, slot_of(arch, arch->return_column), 0);
 }
 
-void cfi_find_rule(struct cfi *cfi, const struct dso_code *code, struct rule *rule)
+static int answer(void *user)
 {
-	Dwarf_Frame *frame;
+	const struct question *question = user;
+	const struct dso_code *code = question->code;
+	struct cfi *cfi = question->cfi;
+	Dwarf_Frame *frame = NULL;
+	int found;
 
+	if (!cfi->is_open && open_program(question->ctx, cfi, code->program) < 0)
+		return -1;
+	if (!cfi->arch)
+		return 0;
+	question->rule->machine = cfi->arch->machine;
+	found = find_frame(question->ctx, cfi, code, &frame);
+	if (found > 0)
+		compile_frame(cfi->arch, frame, question->rule);
+	else if (is_just_called(cfi, code->address))
+		compile_entry(cfi->arch, question->rule);
+	free(frame);
+	return MIN(found, 0);
+}
+
+int cfi_find_rule(struct context *ctx, struct cfi *cfi, const struct dso_code *code,
+		  struct rule *rule)
+{
 	memset(rule, 0, sizeof(*rule));
 	rule->kind = RULE_NONE;
-	if (!code->program)
-		return;
-	if (!cfi->is_open)
-		open_program(cfi, code->program);
-	if (!cfi->arch)
-		return;
-	rule->machine = cfi->arch->machine;
-	frame = find_frame(cfi, code);
-	if (frame)
-		compile_frame(cfi->arch, frame, rule);
-	else if (is_just_called(cfi, code->address))
-		compile_entry(cfi->arch, rule);
-	free(frame);
+	return code->program ? libdw_run(ctx, answer, &(struct question){ ctx, cfi, code, rule })
+			     : 0;
 }
 
 void cfi_close(struct cfi *cfi)

@@ -237,7 +237,7 @@ static bool hide_all_but(struct elf_file *file, Elf_Scn *const *kept, size_t cou
 	GElf_Shdr header;
 
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-		bool is_kept = elf_ndxscn(section) == file->header.e_shstrndx;
+		bool is_kept = false;
 
 		for (size_t i = 0; i < count; i++)
 			is_kept |= kept[i] == section;
@@ -245,7 +245,12 @@ static bool hide_all_but(struct elf_file *file, Elf_Scn *const *kept, size_t cou
 			continue;
 		if (!gelf_getshdr(section, &header))
 			return false;
-		header.sh_type = SHT_NOBITS;
+		/* The names must stay, so they lose their own, by which they could pass for DWARF.
+		 */
+		if (elf_ndxscn(section) == file->header.e_shstrndx)
+			header.sh_name = (GElf_Word)header.sh_size - 1;
+		else
+			header.sh_type = SHT_NOBITS;
 		if (!gelf_update_shdr(section, &header))
 			return false;
 	}

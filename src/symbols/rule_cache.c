@@ -6,7 +6,6 @@
  */
 #include "symbols/rule_cache.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 /* At this many different rules, which take 10 MiB at the most, the cache starts afresh. */
@@ -76,15 +75,9 @@ static const struct rule *read_rule(struct rule_cache *cache, const struct dso_a
 	struct dso_code code;
 	struct rule rule;
 
-	if (!cfi || checkpoint(cache->ctx, 0) < 0 || dso_find_code(cache->dsos, where, &code) < 0)
+	if (!cfi || checkpoint(cache->ctx, 0) < 0 || dso_find_code(cache->dsos, where, &code) < 0 ||
+	    cfi_find_rule(cache->ctx, cfi, &code, &rule) < 0)
 		return NULL;
-	/* Only errno tells libdw's want of memory from a gap in the tables. */
-	errno = 0;
-	cfi_find_rule(cfi, &code, &rule);
-	if (errno == ENOMEM) {
-		(void)fail_no_memory(cache->ctx);
-		return NULL;
-	}
 	rule.is_in_vdso = strcmp(dso_path(cache->dsos, where->dso), "[vdso]") == 0;
 	return share_rule(cache, &rule);
 }

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "symbols/demangle.h"
+#include "symbols/libdw_memory.h"
 #include "symbols/ranges.h"
 
 #define MOST_DIE_DEPTH 128
@@ -35,6 +36,12 @@ struct source_lines {
 	ARRAY(struct unit) units;
 	struct ranges by_address;
 	struct demangler demangler;
+};
+
+struct question {
+	struct source_lines *source;
+	uint64_t address;
+	struct source_line *lines;
 };
 
 /* libdw reads a string that has no NUL on past the end of its section. */
@@ -77,7 +84,7 @@ static int begin_dwarf(struct source_lines *source, struct elf_file *file, Dwarf
 	if (terminate_strings(source, file) < 0)
 		return -1;
 	errno = 0;
-	*dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	*dwarf = libdw_begin(file->elf);
 	return *dwarf ? 0 : elfutils_failure(source->ctx);
 }
 
@@ -99,8 +106,9 @@ static int add_ranges(struct context *ctx, struct ranges *ranges, Dwarf_Die *die
 }
 
 /* No unit's second DIE is asked for, since libdw would open a split unit's file to get it. */
-static int index_units(struct source_lines *source)
+static int index_units(void *user)
 {
+	struct source_lines *source = user;
 	struct context *ctx = source->ctx;
 	struct unit unit = { 0 };
 	Dwarf_CU *cu = NULL;
@@ -127,7 +135,7 @@ static int load(struct source_lines *source, const struct dso_search *search)
 		return 0;
 	if (source->alt_dwarf)
 		dwarf_setalt(source->dwarf, source->alt_dwarf);
-	return index_units(source);
+	return libdw_run(source->ctx, index_units, source);
 }
 
 struct source_lines *source_lines_new(const struct dso_search *search, struct elf_file *file)
@@ -261,9 +269,12 @@ static int make_readable(struct source_lines *source, const char **text)
 	return *text ? 0 : -1;
 }
 
-int source_lines_find(struct source_lines *source, uint64_t address,
-		      struct source_line lines[MOST_SOURCE_LINES])
+static int answer(void *user)
 {
+	const struct question *question = user;
+	struct source_lines *source = question->source;
+	struct source_line *lines = question->lines;
+	uint64_t address = question->address;
 	const struct range *range = ranges_find(&source->by_address, address);
 	struct source_line position;
 	struct unit *unit;
@@ -293,4 +304,10 @@ int source_lines_find(struct source_lines *source, uint64_t address,
 		    make_readable(source, &lines[i].file) < 0)
 			return -1;
 	return count;
+}
+
+int source_lines_find(struct source_lines *source, uint64_t address,
+		      struct source_line lines[MOST_SOURCE_LINES])
+{
+	return libdw_run(source->ctx, answer, &(struct question){ source, address, lines });
 }

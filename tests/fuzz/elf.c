@@ -5,6 +5,7 @@
 
 #include "../harness/harness.h"
 #include "inputs.h"
+#include "symbols/cfi.h"
 #include "symbols/demangle.h"
 #include "symbols/segments.h"
 
@@ -17,11 +18,13 @@ static void check_text(const char *text)
 		REQUIRE(utf8_length(text) && (uint8_t)*text >= ' ' && *text != 0x7f);
 }
 
-static void look_up(struct dsos *dsos, const struct dso_address *where)
+static void look_up(struct context *ctx, struct dsos *dsos, struct cfi *cfi,
+		    const struct dso_address *where)
 {
 	struct source_line lines[MOST_SOURCE_LINES];
 	struct function function;
 	struct dso_code code;
+	struct rule rule;
 	int count;
 
 	REQUIRE(dso_find_function(dsos, where, &function) == 0);
@@ -33,6 +36,7 @@ static void look_up(struct dsos *dsos, const struct dso_address *where)
 		check_text(lines[i].file);
 	}
 	REQUIRE(dso_find_code(dsos, where, &code) == 0);
+	REQUIRE(cfi_find_rule(ctx, cfi, &code, &rule) == 0 && rule.saved_count <= REGISTER_SLOTS);
 }
 
 /* The map and the build id are taken from the file, so that it is not refused. */
@@ -44,6 +48,7 @@ static void look_into(struct context *ctx, const struct elf_file *file)
 	struct dso_address where = { 0 };
 	struct segments segments;
 	const struct segment *code = &segments.code[0];
+	struct cfi cfi = { 0 };
 	struct dsos *dsos;
 
 	folder_of(file->path, folder);
@@ -55,9 +60,10 @@ static void look_into(struct context *ctx, const struct elf_file *file)
 	REQUIRE(dsos && dsos_add(dsos, "/program", &id, 1, &where.dso) == 0);
 	for (unsigned int i = 0; i < LOOK_UPS; i++) {
 		where.address = code->address + code->size / LOOK_UPS * i;
-		look_up(dsos, &where);
+		look_up(ctx, dsos, &cfi, &where);
 	}
 	REQUIRE(dso_describe(dsos, where.dso).source);
+	cfi_close(&cfi);
 	dsos_free(dsos);
 }
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "symbols/cfi_screen.h"
 #include "symbols/unwind.h"
 
 /* The code is one page of functions, of which the last is the PLT. */
@@ -309,6 +310,37 @@ TEST(each_architecture_is_unwound_from_either_table)
 	}
 }
 
+static void unwind_through(bool in_debug_frame, struct span instructions, bool is_refused)
+{
+	begin(&x86_64, in_debug_frame);
+	describe(2, "", instructions);
+	load();
+	sample_at(IN(2, 0));
+	set_stack(0, IN(0, 4));
+	if (is_refused)
+		assert_stack(true, IN(2, 0));
+	else
+		assert_stack(false, IN(2, 0), IN(0, 4));
+	end();
+}
+
+TEST(tables_that_would_take_much_memory_are_not_used)
+{
+	uint8_t states[MOST_CFI_STATES + 1];
+
+	memset(states, DW_CFA_remember_state, sizeof(states));
+	for (int in_debug_frame = 0; in_debug_frame < 2; in_debug_frame++) {
+		unwind_through(in_debug_frame, BYTES(DW_CFA_same_value, 0xff, 0x0f), false);
+		unwind_through(in_debug_frame, BYTES(DW_CFA_same_value, 0x80, 0x10), true);
+		unwind_through(in_debug_frame,
+			       BYTES(DW_CFA_expression, 3, 2, DW_CFA_undefined, 0xff,
+				     DW_CFA_restore_extended, 0xff, 0xff, 0xff, 0x3e),
+			       true);
+		unwind_through(in_debug_frame, (struct span){ states, sizeof(states) - 1 }, false);
+		unwind_through(in_debug_frame, (struct span){ states, sizeof(states) }, true);
+	}
+}
+
 TEST(a_stack_ends_where_knowledge_does)
 {
 	begin(&x86_64, false);
@@ -528,6 +560,7 @@ int main(void)
 		cmocka_unit_test(each_architecture_is_unwound_from_either_table),
 		cmocka_unit_test(a_stack_ends_where_knowledge_does),
 		cmocka_unit_test(an_unwind_always_ends),
+		cmocka_unit_test(tables_that_would_take_much_memory_are_not_used),
 		cmocka_unit_test(a_callers_cfa_may_need_a_register_that_was_kept_saved_or_popped),
 		cmocka_unit_test(expressions_describe_plt_entries_and_signal_frames),
 		cmocka_unit_test(a_plt_without_tables_is_left_only_where_that_is_sure),
