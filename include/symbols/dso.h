@@ -2,8 +2,8 @@
 /*
  * The files that processes had mapped, which perf calls DSOs, and the functions in them. A file is
  * looked for when the first address falls in it. One that is missing, unproven or damaged gives no
- * names, and is no error: the functions here fail only for want of memory, at a limit or on a
- * signal.
+ * names, and is no error: the functions here fail only for want of memory, at a limit, on an
+ * I/O error or on a signal.
  */
 #ifndef SYMBOLS_DSO_H
 #define SYMBOLS_DSO_H

@@ -48,7 +48,7 @@ MUST_CHECK int elf_file_read_named(struct context *ctx, const struct elf_file *f
 MUST_CHECK int elf_file_keep_only(struct context *ctx, struct elf_file *file,
 				  const char *const *names);
 
-/* After a failed call of libelf or libdw, before which errno was cleared: 0, or -1 for memory. */
+/* After a failed call of libelf or libdw, before which errno was cleared: see file_trouble(). */
 MUST_CHECK int elfutils_failure(struct context *ctx);
 
 #endif

@@ -25,6 +25,15 @@ static bool is_vdso(const struct dso_name *name)
 	return strcmp(name->path, VDSO_PATH) == 0;
 }
 
+/* Adds the DSO's path to an I/O error, which may also be of its debug file or its JIT map. */
+static int blame(const struct dsos *dsos, const struct dso *dso, int status)
+{
+	if (status < 0 && dsos->ctx->error.code == ERROR_SYMBOLS)
+		error_prepend(dsos->ctx,
+			      "cannot read the symbols of %.200s: ", name_of(dsos, dso)->shown);
+	return status;
+}
+
 /* perf reads the ids of its table at its exit, from whichever file is at the path by then. */
 static struct build_id recorded_build_id(const struct dsos *dsos, const struct dso *dso)
 {
@@ -156,7 +165,7 @@ static int search_for(struct dsos *dsos, struct dso *dso)
 		status = load_binary(dsos, dso, path, &program, &debug);
 	elf_file_close(&program.file);
 	elf_file_close(&debug.file);
-	return status;
+	return blame(dsos, dso, status);
 }
 
 /* Returns 1 and sets `address` if `where` is in the code of a file that is trusted; 0 or -1. */
@@ -191,7 +200,7 @@ static int find_in_jit_map(struct dsos *dsos, const struct dso_address *where,
 		return 0;
 	if (jit_maps_find(dsos->ctx, &dsos->jit_maps, root, where->process,
 			  *root ? NULL : &dsos->provenance, dso->mapped, &map) < 0)
-		return -1;
+		return blame(dsos, dso, -1);
 	if (map && functions_find(dsos->ctx, &map->functions, where->address, function) < 0)
 		return -1;
 	if (function->name && !dso->jit_map)
@@ -229,23 +238,25 @@ int dso_find_function(struct dsos *dsos, const struct dso_address *where, struct
 int dso_find_lines(struct dsos *dsos, const struct dso_address *where,
 		   struct source_line lines[MOST_SOURCE_LINES])
 {
+	const struct dso *dso = &dsos->all.items[where->dso];
 	uint64_t address;
 	int found = dsos->search.wants_lines ? locate(dsos, where, &address) : 0;
 
 	if (found <= 0)
 		return found;
-	return binary_find_lines(&dsos->search, dsos->all.items[where->dso].binary, address, lines);
+	return blame(dsos, dso, binary_find_lines(&dsos->search, dso->binary, address, lines));
 }
 
 int dso_find_code(struct dsos *dsos, const struct dso_address *where, struct dso_code *code)
 {
+	const struct dso *dso = &dsos->all.items[where->dso];
 	int found;
 
 	*code = (struct dso_code){ 0 };
 	found = locate(dsos, where, &code->address);
 	if (found <= 0)
 		return found;
-	return binary_find_code(dsos->ctx, dsos->all.items[where->dso].binary, code);
+	return blame(dsos, dso, binary_find_code(dsos->ctx, dso->binary, code));
 }
 
 struct dso_report dso_describe(const struct dsos *dsos, uint32_t dso)
@@ -287,7 +298,7 @@ static bool is_on_this_machine(const char *path, const struct dso_id *id)
 	bool is_here;
 	int fd;
 
-	if (!resolve_below("", path, resolved) ||
+	if (resolve_below(&ignored, "", path, resolved) <= 0 ||
 	    open_regular(&ignored, resolved, &fd, &status) <= 0)
 		return false;
 	is_here = is_recorded_inode(fd, &status, id);

@@ -16,14 +16,13 @@ static PRINTF_LIKE(4, 5) int open_below(struct context *ctx, struct elf_file *fi
 {
 	char path[PATH_MAX], resolved[PATH_MAX];
 	va_list arguments;
-	int size;
+	int size, found;
 
 	va_start(arguments, text);
 	size = vsnprintf(path, sizeof(path), text, arguments);
 	va_end(arguments);
-	if (!root || size >= PATH_MAX || !resolve_below(root, path, resolved))
-		return 0;
-	return elf_file_open(ctx, file, resolved);
+	found = root && size < PATH_MAX ? resolve_below(ctx, root, path, resolved) : 0;
+	return found > 0 ? elf_file_open(ctx, file, resolved) : found;
 }
 
 /* `status` is that of opening the file. Even a cache can lie: perf fills it with hard links. */
@@ -136,11 +135,13 @@ static int has_checksum(struct context *ctx, const struct elf_file *file, uint32
 		return 0;
 	for (uint64_t at = 0; at < size; at += sizeof(block)) {
 		size_t count = (size_t)MIN(sizeof(block), size - at);
+		int error;
 
 		if (checkpoint(ctx, 0) < 0)
 			return -1;
-		if (read_at(file->fd, block, count, at) != 0)
-			return 0;
+		error = read_at(file->fd, block, count, at);
+		if (error)
+			return file_trouble(ctx, error);
 		sum = crc32(sum, block, (uInt)count);
 	}
 	return sum == checksum;

@@ -18,7 +18,7 @@
 
 int elfutils_failure(struct context *ctx)
 {
-	return errno == ENOMEM ? fail_no_memory(ctx) : 0;
+	return file_trouble(ctx, errno);
 }
 
 int elf_file_read(struct context *ctx, Elf_Scn *section, Elf_Data **data)
@@ -179,8 +179,11 @@ int elf_file_open(struct context *ctx, struct elf_file *file, const char *path)
 
 	*file = (struct elf_file){ 0 };
 	found = open_regular(ctx, path, &file->fd, &file->status);
-	if (found > 0)
-		found = read_at(file->fd, start, sizeof(start), 0) == 0 && has_plain_header(start);
+	if (found > 0) {
+		int error = read_at(file->fd, start, sizeof(start), 0);
+
+		found = error ? file_trouble(ctx, error) : has_plain_header(start);
+	}
 	if (found > 0) {
 		elf_version(EV_CURRENT);
 		file->path = copy_text(ctx, path, strlen(path));

@@ -54,10 +54,13 @@ int jit_map_parse(struct context *ctx, struct span text, struct functions *funct
 static int read_map(struct context *ctx, int fd, size_t size, struct functions *functions)
 {
 	uint8_t *text = allocate_raw(ctx, size);
-	int status = text ? 0 : -1;
+	int error, status;
 
-	if (text && read_at(fd, text, size, 0) == 0)
-		status = jit_map_parse(ctx, (struct span){ text, size }, functions);
+	if (!text)
+		return -1;
+	error = read_at(fd, text, size, 0);
+	status = error ? file_trouble(ctx, error)
+		       : jit_map_parse(ctx, (struct span){ text, size }, functions);
 	free(text);
 	/* The lines that were left out might have replaced any of the others. */
 	if (functions->ranges.all.count == MOST_RANGES)
@@ -83,15 +86,16 @@ static int load_map(struct context *ctx, struct jit_maps *maps, const char *root
 {
 	char name[32], path[PATH_MAX];
 	struct stat status;
-	int fd, found;
+	int fd, found = 1;
 
 	snprintf(name, sizeof(name), "/tmp/perf-%u.map", process);
 	/* Anyone can put a link in this machine's /tmp, so none is followed there. */
 	if (provenance)
 		memcpy(path, name, sizeof(name));
-	else if (!resolve_below(root, name, path))
-		return 0;
-	found = open_regular(ctx, path, &fd, &status);
+	else
+		found = resolve_below(ctx, root, name, path);
+	if (found > 0)
+		found = open_regular(ctx, path, &fd, &status);
 	if (found <= 0)
 		return found;
 	if (status.st_size > (off_t)MOST_JIT_MAP_BYTES ||

@@ -22,6 +22,20 @@ struct walk {
 	unsigned int links;
 };
 
+int file_trouble(struct context *ctx, int error)
+{
+	if (error == ENOMEM)
+		return fail_no_memory(ctx);
+	if (error == EMFILE || error == ENFILE)
+		return fail(ctx, ERROR_LIMIT,
+			    "cannot read symbols: %s; raise the limit, or add --symfs none",
+			    strerror(error));
+	if (error == EIO || error == ESTALE)
+		return fail(ctx, ERROR_SYMBOLS,
+			    "%s; try again, or do without names by --symfs none", strerror(error));
+	return 0;
+}
+
 static void step_up(struct walk *walk)
 {
 	while (walk->size > walk->root_size && walk->done[--walk->size] != '/')
@@ -56,34 +70,38 @@ static bool step_down(struct walk *walk, struct span name)
 	return true;
 }
 
-bool resolve_below(const char *root, const char *path, char resolved[PATH_MAX])
+int resolve_below(struct context *ctx, const char *root, const char *path, char resolved[PATH_MAX])
 {
 	struct walk walk = { .done = resolved, .root_size = strlen(root), .rest = span_of(path) };
 
 	if (snprintf(resolved, PATH_MAX, "%s", root) >= PATH_MAX)
-		return false;
+		return 0;
 	while (walk.root_size && root[walk.root_size - 1] == '/')
 		walk.root_size--;
 	walk.size = walk.root_size;
 	while (walk.rest.size) {
 		struct span name = text_take_until(&walk.rest, '/');
 
+		errno = 0;
 		if (span_equals(name, ".."))
 			step_up(&walk);
 		else if (name.size && !span_equals(name, ".") && !step_down(&walk, name))
-			return false;
+			return file_trouble(ctx, errno);
 	}
-	return true;
+	return 1;
 }
 
 /* The kernel's own files look regular, but to open or read one can wait, or consume something. */
-static bool is_plain_file(int fd, struct stat *status)
+static int is_plain_file(struct context *ctx, int fd, struct stat *status)
 {
 	struct statfs system;
 
-	if (fstat(fd, status) < 0 || !S_ISREG(status->st_mode) || !status->st_size ||
-	    fstatfs(fd, &system) < 0)
-		return false;
+	if (fstat(fd, status) < 0)
+		return file_trouble(ctx, errno);
+	if (!S_ISREG(status->st_mode) || !status->st_size)
+		return 0;
+	if (fstatfs(fd, &system) < 0)
+		return file_trouble(ctx, errno);
 	switch ((uint32_t)system.f_type) {
 	case PROC_SUPER_MAGIC:
 	case SYSFS_MAGIC:
@@ -91,21 +109,10 @@ static bool is_plain_file(int fd, struct stat *status)
 	case TRACEFS_MAGIC:
 	case SECURITYFS_MAGIC:
 	case EFIVARFS_MAGIC:
-		return false;
+		return 0;
 	default:
-		return true;
+		return 1;
 	}
-}
-
-static int not_opened(struct context *ctx)
-{
-	if (errno == ENOMEM)
-		return fail_no_memory(ctx);
-	if (errno == EMFILE || errno == ENFILE)
-		return fail(ctx, ERROR_LIMIT,
-			    "cannot read symbols: %s; raise the limit, or add --symfs none",
-			    strerror(errno));
-	return 0;
 }
 
 /* Through /proc it is certain to be the file that was examined, even if the path has changed. */
@@ -123,14 +130,15 @@ static int open_for_reading(int handle, const char *path)
 int open_regular(struct context *ctx, const char *path, int *fd, struct stat *status)
 {
 	/* O_PATH calls no driver. */
-	int handle = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC), found = 0;
+	int handle = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC), found;
 
 	*fd = -1;
 	if (handle < 0)
-		return not_opened(ctx);
-	if (is_plain_file(handle, status)) {
+		return file_trouble(ctx, errno);
+	found = is_plain_file(ctx, handle, status);
+	if (found > 0) {
 		*fd = open_for_reading(handle, path);
-		found = *fd < 0 ? not_opened(ctx) : is_plain_file(*fd, status);
+		found = *fd < 0 ? file_trouble(ctx, errno) : is_plain_file(ctx, *fd, status);
 	}
 	if (found <= 0)
 		close_quietly(fd);
