@@ -15,6 +15,8 @@
 #include "run.h"
 
 #define CALL_SYSTEM (CALL_ANY & ~CALL_ALLOCATE)
+#define PROGRAMS "fixtures/programs/x86_64-6.1/"
+#define SYMFS "--symfs " PROGRAMS "root "
 #define MOST_REPORTS_A_SWEEP 3
 
 static const struct scenario scenarios[] = {
@@ -42,6 +44,16 @@ static const struct scenario scenarios[] = {
 	  REPLACES | SUMMARIZES | SHRINKS },
 	{ "perfetto-stream", "fixtures/x86_64-6.1/per-thread.data", "--format perfetto",
 	  TO_STREAM },
+	{ "names", PROGRAMS "stripped.data", SYMFS, 0 },
+	{ "languages", PROGRAMS "languages.data", SYMFS "--stack-rows --samples", SUMMARIZES },
+	{ "source-lines", PROGRAMS "fp.data", SYMFS "--source-lines", 0 },
+	{ "packed-symbols", "packed.data", "--symfs fixtures/programs/derived/root --source-lines",
+	  0 },
+	{ "unwinding", PROGRAMS "dwarf.data", SYMFS "--stack-rows", REPLACES },
+	{ "switches", PROGRAMS "by-task.data", "--symfs none --comm convoy", 0 },
+	{ "lanes", "lanes", "--samples", SHRINKS },
+	{ "counters", "counters", SYMFS "--samples", 0 },
+	{ "several-inputs", "part-3 part-1.gz part-2", SYMFS, REPLACES },
 };
 
 static const int fatal_signals[] = { SIGKILL, SIGTERM, SIGINT,  SIGHUP,  SIGQUIT,

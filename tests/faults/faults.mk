@@ -8,7 +8,7 @@ $(BUILD)/tests/faults/driver: $(FAULTS_OBJECTS) $(OBJECTS)
 	$(Q)$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) $(FAULTS_WRAPPED:%=-Wl,--wrap=%) -o $@ $^ $(ALL_LDLIBS)
 
 .PHONY: test-faults
-test-faults: $(BUILD)/tests/faults/driver $(BUILD)/tests/limits/generate
+test-faults: $(BUILD)/tests/faults/driver $(BUILD)/tests/limits/generate $(TOOL_DIR)/build-recording
 	$(Q)tests/faults/run-faults $^ $(SCENARIO)
 
 -include $(FAULTS_OBJECTS:.o=.d)

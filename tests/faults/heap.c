@@ -46,7 +46,7 @@ static void lock(void)
 
 UNCHECKED static void *remember(void *block)
 {
-	if (!block || !is_injecting() || treatment == HEAP_IGNORED)
+	if (!block || !is_injecting() || treatment == HEAP_IGNORED || treatment == HEAP_LEAKY)
 		return block;
 	lock();
 	if (block_count == MOST_BLOCKS)
@@ -72,16 +72,24 @@ UNCHECKED static void forget(const void *block)
 
 UNCHECKED static bool fails(const char *function)
 {
-	if (!is_injecting() || treatment != HEAP_FAULTY ||
+	if (!is_injecting() || treatment < HEAP_LEAKY ||
 	    effect_on(CALL_ALLOCATE, function) != EFFECT_FAIL)
 		return false;
 	errno = ENOMEM;
 	return true;
 }
 
+/* libdw crashes if it gets no hash table of abbreviations, and only the size tells those apart. */
+UNCHECKED static bool is_table_of_libdw(size_t size)
+{
+	const size_t slot = 2 * sizeof(void *);
+
+	return size == 42 * slot || size == 84 * slot;
+}
+
 UNCHECKED void *malloc(size_t size)
 {
-	return fails("malloc") ? NULL : remember(REAL(malloc)(size));
+	return !is_table_of_libdw(size) && fails("malloc") ? NULL : remember(REAL(malloc)(size));
 }
 
 UNCHECKED void *calloc(size_t nmemb, size_t size)

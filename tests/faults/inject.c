@@ -3,6 +3,7 @@
 #include "inject.h"
 
 #include <dirent.h>
+#include <elfutils/libdw.h>
 #include <errno.h>
 #include <event-parse.h>
 #include <fcntl.h>
@@ -12,7 +13,10 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
+
+#include "cli/options.h"
 
 static struct injection *current;
 
@@ -125,6 +129,13 @@ WRAP(ssize_t, pread64, int fd, void *data, size_t size, off_t at)
 	return transfer_fails(CALL_READ, "pread", &size) ? -1 : __real_pread64(fd, data, size, at);
 }
 
+/* libelf is a shared library, out of the reach of --wrap, and its symbol may lack the "64". */
+ssize_t library_pread(int fd, void *data, size_t size, long at) __asm__("pread");
+ssize_t library_pread(int fd, void *data, size_t size, long at)
+{
+	return __wrap_pread64(fd, data, size, at);
+}
+
 WRAP(ssize_t, write, int fd, const void *data, size_t size)
 {
 	return transfer_fails(CALL_WRITE, "write", &size) ? -1 : __real_write(fd, data, size);
@@ -213,6 +224,26 @@ WRAP(enum tep_errno, tep_parse_format, struct tep_handle *tep, struct tep_event 
 	return error;
 }
 
+/* libdw leaks a unit that it has no memory to file. */
+WRAP(int, dwarf_get_units, Dwarf *dwarf, Dwarf_CU *unit, Dwarf_CU **next, Dwarf_Half *version,
+     uint8_t *type, Dwarf_Die *die, Dwarf_Die *second)
+{
+	int status;
+
+	heap_treat(HEAP_LEAKY);
+	status = __real_dwarf_get_units(dwarf, unit, next, version, type, die, second);
+	heap_treat(HEAP_FAULTY);
+	return status;
+}
+
+WRAP(int, options_parse, struct context *ctx, struct options *options, int argc, char **argv)
+{
+	int status = __real_options_parse(ctx, options, argc, argv);
+
+	current->has_read_options = status == 0;
+	return status;
+}
+
 WRAP(struct dirent *, readdir64, DIR *folder)
 {
 	return fails(CALL_OTHER, "readdir", EIO) ? NULL : __real_readdir64(folder);
@@ -221,6 +252,16 @@ WRAP(struct dirent *, readdir64, DIR *folder)
 WRAP(int, fstat64, int fd, struct stat *status)
 {
 	return fails(CALL_OTHER, "fstat", EIO) ? -1 : __real_fstat64(fd, status);
+}
+
+WRAP(int, fstatfs64, int fd, struct statfs *status)
+{
+	return fails(CALL_OTHER, "fstatfs", EIO) ? -1 : __real_fstatfs64(fd, status);
+}
+
+WRAP(ssize_t, readlink, const char *path, char *target, size_t size)
+{
+	return fails(CALL_OTHER, "readlink", EIO) ? -1 : __real_readlink(path, target, size);
 }
 
 WRAP(int, poll, struct pollfd *wanted, nfds_t count, int timeout)

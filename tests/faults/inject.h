@@ -42,6 +42,7 @@ struct injection {
 	atomic_uint counted;
 	atomic_uint struck; /* the kind of the call whose turn it was, or 0 */
 	const char *function;
+	bool has_read_options;
 };
 
 /* NULL ends the injection. */
@@ -56,6 +57,7 @@ size_t heap_live_blocks(void);
 enum heap_treatment {
 	HEAP_IGNORED, /* allocations are for libc or a sanitizer to keep; a thread starts so */
 	HEAP_SPARED,  /* allocations succeed, but must be freed */
+	HEAP_LEAKY,   /* allocations may fail, and need not be freed */
 	HEAP_FAULTY,
 };
 

@@ -16,7 +16,7 @@
 
 #define MESSAGES "messages"
 #define OLD_CONTENT "from an earlier run\n"
-#define MOST_WORDS 16
+#define MOST_WORDS 24
 #define MOST_DESCRIPTORS 64
 /* Far longer than any run takes; a hang must not hang the test. */
 #define PATIENCE_SECONDS 60
@@ -115,7 +115,7 @@ static int be_the_program(const struct scenario *scenario, struct injection *inj
 	char command[PATH_MAX], *words[MOST_WORDS + 1] = { 0 };
 	int count = 0, descriptors = count_descriptors(), status;
 
-	snprintf(command, sizeof(command), PROGRAM_NAME " -j1 %s %s %s %s %s", scenario->options,
+	snprintf(command, sizeof(command), PROGRAM_NAME " -j1 %s %s %s %s -o %s", scenario->options,
 		 traits & REPLACES ? "--force" : "",
 		 traits & SUMMARIZES ? "--summary " SUMMARY : "", traits & FROM_PIPE ? "-" : input,
 		 traits & TO_STREAM ? "-" : TRACE);
@@ -188,6 +188,14 @@ static const char *judge_success(const struct scenario *scenario, const struct i
 	return NULL;
 }
 
+/* Until the options are checked and its links are followed, the path could be that of an input. */
+static bool summary_is_out_of_reach(const struct injection *injection)
+{
+	return !injection->has_read_options ||
+	       (strcmp(injection->function, "readlink") == 0 &&
+		file_holds(MESSAGES, span_of("cannot write " SUMMARY), false));
+}
+
 static const char *judge_failure(const struct scenario *scenario, const struct injection *injection)
 {
 	if (!injection->struck ||
@@ -202,7 +210,8 @@ static const char *judge_failure(const struct scenario *scenario, const struct i
 		return "exit 1 without a message";
 	if (injection->struck == CALL_ALLOCATE && !file_holds(MESSAGES, span_of("memory"), false))
 		return "the message does not blame memory";
-	if (exists(SUMMARY) && !file_holds(SUMMARY, span_of("\"converted\": false"), false))
+	if (exists(SUMMARY) && !summary_is_out_of_reach(injection) &&
+	    !file_holds(SUMMARY, span_of("\"converted\": false"), false))
 		return "exit 1, but the summary does not say so";
 	return NULL;
 }

@@ -25,7 +25,7 @@ enum trait {
 
 struct scenario {
 	const char *name;
-	const char *recording;
+	const char *recording; /* or several */
 	const char *options;
 	unsigned int traits;
 };
