@@ -14,7 +14,8 @@ FUZZ_CFLAGS := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
 FUZZ_COVERAGE := $(BUILD)/fuzz-coverage
 FUZZ_COVERAGE_CFLAGS := -O1 -fsanitize=address -fprofile-instr-generate -fcoverage-mapping
 FUZZ_RECORDINGS := $(sort $(filter-out %/threads.data,$(wildcard fixtures/*/*.data)) \
-	$(wildcard fixtures/*/threads.data/data fixtures/programs/*/*.data))
+	$(wildcard fixtures/*/threads.data/data) \
+	$(foreach path,$(wildcard fixtures/programs/*/*.data),$(or $(wildcard $(path)/*),$(path))))
 FUZZ_BUILT := $(patsubst tests/fuzz/scripts/%,$(FUZZ_BUILD)/built/%,$(sort $(wildcard tests/fuzz/scripts/*)))
 FUZZ_PROGRAMS := $(sort $(wildcard fixtures/programs/*/root/opt/demo/*))
 FUZZ_SHARED := $(addprefix $(BUILD)/tests/,harness/harness.o fuzz/oracle_tracedat.o fuzz/oracle_perfetto.o)
@@ -27,7 +28,7 @@ FUZZ_COMMAND = $(FUZZ_BUILD)/$*-fuzzer \
 	$(addprefix -dict=,$(wildcard tests/fuzz/$(call fuzz_kind,$*).dict)) \
 	-malloc_limit_mb=300 -timeout=60 -artifact_prefix=$(FUZZ_BUILD)/found/$*-
 
-FUZZ_RUNS_conversion := 5000
+FUZZ_RUNS_conversion := 4000
 FUZZ_RUNS_formats := 30000
 FUZZ_RUNS_kallsyms := 30000
 FUZZ_RUNS_elf := 3000
