@@ -3,7 +3,8 @@
  * generate KIND [COUNT]
  *
  * Writes a recording, in perf's pipe form, with COUNT of one kind of thing and little else. With
- * no COUNT it prints the limit for that kind.
+ * no COUNT it prints the limit for that kind. The kind "inputs" writes COUNT files, part.N, in the
+ * current folder.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,29 +12,37 @@
 #include "../harness/harness.h"
 #include "base/limits.h"
 #include "perf/abi.h"
+#include "symbols/dso_list.h"
 #include "tracedat/format_text.h"
 
 #define ATTR_SIZE 64
 #define SAMPLE_ID_ALL BIT(18)
-#define SAMPLE_TYPE \
-	(SAMPLE_IDENTIFIER | SAMPLE_TID | SAMPLE_TIME | SAMPLE_CPU | SAMPLE_CALLCHAIN | SAMPLE_RAW)
 #define IDS_A_RECORD 4096
+#define COUNTERS_A_SAMPLE 2048
 #define IN_KERNEL ((uint64_t)-128)
 #define IN_USER ((uint64_t)-512)
 #define KERNEL UINT64_C(0xffffffff80000000)
 #define STEP UINT64_C(256)
-/* A map, module or program for each has its own name up to here; then the names repeat. */
+#define PAGE UINT64_C(4096)
+/* A thread, file or program for each has its own name up to here; then the names repeat. */
 #define NAMES 1000000
+/* Tests of maps share so many files, and so stay clear of the limit on those. */
+#define FILES 1000
 
 struct sample {
 	uint64_t id;
 	uint64_t event; /* counted from 0 */
 	uint64_t tid;
 	uint64_t cpu;
-	uint64_t frame; /* 0 for no stack */
+	uint64_t frame;  /* 0 for no stack */
+	uint64_t caller; /* 0 for a stack of one frame */
+	uint64_t first_counter;
+	uint64_t counters;
 };
 
 static struct buffer out;
+static uint64_t sample_type =
+	SAMPLE_IDENTIFIER | SAMPLE_TID | SAMPLE_TIME | SAMPLE_CPU | SAMPLE_CALLCHAIN | SAMPLE_RAW;
 static uint64_t now = 1000000000;
 
 static uint64_t scatter(uint64_t number)
@@ -53,6 +62,12 @@ static void flush(void)
 	if (fwrite(out.data, 1, out.size, stdout) != out.size)
 		exit(1);
 	out.size = 0;
+}
+
+static void put_header(void)
+{
+	buffer_put_text(&out, "PERFILE2");
+	put(16, 8);
 }
 
 static void begin_record(uint32_t type, uint16_t misc)
@@ -85,7 +100,8 @@ static void end_with_trailer(uint64_t tid)
 	pad();
 	put_tid(tid);
 	put(now++, 8);
-	put(0, 8);
+	if (sample_type & SAMPLE_CPU)
+		put(0, 8);
 	put(1, 8);
 	end_record();
 }
@@ -104,8 +120,8 @@ static void put_attr(uint64_t event, uint64_t first_id, uint64_t ids)
 	put(ATTR_SIZE, 4);
 	put(event + 1, 8);
 	put(1, 8);
-	put(SAMPLE_TYPE, 8);
-	put(0, 8);
+	put(sample_type, 8);
+	put(READ_GROUP | READ_ID, 8);
 	put(SAMPLE_ID_ALL, 8);
 	buffer_put_zeros(&out, ATTR_SIZE - 48);
 	for (uint64_t i = 0; i < ids; i++)
@@ -164,12 +180,21 @@ static void put_sample(struct sample sample)
 	put(MAX(sample.id, 1), 8);
 	put_tid(MAX(sample.tid, 1));
 	put(now++, 8);
-	put(sample.cpu, 8);
-	put(sample.frame ? 2 : 0, 8);
+	if (sample_type & SAMPLE_CPU)
+		put(sample.cpu, 8);
+	if (sample_type & SAMPLE_READ)
+		put(sample.counters, 8);
+	for (uint64_t i = 0; i < sample.counters; i++) {
+		put(1, 8);
+		put(sample.first_counter + i, 8);
+	}
+	put(sample.frame ? 2U + (sample.caller != 0) : 0, 8);
 	if (sample.frame) {
 		put(sample.frame >= KERNEL ? IN_KERNEL : IN_USER, 8);
 		put(sample.frame, 8);
 	}
+	if (sample.caller)
+		put(sample.caller, 8);
 	put(COMMON_SIZE + 4, 4);
 	put(sample.event + 1, 4);
 	put(MAX(sample.tid, 1), 4);
@@ -183,7 +208,7 @@ static void put_map(uint16_t misc, uint64_t tid, uint64_t start, uint64_t size, 
 	put_tid(tid);
 	put(start, 8);
 	put(size, 8);
-	put(0, 8);
+	put(PAGE, 8);
 	put_name("/", number);
 	end_with_trailer(tid);
 }
@@ -270,7 +295,7 @@ static void put_maps(uint64_t count, uint64_t spacing)
 {
 	put_one_event();
 	for (uint64_t i = 0; i < count; i++) {
-		put_map(MISC_USER, 1, STEP + i * spacing, STEP, i);
+		put_map(MISC_USER, 1, STEP + i * spacing, STEP, i % FILES);
 		if (i % 16 == 0)
 			put_sample((struct sample){ .frame = STEP + i / 2 * spacing });
 	}
@@ -291,9 +316,97 @@ static void make_overlapping_maps(uint64_t count)
 {
 	put_one_event();
 	for (uint64_t i = 0; i < count; i++) {
-		put_map(MISC_USER, 1, scatter(i), UINT64_C(1) << 33, i);
+		put_map(MISC_USER, 1, scatter(i), UINT64_C(1) << 33, i % FILES);
 		if (i % 16 == 0)
 			put_sample((struct sample){ .frame = UINT64_C(1) << 32 });
+	}
+}
+
+static void make_maps_of_many_processes(uint64_t count)
+{
+	put_one_event();
+	for (uint64_t i = 0; i < count; i++) {
+		put_map(MISC_USER, 1 + i / 64, STEP + i % 64 * STEP, STEP, i % 64);
+		if (i % 64 == 0)
+			put_sample((struct sample){ .tid = 1 + i / 64, .frame = STEP });
+	}
+}
+
+/* Each map fits the code of the fixtures' convoy, and has a frame in its nap(). */
+static void make_mapped_files(uint64_t count)
+{
+	put_one_event();
+	for (uint64_t i = 0; i < count; i++) {
+		put_map(MISC_USER, 1, PAGE + i * PAGE, PAGE, i);
+		put_sample((struct sample){ .frame = PAGE + i * PAGE + 0x290 });
+	}
+}
+
+static void make_path_bytes(uint64_t count)
+{
+	put_one_event();
+	for (uint64_t i = 0; i * KIB(2) < count; i++) {
+		begin_record(RECORD_MMAP, MISC_USER);
+		put_tid(1);
+		put(STEP, 8);
+		put(STEP, 8);
+		put(0, 8);
+		buffer_printf(&out, "/%0*u", (int)KIB(2) - 1, (unsigned int)i);
+		put(0, 1);
+		end_with_trailer(1);
+	}
+}
+
+/* The frames are few, and only their pairs are new. */
+static void put_stacks(uint64_t count, uint64_t distinct)
+{
+	put_one_event();
+	put_map(MISC_USER, 1, PAGE, PAGE, 0);
+	for (uint64_t i = 0; i < count; i++)
+		put_sample((struct sample){ .frame = PAGE + i % distinct % PAGE,
+					    .caller = PAGE + 1 + i % distinct / PAGE });
+}
+
+static void make_samples(uint64_t count)
+{
+	put_stacks(count, 1000);
+}
+
+static void make_stacks(uint64_t count)
+{
+	put_stacks(count, count);
+}
+
+/* Each thread comes twice, so that all are alive at once. */
+static void make_lanes(uint64_t count)
+{
+	sample_type &= ~(uint64_t)SAMPLE_CPU;
+	put_one_event();
+	for (uint64_t i = 0; i < 2 * count; i++)
+		put_sample((struct sample){ .tid = 1 + i % count });
+}
+
+static void make_counters(uint64_t count)
+{
+	sample_type |= SAMPLE_READ;
+	put_one_event();
+	for (uint64_t i = 0; i < count; i += COUNTERS_A_SAMPLE)
+		put_sample((struct sample){ .first_counter = 1 + i,
+					    .counters = MIN(count - i, COUNTERS_A_SAMPLE) });
+}
+
+/* They are the parts of one run, with one sample each. */
+static void make_inputs(uint64_t count)
+{
+	for (unsigned int i = 0; i < count; i++) {
+		char name[32];
+
+		snprintf(name, sizeof(name), "part.%u", i);
+		REQUIRE(freopen(name, "w", stdout));
+		out.size = 0;
+		put_header();
+		put_one_event();
+		flush();
 	}
 }
 
@@ -414,6 +527,12 @@ static const struct {
 	{ "maps", make_maps, LIMIT_MAPS },
 	{ "maps-in-one-place", make_maps_in_one_place, LIMIT_MAPS },
 	{ "overlapping-maps", make_overlapping_maps, LIMIT_MAPS },
+	{ "maps-of-many-processes", make_maps_of_many_processes, LIMIT_MAPS },
+	{ "mapped-files", make_mapped_files, MOST_DSOS },
+	{ "path-bytes", make_path_bytes, MOST_DSO_PATH_BYTES },
+	{ "lanes", make_lanes, LIMIT_CPUS },
+	{ "counters", make_counters, LIMIT_IDS },
+	{ "inputs", make_inputs, LIMIT_INPUTS },
 	{ "modules", make_modules, LIMIT_MAPS },
 	{ "programs", make_programs, LIMIT_SYMBOLS },
 	{ "symbols", make_symbols, LIMIT_SYMBOLS },
@@ -424,6 +543,8 @@ static const struct {
 	{ "section-bytes", make_section_bytes, LIMIT_SECTION_BYTES },
 	{ "filler-bytes", make_filler_bytes, LIMIT_EXPANSION_ALLOWANCE },
 	{ "disorder", make_disorder, 0 },
+	{ "samples", make_samples, 0 },
+	{ "stacks", make_stacks, 0 },
 };
 
 int main(int argc, char **argv)
@@ -434,8 +555,7 @@ int main(int argc, char **argv)
 		if (argc == 2) {
 			buffer_printf(&out, "%zu\n", kinds[i].limit);
 		} else {
-			buffer_put_text(&out, "PERFILE2");
-			put(16, 8);
+			put_header();
 			kinds[i].make(strtoull(argv[2], NULL, 10));
 		}
 		flush();

@@ -9,7 +9,7 @@ setup() {
 
 # Some inputs are hundreds of megabytes, and bats would keep them all until its end.
 teardown() {
-	rm -rf perf.data kallsyms trace.dat
+	rm -rf perf.data kallsyms trace.dat part.*
 }
 
 convert() (
@@ -32,20 +32,29 @@ refused() {
 	[ ! -e trace.dat ]
 }
 
-# one_too_many KIND WHAT
+# one_too_many KIND WHAT [OPTION...]
 one_too_many() {
 	local limit
 
 	limit=$("$GENERATOR" "$1")
 	"$GENERATOR" "$1" $((limit + 1)) >perf.data
-	refused "more than $limit $2.*limit"
+	refused "more than $limit $2.*limit" "${@:3}"
 }
 
 # The same, where it is cheap to show as well that the limit itself is accepted.
 exactly_limited() {
 	one_too_many "$@"
 	"$GENERATOR" "$1" "$("$GENERATOR" "$1")" >perf.data
-	convert
+	convert --quiet "${@:3}"
+}
+
+# converts_to TEXT [OPTION...]
+converts_to() {
+	local message
+
+	message=$(convert "${@:2}" 2>&1)
+	echo "$message"
+	[[ $message == *": $1"* ]]
 }
 
 @test "CPUs in the header" {
@@ -80,8 +89,62 @@ exactly_limited() {
 	one_too_many processes '(threads|processes)'
 }
 
-@test "maps" {
-	one_too_many maps 'memory maps'
+@test "maps in one process" {
+	one_too_many maps 'memory maps in one process'
+}
+
+@test "more maps than one process may have, spread over many" {
+	count=$(($("$GENERATOR" maps) + 64))
+	"$GENERATOR" maps-of-many-processes "$count" >perf.data
+	converts_to "$((count / 64 + 1)) events" --symfs none
+}
+
+@test "mapped files" {
+	exactly_limited mapped-files 'mapped files' --symfs none
+}
+
+@test "bytes of paths" {
+	one_too_many path-bytes 'bytes of paths'
+}
+
+@test "lanes" {
+	limit=$("$GENERATOR" lanes)
+	"$GENERATOR" lanes $((limit + 1)) >perf.data
+	refused "more than $limit threads need a lane.*--sample-cpu" --samples
+	"$GENERATOR" lanes "$limit" >perf.data
+	converts_to "$((2 * limit + 1)) events on $limit lanes" --samples
+}
+
+@test "counters" {
+	one_too_many counters counters --samples
+}
+
+@test "recordings" {
+	limit=$("$GENERATOR" inputs)
+	"$GENERATOR" inputs $((limit + 1))
+	refused "more than $limit recordings.*limit" -o trace.dat part.*
+	rm part.0
+	converts_to "$limit events" -o trace.dat part.*
+}
+
+@test "a thousand recordings, plain or packed, need no more than 64 descriptors" {
+	"$GENERATOR" inputs 1000
+	ulimit -n 64
+	converts_to '1000 events' -o trace.dat part.*
+	gzip part.*
+	converts_to '1000 events' -o packed.dat part.*.gz
+	cmp trace.dat packed.dat
+}
+
+@test "nor do the names and lines from a thousand programs" {
+	"$GENERATOR" mapped-files 1000 >perf.data
+	mkdir root
+	seq -f 'root/%.0f' 0 999 |
+		xargs -n 100 sh -c 'tee "$@" <"$0" >/dev/null' "$FIXTURES/programs/x86_64-6.1/root/opt/demo/convoy"
+	ulimit -n 64
+	convert --symfs root --source-lines
+	[ "$(grep -ao 'nap+0x11' trace.dat | wc -l)" -eq 1000 ]
+	rm -r root
 }
 
 @test "kernel modules" {

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 #   make test-limits   past each limit the refusal is clear, within 1 GiB of address space
-#   make scaling       times at a tenth of each limit and at the limit, to read for quadratic growth
+#   make scaling       times at a tenth of each limit and at the limit, to read for quadratic growth;
+#                      KINDS=... for only some
 LIMITS_GENERATOR := $(BUILD)/tests/limits/generate
 # A sanitizer reserves terabytes of addresses at its start.
 LIMITS_ENVIRONMENT = CONVERTER=$(abspath $(BUILD)/$(PROGRAM)) GENERATOR=$(abspath $(LIMITS_GENERATOR)) \
@@ -15,6 +16,6 @@ test-limits: $(BUILD)/$(PROGRAM) $(LIMITS_GENERATOR)
 	$(Q)$(LIMITS_ENVIRONMENT) bats tests/limits
 
 scaling: $(BUILD)/$(PROGRAM) $(LIMITS_GENERATOR)
-	$(Q)$(LIMITS_ENVIRONMENT) tests/limits/scaling
+	$(Q)$(LIMITS_ENVIRONMENT) tests/limits/scaling $(KINDS)
 
 -include $(LIMITS_GENERATOR).d
