@@ -81,6 +81,32 @@ messages_and_summary_are_harmless() {
 	has_no_controls shown
 }
 
+@test "names from a program, a JIT map and a path stay text" {
+	printf -v folder %b "root/$NASTY\\n=> forged"
+	mkdir -p "$folder" root/tmp
+	# The names keep their lengths, so the program stays whole.
+	LC_ALL=C sed 's/update_table/E\x1b[2J\x07\x9b\xff\n=> /g; s/convoy\.c/S\x1b\xc2\x9b\n=> /g' \
+		"$FIXTURES/programs/x86_64-6.1/root/opt/demo/convoy" >"$folder/program"
+	printf '501000 100 J%b\r=> forged\n' "$NASTY" >root/tmp/perf-8.map
+	TICK=with=callchain record <<-EOF
+		event clock type=1 config=0 without=raw
+		mmap2 tid=8 start=0x401000 length=0x1000 offset=0x1000 name='/$NASTY\n=> forged/program'
+		mmap2 tid=8 start=0x501000 length=0x1000 name=//anon
+		mmap2 tid=8 start=0x601000 length=0x1000 name='/absent$NASTY\nforged'
+		sample tick time=1.0 tid=8 stack=-512,0x4012dc,0x501010,0x601010
+		sample clock time=2.0 tid=8 ip=0x4012dc misc=2
+	EOF
+	for form in --source-lines --stack-rows; do
+		converts --force --samples --symfs root "$form" in.data
+		holds messages 'most of them in /absent'
+		messages_and_summary_are_harmless
+		report_with_plugins >shown
+		has_no_controls shown
+		holds shown 'E\\x1b\[2J\\x07\\x9b\\xff\\x0a' 'J\\x1b\[2J.*\\xff\\x0d'
+		equal "$(grep -c '^=> ' shown)" "$([ "$form" = --stack-rows ] && echo 0 || echo 3)"
+	done
+}
+
 @test "a line of a bad symbol file is quoted harmlessly" {
 	printf '%b\n' "$NASTY" >kallsyms
 	refuses bad-symbols --kallsyms kallsyms "$BASIC"
