@@ -3,12 +3,14 @@
  * faults [SCENARIO]
  *
  * Runs each kind of conversion again and again, with a fault in its first call, its second, and so
- * on. faults.mk prepares the current folder.
+ * on. Two processes share the work, in the folders that run-faults prepares.
  */
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "../harness/harness.h"
 #include "base/text.h"
@@ -45,10 +47,10 @@ static const struct scenario scenarios[] = {
 	{ "perfetto-stream", "fixtures/x86_64-6.1/per-thread.data", "--format perfetto",
 	  TO_STREAM },
 	{ "names", PROGRAMS "stripped.data", SYMFS, 0 },
-	{ "languages", PROGRAMS "languages.data", SYMFS "--stack-rows --samples", SUMMARIZES },
+	{ "languages", PROGRAMS "languages.data", SYMFS "--stack-rows --samples", 0 },
 	{ "source-lines", PROGRAMS "fp.data", SYMFS "--source-lines", 0 },
 	{ "packed-symbols", "packed.data", "--symfs fixtures/programs/derived/root --source-lines",
-	  0 },
+	  SUMMARIZES },
 	{ "unwinding", PROGRAMS "dwarf.data", SYMFS "--stack-rows", REPLACES },
 	{ "switches", PROGRAMS "by-task.data", "--symfs none --comm convoy", 0 },
 	{ "lanes", "lanes", "--samples", SHRINKS },
@@ -76,6 +78,12 @@ struct campaign {
 	unsigned int faults[ARRAY_SIZE(effect_names)];
 	unsigned int calls_struck;
 	unsigned int broken;
+};
+
+struct shared {
+	atomic_size_t next_scenario;
+	struct campaign campaigns[2];
+	struct injection injections[2];
 };
 
 static void report(const struct campaign *campaign, const char *complaint, int status)
@@ -158,35 +166,57 @@ static void run_scenario(struct campaign *campaign)
 	buffer_free(&campaign->right);
 }
 
-static void print_totals(const struct campaign *campaign)
+static void print_totals(const struct campaign *one, const struct campaign *other)
 {
 	unsigned int total = 0;
 
 	for (size_t effect = EFFECT_FAIL; effect < ARRAY_SIZE(effect_names); effect++) {
-		printf("%7u %s\n", campaign->faults[effect], effect_names[effect]);
-		total += campaign->faults[effect];
+		unsigned int faults = one->faults[effect] + other->faults[effect];
+
+		printf("%7u %s\n", faults, effect_names[effect]);
+		total += faults;
 	}
-	printf("%7u faults injected, %u handled wrongly\n", total, campaign->broken);
+	printf("%7u faults injected, %u handled wrongly\n", total, one->broken + other->broken);
+}
+
+/* `wanted` is the name of a scenario, or NULL for all. */
+static void work(struct shared *shared, size_t worker, const char *wanted)
+{
+	struct campaign *campaign = &shared->campaigns[worker];
+
+	REQUIRE(chdir(worker ? "second" : "first") == 0);
+	campaign->injection = &shared->injections[worker];
+	for (size_t i; (i = shared->next_scenario++) < ARRAY_SIZE(scenarios);) {
+		campaign->scenario = &scenarios[i];
+		if (!wanted || strcmp(wanted, scenarios[i].name) == 0)
+			run_scenario(campaign);
+	}
 }
 
 int __wrap_main(int argc, char **argv);
 int __wrap_main(int argc, char **argv)
 {
+	struct shared *shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE,
+				     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	const struct rlimit no_core = { 0 };
-	struct campaign campaign = { 0 };
+	const struct campaign *campaigns;
+	unsigned int calls_struck;
+	pid_t second;
+	int status;
 
-	campaign.injection = mmap(NULL, sizeof(*campaign.injection), PROT_READ | PROT_WRITE,
-				  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	REQUIRE(campaign.injection != MAP_FAILED && setrlimit(RLIMIT_CORE, &no_core) == 0);
-	for (size_t i = 0; i < ARRAY_SIZE(scenarios); i++) {
-		campaign.scenario = &scenarios[i];
-		if (argc < 2 || strcmp(argv[1], scenarios[i].name) == 0)
-			run_scenario(&campaign);
-	}
-	print_totals(&campaign);
-	if (campaign.broken)
+	REQUIRE(shared != MAP_FAILED && setrlimit(RLIMIT_CORE, &no_core) == 0);
+	second = fork();
+	REQUIRE(second >= 0);
+	work(shared, second == 0, argv[1]);
+	if (second == 0)
+		return 0;
+	REQUIRE(waitpid(second, &status, 0) == second && status == 0);
+	campaigns = shared->campaigns;
+	print_totals(&campaigns[0], &campaigns[1]);
+	if (campaigns[0].broken || campaigns[1].broken)
 		return 1;
 	/* A libc that has other names for these calls would slip past the wrappers. */
-	REQUIRE(argc < 2 ? campaign.calls_struck == CALL_ANY : campaign.calls_struck);
+	calls_struck = campaigns[0].calls_struck | campaigns[1].calls_struck;
+	REQUIRE(argc < 2 ? calls_struck == CALL_ANY : calls_struck);
 	return 0;
 }

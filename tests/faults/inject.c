@@ -261,7 +261,10 @@ WRAP(int, fstatfs64, int fd, struct statfs *status)
 
 WRAP(ssize_t, readlink, const char *path, char *target, size_t size)
 {
-	return fails(CALL_OTHER, "readlink", EIO) ? -1 : __real_readlink(path, target, size);
+	if (!fails(CALL_OTHER, "readlink", EIO))
+		return __real_readlink(path, target, size);
+	current->has_failed_readlink = true;
+	return -1;
 }
 
 WRAP(int, poll, struct pollfd *wanted, nfds_t count, int timeout)

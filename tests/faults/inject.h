@@ -43,6 +43,7 @@ struct injection {
 	atomic_uint struck; /* the kind of the call whose turn it was, or 0 */
 	const char *function;
 	bool has_read_options;
+	bool has_failed_readlink;
 };
 
 /* NULL ends the injection. */

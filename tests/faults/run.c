@@ -192,7 +192,7 @@ static const char *judge_success(const struct scenario *scenario, const struct i
 static bool summary_is_out_of_reach(const struct injection *injection)
 {
 	return !injection->has_read_options ||
-	       (strcmp(injection->function, "readlink") == 0 &&
+	       (injection->has_failed_readlink &&
 		file_holds(MESSAGES, span_of("cannot write " SUMMARY), false));
 }
 
