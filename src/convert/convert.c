@@ -137,8 +137,12 @@ int conversion_run(struct context *ctx, struct conversion *conversion,
 		.ctx = ctx,
 		.options = options,
 		.output = { .file = -1, .stream = -1 },
-		.setup = { ctx, &options->writer, &conversion->trace, &conversion->selection,
-			   &conversion->symbols, &conversion->output },
+		.setup = { .ctx = ctx,
+			   .options = &options->writer,
+			   .trace = &conversion->trace,
+			   .selection = &conversion->selection,
+			   .symbols = &conversion->symbols,
+			   .output = &conversion->output },
 	};
 	status = convert(conversion);
 	if (conversion->recording)
