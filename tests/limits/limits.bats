@@ -9,7 +9,7 @@ setup() {
 
 # Some inputs are hundreds of megabytes, and bats would keep them all until its end.
 teardown() {
-	rm -rf perf.data kallsyms trace.dat part.*
+	rm -rf perf.data kallsyms trace.dat part.* root
 }
 
 convert() (
@@ -139,12 +139,10 @@ converts_to() {
 @test "nor do the names and lines from a thousand programs" {
 	"$GENERATOR" mapped-files 1000 >perf.data
 	mkdir root
-	seq -f 'root/%.0f' 0 999 |
-		xargs -n 100 sh -c 'tee "$@" <"$0" >/dev/null' "$FIXTURES/programs/x86_64-6.1/root/opt/demo/convoy"
+	tee root/{0..999} <"$FIXTURES/programs/x86_64-6.1/root/opt/demo/convoy" >/dev/null
 	ulimit -n 64
 	convert --symfs root --source-lines
 	[ "$(grep -ao 'nap+0x11' trace.dat | wc -l)" -eq 1000 ]
-	rm -r root
 }
 
 @test "kernel modules" {
