@@ -84,3 +84,10 @@ int main(int argc, char **argv)
 		try_input(argv[3 + run % file_count], 1 + random_below(MOST_CHANGES), argv[2]);
 	return 0;
 }
+
+/* As libFuzzer's -malloc_limit_mb, so that a kept finding of that kind can fail again. */
+const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+	return "max_allocation_size_mb=300";
+}
