@@ -51,7 +51,7 @@ static const struct scenario scenarios[] = {
 	{ "source-lines", PROGRAMS "fp.data", SYMFS "--source-lines", 0 },
 	{ "packed-symbols", "packed.data", "--symfs fixtures/programs/derived/root --source-lines",
 	  SUMMARIZES },
-	{ "unwinding", PROGRAMS "dwarf.data", SYMFS "--stack-rows", REPLACES },
+	{ "unwinding", PROGRAMS "dwarf-profile.data", SYMFS "--samples --stack-rows", REPLACES },
 	{ "switches", PROGRAMS "by-task.data", "--symfs none --comm convoy", 0 },
 	{ "lanes", "lanes", "--samples", SHRINKS },
 	{ "counters", "counters", SYMFS "--samples", 0 },
