@@ -17,11 +17,12 @@ $(CROSS_ARCHITECTURES:%=$(CROSS)/%/sysroot): $(CROSS)/%/sysroot: tests/cross/mak
 	$< $* $@
 
 $(CROSS_GOALS): SYSROOT = $(abspath $(CROSS)/$*/sysroot)
-$(CROSS_GOALS): test-cross-%: $(CROSS)/%/sysroot $(BUILD)/$(PROGRAM)
+$(CROSS_GOALS): test-cross-%: $(CROSS)/%/sysroot $(BUILD)/$(PROGRAM) $(TOOL_DIR)/build-recording
 	$(Q)PKG_CONFIG_PATH= PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) \
 		PKG_CONFIG_LIBDIR=$(SYSROOT)/usr/lib/$(CROSS_TRIPLET_$*)/pkgconfig \
 		$(MAKE) all BUILD=$(CROSS)/$* CPPFLAGS= LDFLAGS= \
 		CC='clang --target=$(CROSS_TRIPLET_$*) --sysroot=$(SYSROOT)' \
 		CFLAGS='-O2 $(STRICT_WARNINGS)'
 	$(Q)NATIVE=$(abspath $(BUILD)/$(PROGRAM)) FOREIGN=$(abspath $(CROSS)/$*/$(PROGRAM)) \
+		BUILDER=$(abspath $(TOOL_DIR)/build-recording) \
 		QEMU=$(CROSS_QEMU_$*) SYSROOT=$(SYSROOT) bats tests/cross

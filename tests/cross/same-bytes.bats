@@ -1,10 +1,11 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
-# `make test-cross` sets NATIVE, FOREIGN, QEMU and SYSROOT.
+# `make test-cross` sets NATIVE, FOREIGN, BUILDER, QEMU and SYSROOT.
 
 setup() {
 	fixtures=$(realpath "$BATS_TEST_DIRNAME/../../fixtures")
 	cd "$BATS_TEST_TMPDIR" || return
+	export PERF_BUILDID_DIR=$PWD/no-cache
 	converted=0
 }
 
@@ -13,7 +14,7 @@ observe() (
 	rm -rf "$1" && mkdir "$1" && cd "$1" || return
 	shift
 	status=0
-	"$@" --summary summary.json trace <"${input:-/dev/null}" 2>messages || status=$?
+	"$@" --summary summary.json -o trace <"${input:-/dev/null}" 2>messages || status=$?
 	echo "$status" >status
 )
 
@@ -60,6 +61,60 @@ compare_all() {
 		gzip -dc "$(dirname "$recording")/kallsyms.gz" >kallsyms
 		compare --kallsyms "$PWD/kallsyms" "$recording"
 		grep -q '"source": "file"' foreign/summary.json
+		[ -s foreign/trace ]
+	done
+}
+
+# compare_programs [OPTION...]
+compare_programs() {
+	local recording
+
+	for recording in "$fixtures"/programs/*/*.data; do
+		[ -f "$recording" ] || continue
+		compare --samples --symfs "$(dirname "$recording")/root" "$@" "$recording"
+		[ -s foreign/trace ]
+	done
+}
+
+@test "names, unwound stacks, switches and lanes" {
+	compare_programs
+}
+
+@test "the same with source lines, as rows" {
+	compare_programs --source-lines --stack-rows
+}
+
+@test "the programs of each machine are unwound" {
+	for name in x86_64-6.1/dwarf-profile arm64-6.12/dwarf s390x-6.1/dwarf; do
+		compare --samples --stack-rows --symfs "$fixtures/programs"/{"${name%/*}/root","$name.data"}
+		grep -aq 'checksum <- serve_request <- worker_main' foreign/trace
+	done
+}
+
+@test "compressed DWARF and .gnu_debugdata" {
+	"$BUILDER" >in.data <<-EOF
+		machine
+		event tick system=test with=callchain
+		mmap2 tid=7 start=0x401000 length=0x1000 offset=0x1000 name=/opt/demo/convoy-compressed
+		mmap2 tid=7 start=0x501000 length=0x1000 offset=0x1000 name=/opt/demo/convoy-mini
+		sample tick time=2.0 tid=7 stack=-512,0x401290,0x5012c8
+	EOF
+	compare --source-lines --symfs "$fixtures/programs/derived/root" "$PWD/in.data"
+	grep -aq 'convoy\.c:[1-9]' foreign/trace
+	grep -aq flush_log foreign/trace
+}
+
+@test "counters and off-CPU samples" {
+	for script in counters lanes off-cpu; do
+		"$BUILDER" <"$BATS_TEST_DIRNAME/../fuzz/scripts/$script" >in.data
+		compare --samples "$PWD/in.data"
+		[ -s foreign/trace ]
+	done
+}
+
+@test "several recordings" {
+	for folder in "$fixtures"/programs/x86_64-6.1-rotated/*.data; do
+		compare --symfs "$fixtures/programs/x86_64-6.1/root" "$folder"/*
 		[ -s foreign/trace ]
 	done
 }
