@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: MIT
-/* Fuzz target: an ELF file in a symfs, asked for names, lines and unwind tables. */
+/* Fuzz target: an ELF file in a symfs, asked for names and lines, and unwound through. */
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "../harness/harness.h"
 #include "inputs.h"
-#include "symbols/cfi.h"
 #include "symbols/demangle.h"
 #include "symbols/segments.h"
+#include "symbols/unwind.h"
 
 #define LOOK_UPS 48
+#define CAPACITY 16
+#define WORDS 64
 
 static void check_text(const char *text)
 {
@@ -18,13 +20,10 @@ static void check_text(const char *text)
 		REQUIRE(utf8_length(text) && (uint8_t)*text >= ' ' && *text != 0x7f);
 }
 
-static void look_up(struct context *ctx, struct dsos *dsos, struct cfi *cfi,
-		    const struct dso_address *where)
+static void look_up(struct dsos *dsos, const struct dso_address *where)
 {
 	struct source_line lines[MOST_SOURCE_LINES];
 	struct function function;
-	struct dso_code code;
-	struct rule rule;
 	int count;
 
 	REQUIRE(dso_find_function(dsos, where, &function) == 0);
@@ -35,8 +34,38 @@ static void look_up(struct context *ctx, struct dsos *dsos, struct cfi *cfi,
 		check_text(lines[i].function);
 		check_text(lines[i].file);
 	}
-	REQUIRE(dso_find_code(dsos, where, &code) == 0);
-	REQUIRE(cfi_find_rule(ctx, cfi, &code, &rule) == 0 && rule.saved_count <= REGISTER_SLOTS);
+}
+
+/* Every register has one address, so whichever are the machine's pc and sp, they are of use. */
+static void unwind_through(struct context *ctx, struct dsos *dsos, const struct elf_file *file,
+			   const struct dso_address *where)
+{
+	struct map map = { where->map_start, where->map_end, where->map_offset, 0, where->dso };
+	bool big_endian = file->header.e_ident[EI_DATA] == ELFDATA2MSB, is_exact[CAPACITY];
+	uint64_t addresses[CAPACITY], step = (map.end - map.start) / WORDS;
+	uint8_t registers[WORDS * 8], stack[WORDS * 8];
+	struct user_state state = { .process = 1,
+				    .is_32_bit = file->header.e_ident[EI_CLASS] == ELFCLASS32,
+				    .register_mask = UINT64_MAX,
+				    .registers = { registers, sizeof(registers) },
+				    .stack = { stack, sizeof(stack) } };
+	struct unwound result = { addresses, is_exact, CAPACITY, 0, false };
+	struct maps *maps = maps_new(ctx);
+	struct unwinder *unwinder;
+
+	REQUIRE(maps && maps_add(maps, 1, &map) == 0);
+	maps_seal(maps);
+	unwinder = unwinder_new(ctx, maps, dsos, "", big_endian);
+	REQUIRE(unwinder && maps_view(maps, 1, 0, &state.view) == 0);
+	for (size_t i = 0; i < WORDS; i++)
+		store_number(stack + 8 * i, map.start + step * i, 8, big_endian);
+	for (uint64_t turn = 0; turn < 2 * (uint64_t)WORDS; turn++) {
+		for (size_t i = 0; i < WORDS; i++)
+			store_number(registers + 8 * i, map.start + step * turn / 2, 8, big_endian);
+		REQUIRE(unwind_stack(unwinder, &state, &result) == 0 && result.depth <= CAPACITY);
+	}
+	unwinder_free(unwinder);
+	maps_free(maps);
 }
 
 /* The map and the build id are taken from the file, so that it is not refused. */
@@ -48,7 +77,6 @@ static void look_into(struct context *ctx, const struct elf_file *file)
 	struct dso_address where = { 0 };
 	struct segments segments;
 	const struct segment *code = &segments.code[0];
-	struct cfi cfi = { 0 };
 	struct dsos *dsos;
 
 	folder_of(file->path, folder);
@@ -60,10 +88,10 @@ static void look_into(struct context *ctx, const struct elf_file *file)
 	REQUIRE(dsos && dsos_add(dsos, "/program", &id, 1, &where.dso) == 0);
 	for (unsigned int i = 0; i < LOOK_UPS; i++) {
 		where.address = code->address + code->size / LOOK_UPS * i;
-		look_up(ctx, dsos, &cfi, &where);
+		look_up(dsos, &where);
 	}
+	unwind_through(ctx, dsos, file, &where);
 	REQUIRE(dso_describe(dsos, where.dso).source);
-	cfi_close(&cfi);
 	dsos_free(dsos);
 }
 
