@@ -15,6 +15,11 @@ static const struct dso_name *name_of(const struct dsos *dsos, const struct dso 
 	return &dsos->names.items[dso->name];
 }
 
+static bool has_symfs(const struct dsos *dsos)
+{
+	return dsos->search.root && *dsos->search.root;
+}
+
 static bool is_file(const struct dso_name *name)
 {
 	return name->path[0] == '/' && !name->is_anonymous;
@@ -54,14 +59,14 @@ static bool may_take(struct dsos *dsos, struct dso *dso, const struct elf_file *
 		if (!file->build_id.size || !build_ids_equal(&file->build_id, &id))
 			return false;
 		dso->was_rewritten =
-			!dso->id.build_id.size && !*dsos->search.root &&
+			!dso->id.build_id.size && !has_symfs(dsos) &&
 			was_written_after_mapping(&dsos->provenance, &file->status, dso->mapped);
 		return !dso->was_rewritten;
 	}
 	if (text_ends_with(name_of(dsos, dso)->path, DELETED))
 		return false;
 	/* Whoever names a symfs vouches for its files. */
-	if (!*dsos->search.root)
+	if (!has_symfs(dsos))
 		evidence = weigh_program(&dsos->provenance, name_of(dsos, dso)->path, file->fd,
 					 &file->status, &dso->id, dso->mapped);
 	dso->is_verified = evidence == EVIDENCE_OF_INODE;
@@ -284,7 +289,7 @@ struct dso_report dso_describe(const struct dsos *dsos, uint32_t dso)
 	} else if (entry->jit_map) {
 		report.source = "jit-map";
 		report.source_path = entry->jit_map->path;
-		report.verified = !*dsos->search.root;
+		report.verified = !has_symfs(dsos);
 	}
 	return report;
 }
