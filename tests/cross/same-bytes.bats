@@ -84,6 +84,10 @@ compare_programs() {
 	compare_programs --source-lines --stack-rows
 }
 
+@test "the same for Perfetto" {
+	compare_programs --source-lines --format perfetto
+}
+
 @test "the programs of each machine are unwound" {
 	for name in x86_64-6.1/dwarf-profile arm64-6.12/dwarf s390x-6.1/dwarf; do
 		compare --samples --stack-rows --symfs "$fixtures/programs"/{"${name%/*}/root","$name.data"}
@@ -107,15 +111,19 @@ compare_programs() {
 @test "counters and off-CPU samples" {
 	for script in counters lanes off-cpu; do
 		"$BUILDER" <"$BATS_TEST_DIRNAME/../fuzz/scripts/$script" >in.data
-		compare --samples "$PWD/in.data"
-		[ -s foreign/trace ]
+		for format in tracedat perfetto; do
+			compare --samples --format "$format" "$PWD/in.data"
+			[ -s foreign/trace ]
+		done
 	done
 }
 
 @test "several recordings" {
 	for folder in "$fixtures"/programs/x86_64-6.1-rotated/*.data; do
-		compare --symfs "$fixtures/programs/x86_64-6.1/root" "$folder"/*
-		[ -s foreign/trace ]
+		for format in tracedat perfetto; do
+			compare --format "$format" --symfs "$fixtures/programs/x86_64-6.1/root" "$folder"/*
+			[ -s foreign/trace ]
+		done
 	done
 }
 

@@ -56,6 +56,9 @@ static const struct scenario scenarios[] = {
 	{ "lanes", "lanes", "--samples", SHRINKS },
 	{ "counters", "counters", SYMFS "--samples", 0 },
 	{ "several-inputs", "part-3 part-1.gz part-2", SYMFS, REPLACES },
+	{ "perfetto-stacks", "part-3 part-1.gz part-2", SYMFS "--format perfetto --source-lines",
+	  0 },
+	{ "perfetto-counters", "lanes", "--format perfetto --samples", 0 },
 };
 
 static const int fatal_signals[] = { SIGKILL, SIGTERM, SIGINT,  SIGHUP,  SIGQUIT,

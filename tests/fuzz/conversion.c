@@ -229,9 +229,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (size < CHOICE_BYTES)
 		return 0;
 	run.choices = load32(data, false);
-	/* The Perfetto writer takes no samples, switches or gaps. */
-	if ((run.choices & CHOOSE_WRITER & ~1U) == CHOOSE_PERFETTO)
-		run.choices &= ~(unsigned int)CHOOSE_PERFETTO;
 	hide_build_id_cache();
 	save_files(&run, (struct span){ data + CHOICE_BYTES, size - CHOICE_BYTES });
 	prepare_command(&run);
