@@ -138,6 +138,23 @@ runs_as_seen() {
 	EOF
 }
 
+@test "a gap does not come before a sample that told nothing of who runs" {
+	record_switches <<-EOF
+		event clock type=1 config=0 without=raw
+		switch time=1.0 tid=7
+		sample clock time=2.0 tid=-1
+		lost time=3.0 count=5
+		switch time=3.0 tid=7
+	EOF
+	converts --samples in.data
+	same_lines /dev/stdin <(report | sed -nE 's/^.*\] (\S+) (\w+):.*/\1 \2/p') <<-EOF
+		1.000000000: sched_switch
+		2.000000000: perf_cpu_clock
+		2.000000000: perf_gap
+		3.000000000: sched_switch
+	EOF
+}
+
 @test "nothing is added where sched_switch tells the whole story" {
 	TICK=switches record <<-EOF
 		$(switch_event)
