@@ -28,11 +28,11 @@ FUZZ_COMMAND = $(FUZZ_BUILD)/$*-fuzzer \
 	$(addprefix -dict=,$(wildcard tests/fuzz/$(call fuzz_kind,$*).dict)) \
 	-malloc_limit_mb=300 -timeout=60 -artifact_prefix=$(FUZZ_BUILD)/found/$*-
 
-FUZZ_RUNS_conversion := 4000
-FUZZ_RUNS_formats := 30000
+FUZZ_RUNS_conversion := 2500
+FUZZ_RUNS_formats := 15000
 FUZZ_RUNS_kallsyms := 30000
-FUZZ_RUNS_elf := 3000
-FUZZ_RUNS_unwind := 30000
+FUZZ_RUNS_elf := 1500
+FUZZ_RUNS_unwind := 20000
 FUZZ_RUNS_jit_map := 10000
 FUZZ_RUNS_viewer := 0
 

@@ -7,6 +7,7 @@
  * makes the same inputs every time, so a test cannot fail by chance.
  */
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "../harness/harness.h"
 #include "inputs.h"
@@ -66,6 +67,8 @@ static void try_input(const char *path, size_t changes, const char *last)
 
 	for (; changes && input.size; changes--)
 		change(&input);
+	/* ext4 writes a file out to the disk if it was truncated and filled again. */
+	unlink(last);
 	save_file(last, buffer_span(&input));
 	copy = exact_copy(buffer_span(&input));
 	LLVMFuzzerTestOneInput(copy, input.size);
