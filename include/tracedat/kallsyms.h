@@ -3,7 +3,7 @@
 #ifndef TRACEDAT_KALLSYMS_H
 #define TRACEDAT_KALLSYMS_H
 
-#include "symbols/ksyms.h"
+#include "symbols/kernel/ksyms.h"
 #include "trace/event.h"
 
 /* Zero it and set the first two members. */

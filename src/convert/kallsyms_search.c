@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "symbols/kallsyms.h"
-#include "symbols/this_boot.h"
+#include "symbols/kernel/kallsyms.h"
+#include "symbols/kernel/this_boot.h"
 
 #define NOTE_GNU_BUILD_ID 3
 #define RUNNING_SYMBOLS "/proc/kallsyms"

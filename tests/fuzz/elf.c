@@ -5,9 +5,9 @@
 
 #include "../harness/harness.h"
 #include "inputs.h"
-#include "symbols/demangle.h"
-#include "symbols/segments.h"
-#include "symbols/unwind.h"
+#include "symbols/dso/demangle.h"
+#include "symbols/elf/segments.h"
+#include "symbols/unwind/unwind.h"
 
 #define LOOK_UPS 48
 #define CAPACITY 16

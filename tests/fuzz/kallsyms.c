@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* Fuzz target: a symbol file, fitted to a kernel and looked into. inputs.h describes its input. */
-#include "symbols/kallsyms.h"
+#include "symbols/kernel/kallsyms.h"
 
 #include <unistd.h>
 
 #include "../harness/harness.h"
 #include "base/text.h"
 #include "inputs.h"
-#include "symbols/kernel_image.h"
+#include "symbols/kernel/kernel_image.h"
 
 enum {
 	HAS_ANCHOR = 1,

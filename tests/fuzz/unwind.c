@@ -4,7 +4,7 @@
  * the top of the tree. The input is a machine, flags, and the register mask's complement; then
  * come the registers and the stack, as words in the form of take_word().
  */
-#include "symbols/unwind.h"
+#include "symbols/unwind/unwind.h"
 
 #include <fcntl.h>
 #include <gelf.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "unit.h"
 
-#include "symbols/maps.h"
+#include "symbols/maps/maps.h"
 
 #define MAPS 500
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "unit.h"
 
-#include "symbols/kallsyms.h"
-#include "symbols/kernel_image.h"
+#include "symbols/kernel/kallsyms.h"
+#include "symbols/kernel/kernel_image.h"
 #include "tracedat/kallsyms.h"
 
 #define KERNEL UINT64_C(0xffffffff90000000)

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "symbols/cfi_screen.h"
-#include "symbols/unwind.h"
+#include "symbols/unwind/cfi_screen.h"
+#include "symbols/unwind/unwind.h"
 
 /* The code is one page of functions, of which the last is the PLT. */
 #define CODE 0x1000

@@ -5,7 +5,7 @@
 
 #include "base/sorter.h"
 #include "perf/records/sample.h"
-#include "symbols/unwind.h"
+#include "symbols/unwind/unwind.h"
 #include "trace/event.h"
 #include "trace/trace.h"
 
