@@ -49,7 +49,8 @@ static int hand_over_loss(struct pipeline *pipeline, uint32_t cpu, uint64_t time
 int pipeline_any_event(struct pipeline *pipeline, const struct event *event)
 {
 	struct pipeline_cpu *cpu = &pipeline->cpus[event->cpu];
-	struct event shifted = *event;
+	uint64_t time = event->time;
+	struct event shifted;
 
 	if (pipeline->is_filtering) {
 		enum filter_result result = selection_test(pipeline->setup->selection, event);
@@ -60,12 +61,16 @@ int pipeline_any_event(struct pipeline *pipeline, const struct event *event)
 			return 0;
 		}
 	}
-	if (shift(pipeline, &shifted.time) < 0 ||
-	    (cpu->pending_loss && hand_over_loss(pipeline, event->cpu, shifted.time, false) < 0))
+	if (shift(pipeline, &time) < 0 ||
+	    (cpu->pending_loss && hand_over_loss(pipeline, event->cpu, time, false) < 0))
 		return -1;
 	pipeline->first_time = MIN(pipeline->first_time, event->time);
 	cpu->has_events = cpu->shows_thread = true;
 	cpu->takes_short_way = !pipeline->is_filtering && !pipeline->setup->time_shift;
+	if (time == event->time)
+		return pipeline_hand_over(pipeline, event, time);
+	shifted = *event;
+	shifted.time = time;
 	return pipeline_hand_over(pipeline, &shifted, event->time);
 }
 
