@@ -21,7 +21,7 @@ struct run {
 };
 
 /* What the dry run learns of a thread. */
-struct sightings {
+struct last_times {
 	uint64_t last_followed; /* it left a CPU, or a record had it come in */
 	uint64_t last_named;    /* any switch named it */
 };
@@ -32,7 +32,7 @@ struct schedule {
 	struct threads *threads;
 	struct run *runs; /* by CPU */
 	/* By thread index. One more serves the idle task, and whatever else is not listed. */
-	struct sightings *sightings;
+	struct last_times *last_times;
 	const struct event_type *recorded; /* sched_switch, or NULL */
 	const struct field *prev_state;    /* these two may be NULL */
 	const struct field *next_priority;
@@ -52,11 +52,11 @@ struct schedule *schedule_new(struct threads *threads)
 		.setup = setup,
 		.threads = threads,
 		.runs = allocate(setup->ctx, setup->trace->cpu_count, sizeof(*schedule->runs)),
-		.sightings = allocate(setup->ctx, setup->trace->threads.count + 1,
-				      sizeof(*schedule->sightings)),
+		.last_times = allocate(setup->ctx, setup->trace->threads.count + 1,
+				       sizeof(*schedule->last_times)),
 		.lacks_cpus = selection_lacks_cpus(setup->selection),
 	};
-	if (!schedule->runs || !schedule->sightings) {
+	if (!schedule->runs || !schedule->last_times) {
 		schedule_free(schedule);
 		return NULL;
 	}
@@ -70,13 +70,13 @@ struct schedule *schedule_new(struct threads *threads)
 	return schedule;
 }
 
-static struct sightings *sightings_of(struct schedule *schedule, int32_t tid, uint64_t time)
+static struct last_times *last_times_of(struct schedule *schedule, int32_t tid, uint64_t time)
 {
 	const struct thread *thread = threads_find(schedule->threads, tid, time);
 	const struct trace *trace = schedule->setup->trace;
 
-	return &schedule->sightings[thread ? (size_t)(thread - trace->threads.items)
-					   : trace->threads.count];
+	return &schedule->last_times[thread ? (size_t)(thread - trace->threads.items)
+					    : trace->threads.count];
 }
 
 /* A recorded switch passes the filters for either of its threads. */
@@ -90,35 +90,35 @@ static int32_t kept_or_unknown(const struct schedule *schedule, int32_t tid, uin
 		       : UNKNOWN_THREAD;
 }
 
-static void sight(struct schedule *schedule, int32_t tid, uint64_t time, bool is_followed)
+static void note_seen(struct schedule *schedule, int32_t tid, uint64_t time, bool is_followed)
 {
-	struct sightings *sightings = sightings_of(schedule, tid, time);
+	struct last_times *last_times = last_times_of(schedule, tid, time);
 
 	if (kept_or_unknown(schedule, tid, time) == UNKNOWN_THREAD)
 		return;
-	sightings->last_named = MAX(sightings->last_named, time);
+	last_times->last_named = MAX(last_times->last_named, time);
 	if (is_followed)
-		sightings->last_followed = MAX(sightings->last_followed, time);
+		last_times->last_followed = MAX(last_times->last_followed, time);
 }
 
 void schedule_survey_event(struct schedule *schedule, const struct event *event)
 {
 	if (event->type != schedule->recorded)
 		return;
-	sight(schedule, event->tid, event->time, true);
-	sight(schedule, thread_running_after(event, schedule->setup->trace->big_endian),
-	      event->time, !event->type->is_partial);
+	note_seen(schedule, event->tid, event->time, true);
+	note_seen(schedule, thread_running_after(event, schedule->setup->trace->big_endian),
+		  event->time, !event->type->is_partial);
 }
 
 void schedule_survey_switch(struct schedule *schedule, const struct context_switch *change)
 {
-	sight(schedule, change->prev_tid, change->time, true);
-	sight(schedule, change->next_tid, change->time, true);
+	note_seen(schedule, change->prev_tid, change->time, true);
+	note_seen(schedule, change->next_tid, change->time, true);
 }
 
 bool schedule_runs_later(struct schedule *schedule, int32_t tid, uint64_t time)
 {
-	return time < sightings_of(schedule, tid, time)->last_followed;
+	return time < last_times_of(schedule, tid, time)->last_followed;
 }
 
 static int write_start(struct schedule *schedule, uint32_t number, const struct run *run)
@@ -183,7 +183,7 @@ static int lose_track(struct schedule *schedule, uint32_t cpu, uint64_t time)
 static bool may_have_left(struct schedule *schedule, const struct run *run)
 {
 	return run->tid > 0 &&
-	       sightings_of(schedule, run->tid, run->since)->last_named > run->until;
+	       last_times_of(schedule, run->tid, run->since)->last_named > run->until;
 }
 
 static int switch_threads(struct schedule *schedule, const struct context_switch *change,
@@ -310,6 +310,6 @@ void schedule_free(struct schedule *schedule)
 	if (!schedule)
 		return;
 	free(schedule->runs);
-	free(schedule->sightings);
+	free(schedule->last_times);
 	free(schedule);
 }

@@ -42,7 +42,7 @@ struct task_rename {
 };
 
 /* A thread that has samples or switch records in a run, which may have no other record of it. */
-struct sighting {
+struct thread_span {
 	uint64_t first_time;
 	uint64_t last_time;
 	int32_t perf_pid;
@@ -68,8 +68,8 @@ struct tasks {
 	ARRAY(struct task_run) runs; /* only the places of first files are used */
 	uint16_t run;                /* the one that is being read */
 	uint16_t namespace_count;    /* without the host's */
-	ARRAY(struct sighting) sightings;
-	struct table sighting_index; /* by run and perf's id, of those without a kernel id */
+	ARRAY(struct thread_span) spans;
+	struct table span_index; /* by run and perf's id, of those without a kernel id */
 	bool keeps_renames;
 	ARRAY(struct task_rename) renames;
 	ARRAY(struct task) all;
@@ -94,10 +94,10 @@ MUST_CHECK int tasks_begin_run(struct context *ctx, struct tasks *tasks, uint16_
 /* Says that the ids of the run that is being read are not the kernel's. */
 MUST_CHECK int tasks_enter_namespace(struct context *ctx, struct tasks *tasks);
 /* Takes in the thread of a switch record, or of a sample that has no payload. */
-MUST_CHECK int tasks_sight(struct context *ctx, struct tasks *tasks, int32_t perf_pid,
-			   int32_t perf_tid, uint64_t time, bool is_switch);
-/* What tasks_sight() was told of the thread if it has switch records in that run, or NULL. */
-const struct sighting *tasks_followed(const struct tasks *tasks, uint16_t run, int32_t perf_tid);
+MUST_CHECK int tasks_note_thread(struct context *ctx, struct tasks *tasks, int32_t perf_pid,
+				 int32_t perf_tid, uint64_t time, bool is_switch);
+/* What tasks_note_thread() was told of the thread if it has switch records in that run, or NULL. */
+const struct thread_span *tasks_followed(const struct tasks *tasks, uint16_t run, int32_t perf_tid);
 
 /* Takes in a COMM, FORK or EXIT record. */
 MUST_CHECK int tasks_read(struct context *ctx, struct tasks *tasks, struct trace *trace,
@@ -106,6 +106,8 @@ MUST_CHECK int tasks_note_map(struct context *ctx, struct tasks *tasks, struct d
 			      const struct mmap_record *map);
 /* Fills in `all`, and `maps` unless that is NULL. The maps are kept under scoped ids. */
 MUST_CHECK int tasks_play(struct context *ctx, struct tasks *tasks, struct maps *maps);
+/* Frees what only threads_build() needs. */
+void tasks_trim(struct tasks *tasks);
 /* NULL if perf never spoke of such a task. */
 struct task *tasks_at(const struct tasks *tasks, uint16_t run, int32_t perf_tid, uint64_t time);
 /* The kernel's id for one of perf's, its stand-in, or -1. It needs threads_build() done. */

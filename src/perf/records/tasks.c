@@ -57,48 +57,48 @@ int tasks_enter_namespace(struct context *ctx, struct tasks *tasks)
 	return 0;
 }
 
-static uint64_t sighting_key(uint16_t run, int32_t perf_tid)
+static uint64_t span_key(uint16_t run, int32_t perf_tid)
 {
 	return (uint64_t)run << 32 | (uint32_t)perf_tid;
 }
 
-int tasks_sight(struct context *ctx, struct tasks *tasks, int32_t perf_pid, int32_t perf_tid,
-		uint64_t time, bool is_switch)
+int tasks_note_thread(struct context *ctx, struct tasks *tasks, int32_t perf_pid, int32_t perf_tid,
+		      uint64_t time, bool is_switch)
 {
-	uint64_t key = sighting_key(tasks->run, perf_tid);
-	size_t index = table_get(&tasks->sighting_index, key);
-	struct sighting *sighting;
+	uint64_t key = span_key(tasks->run, perf_tid);
+	size_t index = table_get(&tasks->span_index, key);
+	struct thread_span *span;
 
 	if (perf_tid <= 0)
 		return 0;
 	if (index == NO_INDEX) {
-		struct sighting first = { .first_time = UINT64_MAX,
-					  .perf_tid = perf_tid,
-					  .run = tasks->run };
+		struct thread_span first = { .first_time = UINT64_MAX,
+					     .perf_tid = perf_tid,
+					     .run = tasks->run };
 
-		index = tasks->sightings.count;
-		if (tasks->sighting_index.count == LIMIT_THREADS)
+		index = tasks->spans.count;
+		if (tasks->span_index.count == LIMIT_THREADS)
 			return fail_limit(ctx, "threads", LIMIT_THREADS);
-		if (array_push(ctx, &tasks->sightings, first) < 0 ||
-		    table_set(ctx, &tasks->sighting_index, key, index) < 0)
+		if (array_push(ctx, &tasks->spans, first) < 0 ||
+		    table_set(ctx, &tasks->span_index, key, index) < 0)
 			return -1;
 	}
-	sighting = &tasks->sightings.items[index];
-	if (time < sighting->first_time) {
-		sighting->first_time = time;
-		sighting->perf_pid = perf_pid;
+	span = &tasks->spans.items[index];
+	if (time < span->first_time) {
+		span->first_time = time;
+		span->perf_pid = perf_pid;
 	}
-	sighting->last_time = MAX(sighting->last_time, time);
-	sighting->has_switches |= is_switch;
+	span->last_time = MAX(span->last_time, time);
+	span->has_switches |= is_switch;
 	return 0;
 }
 
-const struct sighting *tasks_followed(const struct tasks *tasks, uint16_t run, int32_t perf_tid)
+const struct thread_span *tasks_followed(const struct tasks *tasks, uint16_t run, int32_t perf_tid)
 {
-	uint32_t index = table_get(&tasks->sighting_index, sighting_key(run, perf_tid));
+	uint32_t index = table_get(&tasks->span_index, span_key(run, perf_tid));
 
-	return index != NO_INDEX && tasks->sightings.items[index].has_switches
-		       ? &tasks->sightings.items[index]
+	return index != NO_INDEX && tasks->spans.items[index].has_switches
+		       ? &tasks->spans.items[index]
 		       : NULL;
 }
 
@@ -320,10 +320,10 @@ static int play_memory(const struct tasks *tasks, struct maps *maps, const struc
  * An overwritten buffer or a later part of a run may have no record of a thread but its events.
  * These come after all notes, since a child's first sample can be older than its FORK.
  */
-static int add_sighted_tasks(struct context *ctx, struct tasks *tasks)
+static int add_tasks_of_spans(struct context *ctx, struct tasks *tasks)
 {
-	for (size_t i = 0; i < tasks->sightings.count; i++) {
-		const struct sighting *seen = &tasks->sightings.items[i];
+	for (size_t i = 0; i < tasks->spans.count; i++) {
+		const struct thread_span *seen = &tasks->spans.items[i];
 		uint32_t index;
 
 		if (current_task(ctx, tasks, seen->run, (uint32_t)seen->perf_tid, &index) < 0 ||
@@ -334,10 +334,10 @@ static int add_sighted_tasks(struct context *ctx, struct tasks *tasks)
 	return 0;
 }
 
-static void find_sighted_leaders(struct tasks *tasks)
+static void find_leaders_of_spans(struct tasks *tasks)
 {
-	for (size_t i = 0; i < tasks->sightings.count; i++) {
-		const struct sighting *seen = &tasks->sightings.items[i];
+	for (size_t i = 0; i < tasks->spans.count; i++) {
+		const struct thread_span *seen = &tasks->spans.items[i];
 		struct task *task = tasks_at(tasks, seen->run, seen->perf_tid, seen->first_time);
 		const struct task *leader =
 			tasks_at(tasks, seen->run, seen->perf_pid, seen->first_time);
@@ -372,9 +372,9 @@ int tasks_play(struct context *ctx, struct tasks *tasks, struct maps *maps)
 	run_reader_free(&reader);
 	sorter_free(&tasks->notes);
 	if (status == 0)
-		status = add_sighted_tasks(ctx, tasks);
+		status = add_tasks_of_spans(ctx, tasks);
 	timeline_seal(&tasks->by_perf_tid);
-	find_sighted_leaders(tasks);
+	find_leaders_of_spans(tasks);
 	if (maps)
 		maps_seal(maps);
 	return status;
@@ -404,12 +404,20 @@ int32_t tasks_kernel_tid(const struct tasks *tasks, uint16_t run, int32_t perf_t
 	return task && task->tid ? task->tid : -1;
 }
 
+void tasks_trim(struct tasks *tasks)
+{
+	if (tasks->span_index.count)
+		return;
+	free(tasks->spans.items);
+	memset(&tasks->spans, 0, sizeof(tasks->spans));
+}
+
 void tasks_free(struct tasks *tasks)
 {
 	sorter_free(&tasks->notes);
 	free(tasks->runs.items);
-	free(tasks->sightings.items);
-	table_free(&tasks->sighting_index);
+	free(tasks->spans.items);
+	table_free(&tasks->span_index);
 	free(tasks->all.items);
 	free(tasks->renames.items);
 	timeline_free(&tasks->by_perf_tid);

@@ -57,14 +57,14 @@ int payload_threads_end_run(struct context *ctx, struct payload_threads *seen_th
 	seen_threads->saw_outsider = false;
 	for (size_t i = 0; i < seen_threads->all.count; i++) {
 		struct payload_thread *seen = &seen_threads->all.items[i];
-		struct sighting pair = { .first_time = seen->first_time,
-					 .last_time = seen->last_time,
-					 .perf_pid = seen->perf_pid,
-					 .perf_tid = seen->perf_tid,
-					 .tid = seen->tid,
-					 .run = tasks->run };
+		struct thread_span pair = { .first_time = seen->first_time,
+					    .last_time = seen->last_time,
+					    .perf_pid = seen->perf_pid,
+					    .perf_tid = seen->perf_tid,
+					    .tid = seen->tid,
+					    .run = tasks->run };
 
-		if (seen->perf_tid && array_push(ctx, &tasks->sightings, pair) < 0)
+		if (seen->perf_tid && array_push(ctx, &tasks->spans, pair) < 0)
 			return -1;
 		seen->perf_tid = 0;
 		seen->first_time = UINT64_MAX;

@@ -80,15 +80,15 @@ static int survey_counters(struct survey *survey, const struct sample *sample, s
 }
 
 /* A sample with a payload tells of its thread through payload_threads_note(). */
-static int sight_thread(struct survey *survey, const struct sample *sample,
-			const struct sample_extras *extras)
+static int note_thread(struct survey *survey, const struct sample *sample,
+		       const struct sample_extras *extras)
 {
 	struct perf_ids ids = sample_perf_ids(sample, extras, survey->file->big_endian);
 
 	if (sample->payload.size)
 		return 0;
-	return tasks_sight(survey->ctx, &survey->found->tasks, ids.pid, ids.tid, sample->time,
-			   false);
+	return tasks_note_thread(survey->ctx, &survey->found->tasks, ids.pid, ids.tid, sample->time,
+				 false);
 }
 
 static NO_INLINE int survey_any_sample(struct survey *survey, struct span bytes)
@@ -106,7 +106,7 @@ static NO_INLINE int survey_any_sample(struct survey *survey, struct span bytes)
 		found->samples[skip]++;
 		return 0;
 	}
-	if (sight_thread(survey, &sample, &extras) < 0)
+	if (note_thread(survey, &sample, &extras) < 0)
 		return -1;
 	bytes = sample.used;
 	if (survey->source->options->stacks)

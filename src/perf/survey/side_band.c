@@ -45,8 +45,8 @@ static int count_switch(struct survey *survey, const struct switch_record *recor
 
 	own->switch_records++;
 	own->switches_are_cpu_wide |= record->is_cpu_wide;
-	if (tasks_sight(survey->ctx, &found->tasks, record->perf_pid, record->perf_tid,
-			record->time, true) < 0)
+	if (tasks_note_thread(survey->ctx, &found->tasks, record->perf_pid, record->perf_tid,
+			      record->time, true) < 0)
 		return -1;
 	return found->loss.pending.count ? loss_precedes(&found->loss, record->cpu, record->time)
 					 : 0;

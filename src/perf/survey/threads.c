@@ -17,8 +17,8 @@ static void learn_kernel_ids(struct tasks *tasks)
 		if (!tasks_in_namespace(tasks, task->run))
 			task->tid = (int32_t)task->perf_tid;
 	}
-	for (size_t i = 0; i < tasks->sightings.count; i++) {
-		const struct sighting *pair = &tasks->sightings.items[i];
+	for (size_t i = 0; i < tasks->spans.count; i++) {
+		const struct thread_span *pair = &tasks->spans.items[i];
 		struct task *task = tasks_at(tasks, pair->run, pair->perf_tid, pair->last_time);
 
 		if (task && pair->tid && tasks_in_namespace(tasks, pair->run))
@@ -28,7 +28,7 @@ static void learn_kernel_ids(struct tasks *tasks)
 
 static bool has_added_switches(const struct tasks *tasks, const struct task *task)
 {
-	const struct sighting *seen = tasks_followed(tasks, task->run, (int32_t)task->perf_tid);
+	const struct thread_span *seen = tasks_followed(tasks, task->run, (int32_t)task->perf_tid);
 
 	return seen && tasks->runs.items[task->run].adds_switches &&
 	       (task == tasks_at(tasks, task->run, seen->perf_tid, seen->first_time) ||
@@ -93,11 +93,11 @@ static int find_latest_holders(struct context *ctx, struct tasks *tasks,
 	return 0;
 }
 
-/* NULL cannot come back, since tasks_play() has made a task for each sighting. */
-static struct task *sighted_task(const struct tasks *tasks, const struct sighting *sighting,
+/* NULL cannot come back, since tasks_play() has made a task for each span. */
+static struct task *task_of_span(const struct tasks *tasks, const struct thread_span *span,
 				 uint64_t time)
 {
-	struct task *task = tasks_at(tasks, sighting->run, sighting->perf_tid, time);
+	struct task *task = tasks_at(tasks, span->run, span->perf_tid, time);
 
 	while (task->same_as)
 		task = &tasks->all.items[task->same_as];
@@ -108,18 +108,18 @@ static struct task *sighted_task(const struct tasks *tasks, const struct sightin
 static int prefer_holders_with_events(struct context *ctx, const struct tasks *tasks,
 				      struct payload_threads *seen_threads)
 {
-	for (size_t i = 0; i < tasks->sightings.count; i++) {
-		const struct sighting *sighting = &tasks->sightings.items[i];
-		const struct task *task = sighted_task(tasks, sighting, sighting->last_time);
-		struct payload_thread *seen = payload_threads_get(
-			ctx, seen_threads, sighting->tid ? sighting->tid : task->tid);
+	for (size_t i = 0; i < tasks->spans.count; i++) {
+		const struct thread_span *span = &tasks->spans.items[i];
+		const struct task *task = task_of_span(tasks, span, span->last_time);
+		struct payload_thread *seen =
+			payload_threads_get(ctx, seen_threads, span->tid ? span->tid : task->tid);
 
 		if (!seen)
 			return -1;
-		seen->first_time = MIN(seen->first_time, sighting->first_time);
-		if (sighting->last_time >= seen->last_time) {
-			seen->last_time = sighting->last_time;
-			seen->perf_tid = sighting->perf_tid;
+		seen->first_time = MIN(seen->first_time, span->first_time);
+		if (span->last_time >= seen->last_time) {
+			seen->last_time = span->last_time;
+			seen->perf_tid = span->perf_tid;
 			seen->task = (uint32_t)(task - tasks->all.items);
 		}
 	}
@@ -129,19 +129,18 @@ static int prefer_holders_with_events(struct context *ctx, const struct tasks *t
 static int warn_of_reused_ids(struct context *ctx, const struct tasks *tasks,
 			      struct payload_threads *seen_threads)
 {
-	for (size_t i = 0; i < tasks->sightings.count; i++) {
-		const struct sighting *sighting = &tasks->sightings.items[i];
-		const struct task *first = sighted_task(tasks, sighting, sighting->first_time),
-				  *last;
-		const struct payload_thread *seen = payload_threads_get(
-			ctx, seen_threads, sighting->tid ? sighting->tid : first->tid);
+	for (size_t i = 0; i < tasks->spans.count; i++) {
+		const struct thread_span *span = &tasks->spans.items[i];
+		const struct task *first = task_of_span(tasks, span, span->first_time), *last;
+		const struct payload_thread *seen =
+			payload_threads_get(ctx, seen_threads, span->tid ? span->tid : first->tid);
 
 		if (!seen)
 			return -1;
 		if (seen->tid <= 0 || seen->task == NO_INDEX)
 			continue;
 		last = &tasks->all.items[seen->task];
-		if (last->born > sighting->first_time && last->name != first->name)
+		if (last->born > span->first_time && last->name != first->name)
 			add_warning(ctx, WARNING_THREAD_ID_REUSED,
 				    "thread ids were used again during the recording, such as %d; "
 				    "each shows under the name of its last holder",
@@ -244,6 +243,7 @@ int threads_build(struct context *ctx, struct trace *trace, struct tasks *tasks,
 	    prefer_holders_with_events(ctx, tasks, seen_threads) < 0 ||
 	    warn_of_reused_ids(ctx, tasks, seen_threads) < 0)
 		return -1;
+	tasks_trim(tasks);
 	for (size_t i = 0; i < seen_threads->all.count; i++)
 		if (seen_threads->all.items[i].tid > 0 &&
 		    add_thread(ctx, trace, tasks, &seen_threads->all.items[i], records_missing) < 0)
