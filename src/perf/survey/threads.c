@@ -19,9 +19,12 @@ static void learn_kernel_ids(struct tasks *tasks)
 	}
 	for (size_t i = 0; i < tasks->spans.count; i++) {
 		const struct thread_span *pair = &tasks->spans.items[i];
-		struct task *task = tasks_at(tasks, pair->run, pair->perf_tid, pair->last_time);
+		struct task *task;
 
-		if (task && pair->tid && tasks_in_namespace(tasks, pair->run))
+		if (!pair->tid || !tasks_in_namespace(tasks, pair->run))
+			continue;
+		task = tasks_at(tasks, pair->run, pair->perf_tid, pair->last_time);
+		if (task)
 			task->tid = pair->tid;
 	}
 }
@@ -131,16 +134,18 @@ static int warn_of_reused_ids(struct context *ctx, const struct tasks *tasks,
 {
 	for (size_t i = 0; i < tasks->spans.count; i++) {
 		const struct thread_span *span = &tasks->spans.items[i];
-		const struct task *first = task_of_span(tasks, span, span->first_time), *last;
-		const struct payload_thread *seen =
-			payload_threads_get(ctx, seen_threads, span->tid ? span->tid : first->tid);
+		int32_t tid =
+			span->tid ? span->tid : task_of_span(tasks, span, span->first_time)->tid;
+		const struct payload_thread *seen = payload_threads_get(ctx, seen_threads, tid);
+		const struct task *last;
 
 		if (!seen)
 			return -1;
 		if (seen->tid <= 0 || seen->task == NO_INDEX)
 			continue;
 		last = &tasks->all.items[seen->task];
-		if (last->born > span->first_time && last->name != first->name)
+		if (last->born > span->first_time &&
+		    last->name != task_of_span(tasks, span, span->first_time)->name)
 			add_warning(ctx, WARNING_THREAD_ID_REUSED,
 				    "thread ids were used again during the recording, such as %d; "
 				    "each shows under the name of its last holder",
