@@ -202,7 +202,9 @@ DSO_TEST(a_string_ends_with_its_section)
 	start(test, test->folder);
 	map(test, "/p", CONVOY_ID);
 	assert_int_equal(dso_find_lines(test->dsos, at(test, IN_UPDATE_TABLE), lines), 2);
-	assert_int_equal(lines[0].line, 40);
+	assert_string_equal(lines[0].function, "write_row");
+	/* A newer libdw drops the string, and with it the table of lines. */
+	assert_true(lines[0].line == 40 || lines[0].line == 0);
 }
 
 DSO_TEST(stored_symbols_need_no_file)

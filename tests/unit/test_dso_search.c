@@ -177,7 +177,7 @@ DSO_TEST(a_file_without_an_id_needs_evidence)
 	assert_true(report(test).was_replaced);
 }
 
-DSO_TEST(a_later_link_is_no_change_to_a_packaged_file)
+TEST(a_later_link_is_no_change_to_a_packaged_file)
 {
 	FILE *file = fopen(DEMO "convoy", "r");
 	struct provenance provenance = { .origin = recorded_now() };
@@ -327,7 +327,7 @@ int main(void)
 		dso_unit_test(an_unverified_file_must_fit_its_map),
 		dso_unit_test(paths_stay_in_the_symfs_and_never_block),
 		dso_unit_test(a_file_without_an_id_needs_evidence),
-		dso_unit_test(a_later_link_is_no_change_to_a_packaged_file),
+		cmocka_unit_test(a_later_link_is_no_change_to_a_packaged_file),
 		dso_unit_test(the_tables_id_says_nothing_of_a_file_rewritten_meanwhile),
 		dso_unit_test(this_vdso_serves_only_its_own_kernel),
 		dso_unit_test(a_jit_map_in_the_symfs_is_taken),
