@@ -36,7 +36,8 @@ static inline void buffer_put(struct buffer *buffer, const void *data, size_t si
 {
 	uint8_t *room = buffer_reserve(buffer, size);
 
-	if (!room || !size)
+	/* An empty span may have no address. */
+	if (!room || !data)
 		return;
 	memcpy(room, data, size);
 	buffer->size += size;
