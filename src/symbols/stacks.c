@@ -85,7 +85,7 @@ static int allocate_memory(struct stack_cache *cache)
 
 static int make_room(struct stack_cache *cache, size_t depth)
 {
-	if (!cache->memory)
+	if (!cache->slots)
 		return allocate_memory(cache);
 	if (cache->words_used + words_for(depth) > MOST_WORDS || cache->count == MOST_SLOTS / 2)
 		return stack_cache_forget(cache);
@@ -175,7 +175,7 @@ int stack_cache_forget(struct stack_cache *cache)
 	if (stack_cache_count(cache) < 0)
 		return -1;
 	cache->count = cache->words_used = 0;
-	if (cache->memory)
+	if (cache->slots)
 		set_slot_count(cache, cache->mask + 1);
 	return 0;
 }
