@@ -21,6 +21,7 @@ struct event_type {
 
 	unsigned int times_recorded; /* how many of the recording's attrs are this one */
 	uint64_t samples;            /* before any filter of ours */
+	bool lacks_payloads;         /* it stands for a tracepoint that was recorded without them */
 	bool is_partial;             /* recorded only while chosen tasks ran, or through a filter */
 	bool is_thinned;             /* sampled, and so with only some of its hits */
 

@@ -13,7 +13,7 @@ struct pipeline_cpu {
 	uint64_t pending_loss;
 	uint64_t loss_time;   /* when the pending loss ended; 0 if it went on to the end */
 	uint64_t last_time;   /* of the last event that was kept */
-	uint64_t last_switch; /* the time of the last switch or gap that was kept */
+	uint64_t last_switch; /* the same for switches, gaps and tracepoints without payloads */
 	uint64_t last_seen;   /* of any event or switch, where there is a filter */
 	bool has_events;
 	bool shows_thread;    /* an event or a switch was kept since the last gap */
@@ -32,6 +32,10 @@ struct pipeline {
 	uint64_t first_time;                   /* of the kept events, before the shift */
 	uint64_t last_time;
 	uint64_t switches; /* that were kept */
+	/*
+	 * These also count tracepoints without payloads. Scripts rely on the summary's times, which
+	 * therefore take in neither unless there is nothing else.
+	 */
 	uint64_t first_switch;
 	uint64_t last_switch;
 };
@@ -40,6 +44,9 @@ struct pipeline {
 MUST_CHECK int pipeline_init(struct pipeline *pipeline, const struct writer_setup *setup,
 			     struct writer *writer);
 
+MUST_CHECK int pipeline_hand_over_sample(struct pipeline *pipeline, const struct event *event,
+					 uint64_t time);
+
 /* Counts an event that is kept and was recorded at `time`, and gives it to the writer. */
 static HOT_INLINE int pipeline_hand_over(struct pipeline *pipeline, const struct event *event,
 					 uint64_t time)
@@ -47,10 +54,10 @@ static HOT_INLINE int pipeline_hand_over(struct pipeline *pipeline, const struct
 	struct pipeline_cpu *cpu = &pipeline->cpus[event->cpu];
 	struct writer *writer = pipeline->writer;
 
-	cpu->last_time = time;
 	pipeline->kept_by_type[event->type->index]++;
 	if (unlikely(!event->payload.size))
-		return writer->sample(writer, event);
+		return pipeline_hand_over_sample(pipeline, event, time);
+	cpu->last_time = time;
 	cpu->tracepoints++;
 	return writer->tracepoint(writer, event);
 }

@@ -46,6 +46,23 @@ static int hand_over_loss(struct pipeline *pipeline, uint32_t cpu, uint64_t time
 	return pipeline->writer->loss(pipeline->writer, &loss);
 }
 
+static void note_switch_time(struct pipeline *pipeline, uint32_t cpu, uint64_t time)
+{
+	pipeline->cpus[cpu].last_switch = time;
+	pipeline->cpus[cpu].shows_thread = true;
+	pipeline->first_switch = MIN(pipeline->first_switch, time);
+	pipeline->last_switch = MAX(pipeline->last_switch, time);
+}
+
+int pipeline_hand_over_sample(struct pipeline *pipeline, const struct event *event, uint64_t time)
+{
+	if (event->type->lacks_payloads)
+		note_switch_time(pipeline, event->cpu, time);
+	else
+		pipeline->cpus[event->cpu].last_time = time;
+	return pipeline->writer->sample(pipeline->writer, event);
+}
+
 int pipeline_any_event(struct pipeline *pipeline, const struct event *event)
 {
 	struct pipeline_cpu *cpu = &pipeline->cpus[event->cpu];
@@ -64,9 +81,11 @@ int pipeline_any_event(struct pipeline *pipeline, const struct event *event)
 	if (shift(pipeline, &time) < 0 ||
 	    (cpu->pending_loss && hand_over_loss(pipeline, event->cpu, time, false) < 0))
 		return -1;
-	pipeline->first_time = MIN(pipeline->first_time, event->time);
-	cpu->has_events = cpu->shows_thread = true;
-	cpu->takes_short_way = !pipeline->is_filtering && !pipeline->setup->time_shift;
+	if (!event->type->lacks_payloads) {
+		pipeline->first_time = MIN(pipeline->first_time, event->time);
+		cpu->has_events = cpu->shows_thread = true;
+		cpu->takes_short_way = !pipeline->is_filtering && !pipeline->setup->time_shift;
+	}
 	if (time == event->time)
 		return pipeline_hand_over(pipeline, event, time);
 	shifted = *event;
@@ -97,11 +116,8 @@ int pipeline_switch(struct pipeline *pipeline, struct context_switch change)
 	cpu->last_seen = change.time;
 	if (pipeline->is_filtering && !keeps_switch(pipeline, &change))
 		return 0;
-	cpu->last_switch = change.time;
-	cpu->shows_thread = true;
 	pipeline->switches++;
-	pipeline->first_switch = MIN(pipeline->first_switch, change.time);
-	pipeline->last_switch = MAX(pipeline->last_switch, change.time);
+	note_switch_time(pipeline, change.cpu, change.time);
 	if (shift(pipeline, &change.time) < 0 ||
 	    (cpu->pending_loss && hand_over_loss(pipeline, change.cpu, change.time, false) < 0))
 		return -1;
@@ -190,7 +206,7 @@ int pipeline_finish(struct pipeline *pipeline, uint64_t unplaced_loss)
 	for (size_t i = 0; i < trace->types.all.count; i++)
 		pipeline->results[FILTER_KEEPS] += pipeline->kept_by_type[i];
 	last_cpu = find_last_event(pipeline);
-	if (!pipeline->results[FILTER_KEEPS] && pipeline->switches) {
+	if (pipeline->first_time > pipeline->last_time) {
 		pipeline->first_time = pipeline->first_switch;
 		pipeline->last_time = pipeline->last_switch;
 	}

@@ -149,3 +149,16 @@ record_profile() {
 	converts_fixture x86_64-6.1-reboot/no-payload --samples
 	summary_has '.events == 0 and (.added | add) > 0 and .left_out.no_payload == 0'
 }
+
+@test "a tracepoint without payloads moves the summary's times only if it is alone" {
+	record <<-EOF
+		event bare system=test without=raw
+		sample bare time=0.5
+		sample tick time=1.0
+		sample bare time=2.0
+	EOF
+	converts --samples in.data
+	summary_has '.first_time == "1000000000" and .last_time == "1000000000" and ([.added[]] | add) == 2'
+	converts --samples --event '!tick' in.data
+	summary_has '.first_time == "500000000" and .last_time == "2000000000"'
+}

@@ -79,6 +79,7 @@ static int attach_sample_types(struct perf_file *file, struct event_types *types
 		attr->event_type = event_types_add_sample(file->ctx, types, attr_sample_name(attr));
 		if (!attr->event_type)
 			return -1;
+		attr->event_type->lacks_payloads = attr->type == TYPE_TRACEPOINT;
 	}
 	return 0;
 }
