@@ -6,6 +6,8 @@
 #include "base/context.h"
 
 #define NO_INDEX UINT32_MAX
+/* Its fraction in 64 bits. A product with it has well-mixed high bits. */
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
 struct table_slot {
 	uint64_t key;
@@ -21,9 +23,8 @@ struct table {
 
 static inline struct table_slot *table_slot_for(const struct table *table, uint64_t key)
 {
-	const uint64_t golden = 0x9e3779b97f4a7c15;
-	uint64_t hash = (key ^ table->seed) * golden;
-	size_t at = (size_t)(((hash ^ hash >> 32) * golden) >> 32) & table->mask;
+	uint64_t hash = (key ^ table->seed) * GOLDEN_RATIO;
+	size_t at = (size_t)(((hash ^ hash >> 32) * GOLDEN_RATIO) >> 32) & table->mask;
 
 	while (table->slots[at].key != key && table->slots[at].index_plus_one)
 		at = (at + 1) & table->mask;
@@ -38,6 +39,10 @@ static inline uint32_t table_get(const struct table *table, uint64_t key)
 
 /* Adds or replaces. */
 MUST_CHECK int table_set(struct context *ctx, struct table *table, uint64_t key, size_t index);
+void table_clear(struct table *table);
 void table_free(struct table *table);
+
+/* An odd number that no recording can foresee. */
+uint64_t table_new_seed(const void *owner);
 
 #endif

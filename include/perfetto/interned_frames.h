@@ -25,7 +25,8 @@ struct interned_frames {
 	/* The handle of an address is the index of its innermost frame. */
 	struct frame_cache cache;
 	ARRAY(struct interned_frame) all;
-	struct names texts;
+	struct interner texts; /* each with its id in the trace */
+	uint32_t text_bytes;
 	struct buffer place; /* work space */
 	struct table sent;   /* by sequence, table and id */
 };

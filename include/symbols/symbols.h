@@ -3,9 +3,9 @@
 #ifndef SYMBOLS_SYMBOLS_H
 #define SYMBOLS_SYMBOLS_H
 
-#include "symbols/dso/dso.h"
 #include "symbols/kernel/kernel_image.h"
-#include "symbols/maps/maps.h"
+#include "symbols/user/dso.h"
+#include "symbols/user/maps.h"
 
 /* How many of the user frames that were written lie in one DSO. */
 struct frame_count {

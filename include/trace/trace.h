@@ -3,7 +3,7 @@
 #ifndef TRACE_TRACE_H
 #define TRACE_TRACE_H
 
-#include "base/names.h"
+#include "base/interner.h"
 #include "trace/cpu_stats.h"
 #include "trace/event_types.h"
 
@@ -62,7 +62,7 @@ struct trace {
 
 	ARRAY(struct thread) threads; /* by id, and those of one id by birth */
 	ARRAY(struct former_name) former_names;
-	struct names names; /* of threads and counters */
+	struct interner names; /* of threads and counters */
 
 	struct cpu_stats *cpu_stats; /* by CPU; they count events, and no switches */
 	/* The same for what --event, --cpu and --time keep; NULL if there is no filter. */

@@ -2,20 +2,27 @@
 #include "base/table.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "base/memory.h"
 
+uint64_t table_new_seed(const void *owner)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return ((uint64_t)now.tv_nsec << 32 ^ (uintptr_t)owner) * GOLDEN_RATIO | 1;
+}
+
 static int grow(struct context *ctx, struct table *table)
 {
 	struct table larger = { .mask = table->slots ? table->mask * 2 + 1 : 255 };
-	struct timespec now;
 
 	larger.slots = allocate(ctx, larger.mask + 1, sizeof(*larger.slots));
 	if (!larger.slots)
 		return -1;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	larger.seed = (uint64_t)now.tv_nsec << 32 ^ (uintptr_t)larger.slots;
+	larger.seed = table_new_seed(larger.slots);
 	larger.count = table->count;
 	for (size_t i = 0; table->slots && i <= table->mask; i++)
 		if (table->slots[i].index_plus_one)
@@ -37,6 +44,13 @@ int table_set(struct context *ctx, struct table *table, uint64_t key, size_t ind
 	table->count += !slot->index_plus_one;
 	*slot = (struct table_slot){ key, (uint32_t)index + 1 };
 	return 0;
+}
+
+void table_clear(struct table *table)
+{
+	if (table->slots)
+		memset(table->slots, 0, (table->mask + 1) * sizeof(*table->slots));
+	table->count = 0;
 }
 
 void table_free(struct table *table)

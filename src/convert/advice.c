@@ -40,7 +40,8 @@ static void list_threads(struct context *ctx, const struct trace *trace,
 		const struct thread *thread = &trace->threads.items[count - 1 - i];
 
 		error_append(ctx, "%s %.32s %d/%d", i ? "," : ", such as (NAME PID/TID)",
-			     names_get(&trace->names, thread->name), thread->process, thread->tid);
+			     interned_name(&trace->names, thread->name), thread->process,
+			     thread->tid);
 	}
 }
 

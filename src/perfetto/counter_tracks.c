@@ -16,7 +16,7 @@ static int declare_track(struct counter_tracks *counters, uint32_t counter, uint
 	int status;
 
 	buffer_printf(&name, "%s on %s %" PRIu32,
-		      names_get(&trace->names, trace->counters.items[counter]),
+		      interned_name(&trace->names, trace->counters.items[counter]),
 		      trace_cpu_is_lane(trace, cpu) ? "lane" : "CPU", cpu_number(trace, cpu));
 	status = tracks_declare(counters->packets, track_uuid(setup, TRACK_COUNTER, track),
 				buffer_text(&name), true);

@@ -43,9 +43,25 @@ struct recipient {
 	uint32_t sequence;
 };
 
-static int add_text(struct interned_frames *frames, const char *text, uint32_t *id)
+static int add_text(struct interned_frames *frames, const char *text, uint32_t *handle)
 {
-	return names_add(frames->setup->ctx, &frames->texts, span_of(text ? text : ""), id);
+	int is_new;
+
+	*handle = NO_NAME;
+	if (!text || !text[0])
+		return 0;
+	is_new =
+		intern(frames->setup->ctx, &frames->texts, span_of(text), sizeof(uint32_t), handle);
+	if (is_new <= 0)
+		return is_new;
+	*(uint32_t *)interned_value(&frames->texts, *handle) = frames->text_bytes + 1;
+	frames->text_bytes += (uint32_t)strlen(text) + 1;
+	return 0;
+}
+
+static uint32_t text_id(const struct interned_frames *frames, uint32_t text)
+{
+	return text == NO_NAME ? 0 : *(const uint32_t *)interned_value(&frames->texts, text);
 }
 
 static bool is_mapped(const struct frame *frame)
@@ -146,14 +162,15 @@ static int send_text(const struct recipient *to, enum interned_table table, uint
 	int is_new = text == NO_NAME ? 0 : claim(to, table, text);
 
 	if (is_new > 0)
-		put_string(to->out, table, text, span_of(names_get(&to->frames->texts, text)));
+		put_string(to->out, table, text_id(to->frames, text),
+			   interned_key(&to->frames->texts, text));
 	return MIN(is_new, 0);
 }
 
 /* Two DSOs can have one path. They take the odd ids, and what is known only by name the even. */
-static uint32_t mapping_id(const struct interned_frame *frame)
+static uint32_t mapping_id(const struct interned_frames *frames, const struct interned_frame *frame)
 {
-	return frame->dso != NO_INDEX ? 2 * frame->dso + 1 : 2 * frame->path;
+	return frame->dso != NO_INDEX ? 2 * frame->dso + 1 : 2 * text_id(frames, frame->path);
 }
 
 static struct build_id build_id_for(const struct interned_frames *frames,
@@ -163,7 +180,7 @@ static struct build_id build_id_for(const struct interned_frames *frames,
 
 	if (frame->dso != NO_INDEX)
 		return dso_describe(symbols->dsos, frame->dso).build_id;
-	if (frame->in_kernel && strcmp(names_get(&frames->texts, frame->path), "kernel") == 0)
+	if (frame->in_kernel && strcmp(interned_name(&frames->texts, frame->path), "kernel") == 0)
 		return symbols->image.build_id;
 	return (struct build_id){ 0 };
 }
@@ -171,7 +188,7 @@ static struct build_id build_id_for(const struct interned_frames *frames,
 /* Without a range of addresses, a mapping serves all processes, and their frames are merged. */
 static int send_mapping(const struct recipient *to, const struct interned_frame *frame)
 {
-	uint32_t id = mapping_id(frame);
+	uint32_t id = mapping_id(to->frames, frame);
 	int is_new = claim(to, MAPPINGS, id);
 	struct build_id build_id;
 	size_t start;
@@ -188,7 +205,7 @@ static int send_mapping(const struct recipient *to, const struct interned_frame 
 	if (build_id.size)
 		proto_number(to->out, MAPPING_BUILD_ID, id);
 	if (frame->path != NO_NAME)
-		proto_number(to->out, MAPPING_PATH, frame->path);
+		proto_number(to->out, MAPPING_PATH, text_id(to->frames, frame->path));
 	proto_end(to->out, start);
 	return 0;
 }
@@ -204,11 +221,11 @@ static int send_frame(const struct recipient *to, uint32_t index)
 		return -1;
 	start = proto_begin(out, FRAMES);
 	proto_number(out, INTERNED_ID, index + 1);
-	proto_number(out, FRAME_FUNCTION, frame->function);
-	proto_number(out, FRAME_MAPPING, mapping_id(frame));
+	proto_number(out, FRAME_FUNCTION, text_id(to->frames, frame->function));
+	proto_number(out, FRAME_MAPPING, mapping_id(to->frames, frame));
 	proto_number(out, FRAME_REL_PC, frame->rel_pc);
 	if (frame->source_file != NO_NAME) {
-		proto_number(out, FRAME_SOURCE_PATH, frame->source_file);
+		proto_number(out, FRAME_SOURCE_PATH, text_id(to->frames, frame->source_file));
 		proto_number(out, FRAME_LINE, frame->line);
 	}
 	proto_end(out, start);
@@ -246,15 +263,15 @@ void interned_frames_put_ids(const struct interned_frames *frames, struct buffer
 bool interned_frames_are_full(const struct interned_frames *frames)
 {
 	return frames->all.count > MOST_FRAMES || frames->sent.count > MOST_SENT ||
-	       frames->texts.text.size > MOST_TEXT_BYTES;
+	       frames->text_bytes > MOST_TEXT_BYTES;
 }
 
 void interned_frames_forget(struct interned_frames *frames)
 {
 	frame_cache_forget(&frames->cache);
 	frames->all.count = 0;
-	names_free(&frames->texts);
-	frames->texts = (struct names){ 0 };
+	interner_clear(&frames->texts);
+	frames->text_bytes = 0;
 	table_free(&frames->sent);
 }
 
@@ -263,6 +280,6 @@ void interned_frames_free(struct interned_frames *frames)
 	frame_cache_free(&frames->cache);
 	buffer_free(&frames->place);
 	free(frames->all.items);
-	names_free(&frames->texts);
+	interner_free(&frames->texts);
 	table_free(&frames->sent);
 }

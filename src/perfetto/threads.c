@@ -150,7 +150,7 @@ static uint64_t shifted(const struct lifetimes *lifetimes, uint64_t time)
 static int describe(struct lifetimes *lifetimes, const struct thread *thread, uint64_t time,
 		    bool is_born)
 {
-	struct span name = span_of(names_get(&lifetimes->setup->trace->names, thread->name));
+	struct span name = span_of(interned_name(&lifetimes->setup->trace->names, thread->name));
 	struct buffer *out = &lifetimes->packets->out;
 	size_t packet = packets_begin_at(lifetimes->packets, time);
 	size_t tree = proto_begin(out, PACKET_PROCESS_TREE), entry;
@@ -180,7 +180,7 @@ static int draw_process(struct lifetimes *lifetimes, size_t index)
 {
 	const struct thread *thread = &lifetimes->setup->trace->threads.items[index];
 	uint64_t uuid = track_uuid(lifetimes->setup, TRACK_PROCESS, index);
-	const char *name = names_get(&lifetimes->setup->trace->names, thread->name);
+	const char *name = interned_name(&lifetimes->setup->trace->names, thread->name);
 	const struct life *life = &lifetimes->lives[index];
 
 	if (tracks_declare(lifetimes->packets, uuid, "Processes", false) < 0 ||

@@ -107,7 +107,8 @@ static int check_patterns(struct context *ctx, const struct filter *filter,
 
 static bool is_named(const struct selection *selection, uint32_t name)
 {
-	return fnmatch(selection->filter->comm, names_get(&selection->trace->names, name), 0) == 0;
+	return fnmatch(selection->filter->comm, interned_name(&selection->trace->names, name), 0) ==
+	       0;
 }
 
 static int select_threads(struct context *ctx, struct selection *selection)

@@ -39,7 +39,7 @@ void trace_free(struct trace *trace)
 	free(trace->counters.items);
 	free(trace->threads.items);
 	free(trace->former_names.items);
-	names_free(&trace->names);
+	interner_free(&trace->names);
 	free(trace->cpu_stats);
 	free(trace->kept_stats);
 }

@@ -81,7 +81,8 @@ static void put_cmdlines(struct buffer *out, const struct trace *trace)
 			continue;
 		buffer_put_decimal(out, thread->tid);
 		buffer_put_text(out, " ");
-		buffer_put_escaped(out, names_get(&trace->names, thread->name), ESCAPE_FOR_TABLE);
+		buffer_put_escaped(out, interned_name(&trace->names, thread->name),
+				   ESCAPE_FOR_TABLE);
 		buffer_put_text(out, "\n");
 	}
 }

@@ -138,9 +138,9 @@ int perf_events_write_counters(struct tracedat *dat, const struct event *event)
 
 		buffer_put_number(payload, counter->change, 8);
 		buffer_put_number(payload, 0, 4); /* the name's location */
-		put_text_field(
-			payload, COUNTER_NAME_LOCATION,
-			span_of(names_get(&trace->names, trace->counters.items[counter->index])));
+		put_text_field(payload, COUNTER_NAME_LOCATION,
+			       span_of(interned_name(&trace->names,
+						     trace->counters.items[counter->index])));
 		if (added_event_write(&dat->buffers, dat->counter, event->cpu, event->time) < 0)
 			return -1;
 	}

@@ -92,7 +92,8 @@ static const char *name_of(const struct trace *trace, int32_t tid, uint64_t time
 
 	if (tid <= 0)
 		return tid ? UNKNOWN_THREAD_NAME : "swapper";
-	return thread && thread->name != NO_NAME ? names_get(&trace->names, thread->name) : "<...>";
+	return thread && thread->name != NO_NAME ? interned_name(&trace->names, thread->name)
+						 : "<...>";
 }
 
 static void set_thread(struct tracedat *dat, const struct switch_fields *fields, int32_t tid,

@@ -5,9 +5,9 @@
 
 #include "../harness/harness.h"
 #include "inputs.h"
-#include "symbols/dso/demangle.h"
-#include "symbols/elf/segments.h"
 #include "symbols/unwind/unwind.h"
+#include "symbols/user/demangle.h"
+#include "symbols/user/segments.h"
 
 #define LOOK_UPS 48
 #define CAPACITY 16

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Fuzz target: a JIT map. Its names also reach the demanglers. */
-#include "symbols/dso/jit_map.h"
+#include "symbols/user/jit_map.h"
 
 #include "../harness/harness.h"
 #include "inputs.h"

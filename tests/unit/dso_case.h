@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "symbols/dso/dso.h"
+#include "symbols/user/dso.h"
 
 #define X86_ROOT "fixtures/programs/x86_64-6.1/root"
 #define DEMO X86_ROOT "/opt/demo/"

@@ -2,8 +2,8 @@
 /* The index of real unwind tables. test_unwind.c has the tests of instructions. */
 #include "unit.h"
 
-#include "symbols/elf/elf_file.h"
 #include "symbols/unwind/cfi_screen.h"
+#include "symbols/user/elf_file.h"
 
 #define CONVOY "fixtures/programs/x86_64-6.1/root/opt/demo/convoy"
 /* From the start of .eh_frame_hdr to the place of the first FDE's offset. */

@@ -5,7 +5,7 @@
 #include <elfutils/libdw.h>
 #include <sys/resource.h>
 
-#include "symbols/elf/elf_file.h"
+#include "symbols/user/elf_file.h"
 
 #define DERIVED_ROOT "fixtures/programs/derived/root"
 

@@ -7,9 +7,9 @@
 #include <sys/sysmacros.h>
 #include <sys/utsname.h>
 
-#include "symbols/dso/provenance.h"
-#include "symbols/dso/wall_time.h"
-#include "symbols/elf/elf_file.h"
+#include "symbols/user/elf_file.h"
+#include "symbols/user/provenance.h"
+#include "symbols/user/wall_time.h"
 
 #define CACHED "cache/.build-id/7a/e9dddc29ec3d41891ad14253ae8bc0413bb2cf"
 #define STRIPPED_ID "5b46a75ce8761e876b65c3d1f731f1cad6922570"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "unit.h"
 
-#include "symbols/dso/jit_map.h"
+#include "symbols/user/jit_map.h"
 
 static const struct range *find_slowly(const struct ranges *ranges, enum overlap_rule rule,
 				       uint64_t address)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "unit.h"
 
-#include "symbols/maps/maps.h"
+#include "symbols/user/maps.h"
 
 #define MAPS 500
 

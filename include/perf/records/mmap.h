@@ -4,8 +4,8 @@
 #define PERF_RECORDS_MMAP_H
 
 #include "perf/records/sample.h"
-#include "symbols/dso/dso.h"
 #include "symbols/kernel/kernel_image.h"
+#include "symbols/user/dso.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 

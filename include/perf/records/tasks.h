@@ -13,7 +13,7 @@
 #include "base/sorter.h"
 #include "base/timeline.h"
 #include "perf/records/mmap.h"
-#include "symbols/maps/maps.h"
+#include "symbols/user/maps.h"
 #include "trace/trace.h"
 
 /* No kernel gives out an id this high. */

@@ -3,7 +3,7 @@
 #ifndef SYMBOLS_KERNEL_KERNEL_IMAGE_H
 #define SYMBOLS_KERNEL_KERNEL_IMAGE_H
 
-#include "base/names.h"
+#include "base/interner.h"
 #include "symbols/build_id.h"
 #include "symbols/kernel/ksyms.h"
 
@@ -24,7 +24,7 @@ struct kernel_image {
 	ARRAY(struct kernel_region) modules;
 	ARRAY(struct kernel_region) programs;
 	bool has_stored_symbols; /* the programs include the functions that samples fall in */
-	struct names names;
+	struct interner names;
 };
 
 enum symbol_fit {

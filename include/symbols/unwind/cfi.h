@@ -5,8 +5,8 @@
 
 #include <elfutils/libdw.h>
 
-#include "symbols/dso/dso.h"
 #include "symbols/unwind/registers.h"
+#include "symbols/user/dso.h"
 
 enum location_kind {
 	LOCATION_UNKNOWN,

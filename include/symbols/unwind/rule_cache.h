@@ -4,8 +4,8 @@
 #define SYMBOLS_UNWIND_RULE_CACHE_H
 
 #include "base/memory.h"
-#include "symbols/maps/maps.h"
 #include "symbols/unwind/cfi.h"
+#include "symbols/user/maps.h"
 
 #define RULE_CACHE_BITS 16
 

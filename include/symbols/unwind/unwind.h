@@ -3,8 +3,8 @@
 #ifndef SYMBOLS_UNWIND_UNWIND_H
 #define SYMBOLS_UNWIND_UNWIND_H
 
-#include "symbols/dso/dso.h"
-#include "symbols/maps/maps.h"
+#include "symbols/user/dso.h"
+#include "symbols/user/maps.h"
 
 struct unwinder;
 

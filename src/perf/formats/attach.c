@@ -153,7 +153,7 @@ static int attach_counters(struct perf_file *file, struct trace *trace, struct t
 		buffer_put_identifier(&word, span_of(text));
 		status = buffer_check(file->ctx, &word) < 0
 				 ? -1
-				 : names_add(file->ctx, &trace->names, buffer_span(&word), &name);
+				 : intern_name(file->ctx, &trace->names, buffer_span(&word), &name);
 		buffer_free(&word);
 		if (status < 0 ||
 		    (table_get(by_name, name) == NO_INDEX &&

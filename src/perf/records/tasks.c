@@ -147,12 +147,12 @@ int tasks_read(struct context *ctx, struct tasks *tasks, struct trace *trace,
 	    (note.kind == NOTE_NAME && trailer.sid && trailer.sid->guest))
 		return 0;
 	text_skip_blanks(&name);
-	if (names_add(ctx, &trace->names, name, &note.name) < 0)
+	if (intern_name(ctx, &trace->names, name, &note.name) < 0)
 		return -1;
 	if (note.kind == NOTE_NAME)
 		time = trailer.time;
 	if (note.perf_tid == KTHREADD_ID &&
-	    strcmp(names_get(&trace->names, note.name), "kthreadd") == 0)
+	    strcmp(interned_name(&trace->names, note.name), "kthreadd") == 0)
 		tasks->runs.items[tasks->run].saw_kernel_threads = true;
 	note.was_found = !time;
 	return keep_note(ctx, tasks, time, &note);

@@ -163,7 +163,7 @@ static int32_t tid_of(const struct tasks *tasks, uint32_t index)
 static bool was_renamed_unseen(const struct trace *trace, const struct task *task,
 			       const struct payload_thread *seen, struct span name)
 {
-	struct span known = span_of(names_get(&trace->names, task->name));
+	struct span known = span_of(interned_name(&trace->names, task->name));
 
 	return name.size && seen->name_time > MAX(task->born, task->named_at) &&
 	       !memmem(known.data, known.size, name.data, name.size);
@@ -203,7 +203,7 @@ static int add_thread(struct context *ctx, struct trace *trace, const struct tas
 		thread.name = NO_NAME;
 	if (!name.size && task && task->has_name)
 		name = span_of(BLANK_NAME);
-	if (thread.name == NO_NAME && names_add(ctx, &trace->names, name, &thread.name) < 0)
+	if (thread.name == NO_NAME && intern_name(ctx, &trace->names, name, &thread.name) < 0)
 		return -1;
 	return array_push(ctx, &trace->threads, thread);
 }

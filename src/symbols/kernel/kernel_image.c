@@ -35,7 +35,7 @@ int kernel_image_add_module(struct context *ctx, struct kernel_image *image, str
 	if (image->modules.count == LIMIT_MAPS)
 		return fail_limit_with(ctx, "kernel modules", LIMIT_MAPS,
 				       "fetch the file again, since no kernel has so many");
-	if (names_add(ctx, &image->names, module_name(path, name), &region.name) < 0)
+	if (intern_name(ctx, &image->names, module_name(path, name), &region.name) < 0)
 		return -1;
 	return array_push(ctx, &image->modules, region);
 }
@@ -154,7 +154,7 @@ static struct module_extent *extent_of(struct context *ctx, struct kernel_image 
 	struct module_extent empty = { .first_code = UINT64_MAX };
 	uint32_t name;
 
-	if (names_add(ctx, &image->names, span_of(module), &name) < 0)
+	if (intern_name(ctx, &image->names, span_of(module), &name) < 0)
 		return NULL;
 	if (table_get(&extents->by_name, name) == NO_INDEX &&
 	    (array_push(ctx, &extents->all, empty) < 0 ||
@@ -283,5 +283,5 @@ void kernel_image_free(struct kernel_image *image)
 {
 	free(image->modules.items);
 	free(image->programs.items);
-	names_free(&image->names);
+	interner_free(&image->names);
 }

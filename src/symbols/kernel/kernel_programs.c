@@ -14,7 +14,7 @@ int kernel_image_add_program(struct context *ctx, struct kernel_image *image, st
 		return fail_limit_with(
 			ctx, "symbols", LIMIT_SYMBOLS,
 			"record with `perf record --no-bpf-event`, or for less time");
-	if (names_add(ctx, &image->names, name, &region.name) < 0)
+	if (intern_name(ctx, &image->names, name, &region.name) < 0)
 		return -1;
 	return array_push(ctx, &image->programs, region);
 }
@@ -68,7 +68,7 @@ int kernel_image_name_programs(struct context *ctx, struct kernel_image *image,
 		struct ksym symbol = { .address = region->start, .end = region->end, .type = 't' };
 
 		name.size = 0;
-		put_symbol_name(&name, span_of(names_get(&image->names, region->name)));
+		put_symbol_name(&name, span_of(interned_name(&image->names, region->name)));
 		status = buffer_check(ctx, &name);
 		if (status == 0 && name.size && !region->ambiguous)
 			status = ksyms_add(ctx, symbols, symbol, buffer_span(&name), span_of(""));

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "symbols/kernel/this_boot.h"
 
-#include "symbols/dso/provenance.h"
-#include "symbols/dso/wall_time.h"
+#include "symbols/user/provenance.h"
+#include "symbols/user/wall_time.h"
 
 /* perf writes soon after a sample, but clocks drift apart by some seconds a day. */
 #define WRITE_SLACK (10 * NS_PER_SECOND)

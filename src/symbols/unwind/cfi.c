@@ -5,8 +5,8 @@
 #include <gelf.h>
 #include <stdlib.h>
 
-#include "symbols/elf/libdw_memory.h"
 #include "symbols/unwind/cfi_screen.h"
+#include "symbols/user/libdw_memory.h"
 
 #define X86_STUB_SIZE 16
 

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: MIT
+/* What has been read of one program or library and its debug file. Many DSOs can share one. */
+#ifndef SYMBOLS_USER_BINARY_H
+#define SYMBOLS_USER_BINARY_H
+
+#include "symbols/user/functions.h"
+#include "symbols/user/segments.h"
+#include "symbols/user/source_lines.h"
+
+/* A file that was closed once its symbols were read, and can be opened again for more. */
+struct binary_part {
+	bool exists;
+	char *path; /* NULL for this process's vdso */
+	struct stat status;
+	bool has_dwarf;
+	struct elf_file unwind_tables;
+};
+
+struct binary {
+	struct binary_part program;
+	struct binary_part debug;
+	struct build_id build_id;
+	struct segments segments;
+	struct functions functions;
+	const char *source; /* of the functions, as in struct dso_report; NULL if there are none */
+	const char *source_path;
+	bool has_read_unwind_tables;
+	struct source_lines *lines;
+};
+
+/* One of the two files may be closed. The caller closes them, and frees the result. */
+struct binary *binary_new(struct context *ctx, const struct found_file *program,
+			  const struct found_file *debug);
+void binary_free(struct binary *binary);
+/* Sets the two handles in `code`. */
+MUST_CHECK int binary_find_code(struct context *ctx, struct binary *binary, struct dso_code *code);
+MUST_CHECK int binary_find_lines(const struct dso_search *search, struct binary *binary,
+				 uint64_t address, struct source_line lines[MOST_SOURCE_LINES]);
+
+#endif

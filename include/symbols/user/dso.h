@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The files that processes had mapped, which perf calls DSOs, and the functions in them. A file is
+ * looked for when the first address falls in it. One that is missing, unproven or damaged gives no
+ * names, and is no error: the functions here fail only for want of memory, at a limit, on an
+ * I/O error or on a signal.
+ */
+#ifndef SYMBOLS_USER_DSO_H
+#define SYMBOLS_USER_DSO_H
+
+#include <sys/types.h>
+
+#include "base/context.h"
+#include "symbols/build_id.h"
+
+struct dsos;
+struct Elf;
+
+struct dso_options {
+	const char *symfs; /* a folder, "auto" or "none" */
+	bool debuginfod;
+	bool source_lines;
+};
+
+/* How an MMAP or MMAP2 record identifies its file: by build id, by inode, or not at all. */
+struct dso_id {
+	struct build_id build_id;
+	uint32_t major;
+	uint32_t minor;
+	uint64_t inode; /* 0 if unknown */
+	uint64_t generation;
+};
+
+/* Where and when the recording was made: the evidence for files that have no build id. */
+struct dso_origin {
+	const char *host; /* these three are "" if unknown, as after perf was killed */
+	const char *release;
+	const char *architecture;
+	const char *clock;   /* of the recording's times, as ftrace names it; "perf" by default */
+	uint64_t first_time; /* of the first and the last sample */
+	uint64_t last_time;
+	uint64_t wall_at_first_time; /* nanoseconds since 1970; 0 without `perf record -k` */
+	uint64_t modified;           /* the recording file's mtime, likewise; 0 for a pipe */
+	uid_t owner;                 /* of the recording's file; for a pipe, the user */
+};
+
+/* An address of a process, and the map that it lies in. */
+struct dso_address {
+	uint32_t dso;
+	uint32_t process; /* perf's id for it, which names its JIT map */
+	uint64_t address;
+	uint64_t map_start;
+	uint64_t map_end;
+	uint64_t map_offset; /* where `map_start` lies in the file; 0 for memory that is no file */
+};
+
+/* Texts are demangled, free of control characters, and stay until dsos_free(). */
+struct function {
+	const char *name; /* NULL if no symbol covers the address */
+	uint64_t offset;  /* of the address in the function */
+};
+
+#define MOST_SOURCE_LINES 16
+
+/* One of the functions that an address is in, counting those that were inlined. */
+struct source_line {
+	const char *function; /* NULL if unknown */
+	const char *file;     /* NULL if unknown */
+	uint32_t line;
+};
+
+/*
+ * What the unwinder needs of a DSO. The handles stay until dsos_free(). Only .eh_frame, its header,
+ * .debug_frame, .ARM.exidx and .ARM.extab have content: all other sections appear as SHT_NOBITS.
+ */
+struct dso_code {
+	struct Elf *program; /* NULL if no file was found and trusted, or only a debug file */
+	struct Elf *debug;   /* the separate debug file, or NULL */
+	uint64_t address;    /* the address as the file's own tables have it */
+};
+
+/* What became of a DSO, for the summary and the warnings. */
+struct dso_report {
+	const char *path;
+	struct build_id build_id; /* the recording's, or else that of the file that was taken */
+	/*
+	 * Where its names came from: "none", "file", "debug-file", "mini-debuginfo",
+	 * "build-id-cache", "vdso", "jit-map", "recording" or "debuginfod".
+	 */
+	const char *source;
+	const char *source_path; /* or NULL; it is not escaped */
+	bool verified;           /* the source was shown to belong to what ran */
+	bool is_file;            /* false for anonymous memory, [vdso] and the like */
+	bool was_replaced;       /* a file was at its path, but not provably the one that ran */
+};
+
+/* `options` must outlive the result, which the caller frees with dsos_free(). */
+struct dsos *dsos_new(struct context *ctx, const struct dso_options *options);
+void dsos_free(struct dsos *dsos);
+
+/* The reader tells these, in any order, before the first look-up. */
+
+/*
+ * One path and id always give one index; they count up from 0. `time` is that of the mapping, or 0
+ * for one that was there before perf started.
+ */
+MUST_CHECK int dsos_add(struct dsos *dsos, const char *path, const struct dso_id *id, uint64_t time,
+			uint32_t *dso);
+/* An entry of the recording's table of build ids. */
+MUST_CHECK int dsos_add_build_id(struct dsos *dsos, const char *path, const struct build_id *id);
+/* Starts the symbols that simpleperf stored for a file, whose code at `address` is at `offset`. */
+MUST_CHECK int dsos_add_stored_file(struct dsos *dsos, const char *path, uint64_t address,
+				    uint64_t offset);
+/* Adds to the file that was started last. */
+MUST_CHECK int dsos_add_stored_symbol(struct dsos *dsos, uint64_t address, uint64_t size,
+				      struct span name);
+/* The texts in `origin` must outlive `dsos`. */
+void dsos_set_origin(struct dsos *dsos, const struct dso_origin *origin);
+
+/* Look-ups. For a return address, the caller passes the byte before it. */
+
+uint32_t dsos_count(const struct dsos *dsos);
+/* The recorded path with its control characters escaped, in at most 4 KiB. */
+const char *dso_path(const struct dsos *dsos, uint32_t dso);
+MUST_CHECK int dso_find_function(struct dsos *dsos, const struct dso_address *where,
+				 struct function *function);
+/*
+ * Fills in `lines` from the innermost inlined function out to the real one, and returns how many
+ * there are, or -1. Each has the position of the address, or of the call that was inlined. There
+ * are none without the option `source_lines`.
+ */
+MUST_CHECK int dso_find_lines(struct dsos *dsos, const struct dso_address *where,
+			      struct source_line lines[MOST_SOURCE_LINES]);
+MUST_CHECK int dso_find_code(struct dsos *dsos, const struct dso_address *where,
+			     struct dso_code *code);
+struct dso_report dso_describe(const struct dsos *dsos, uint32_t dso);
+/*
+ * Whether some mapped file is on this machine under its recorded device, inode and generation. It
+ * is false if the symfs is "none".
+ */
+bool dsos_are_of_this_machine(struct dsos *dsos);
+
+#endif

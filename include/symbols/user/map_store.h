@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: MIT
+/* Every map of a recording, with only those in memory that were asked for lately. */
+#ifndef SYMBOLS_USER_MAP_STORE_H
+#define SYMBOLS_USER_MAP_STORE_H
+
+#include "base/memory.h"
+#include "base/spool.h"
+#include "symbols/user/map_tree.h"
+
+/* A zeroed store is empty. Maps form chains, each known by the number of its latest map. */
+struct map_store {
+	struct spool spool;
+	uint32_t count;
+	struct map_block *blocks;
+
+	ARRAY(struct map_tree) trees;
+	struct table tree_of_chain;
+	size_t held;   /* maps in `trees` */
+	size_t budget; /* for `held` */
+	uint64_t loaded;
+	uint64_t requests;
+};
+
+/* Adds to the chain `*latest`, which is 0 for a new one, and updates it. */
+MUST_CHECK int map_store_add(struct context *ctx, struct map_store *store, const struct map *map,
+			     uint32_t *latest);
+/* The maps of a chain that is not empty, valid until the next call. No more may be added. */
+MUST_CHECK const struct map_tree *map_store_get(struct context *ctx, struct map_store *store,
+						uint32_t latest);
+void map_store_free(struct map_store *store);
+
+#endif

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: MIT
+#include "base/interner.h"
+
+#include "base/limits.h"
+
+static uint64_t mix(uint64_t hash, uint64_t word, uint64_t seed)
+{
+	return (hash ^ hash >> 32 ^ word) * seed;
+}
+
+/* Two chains of multiplications run side by side. */
+static uint64_t hash_key(struct span key, uint64_t seed)
+{
+	uint64_t even = key.size, odd = 0;
+
+	for (; key.size >= 16; span_advance(&key, 16)) {
+		even = mix(even, load64(key.data, HOST_BIG_ENDIAN), seed);
+		odd = mix(odd, load64(key.data + 8, HOST_BIG_ENDIAN), seed);
+	}
+	for (; key.size >= 4; span_advance(&key, 4))
+		even = mix(even, load32(key.data, HOST_BIG_ENDIAN), seed);
+	for (; key.size; span_advance(&key, 1))
+		odd = mix(odd, *key.data, seed);
+	return mix(mix(even, 0, seed), odd, seed);
+}
+
+/* Keys with one hash take the numbers after it. `*hash` is left at the key's, or at a free one. */
+static uint32_t probe(const struct interner *interner, struct span key, uint64_t *hash)
+{
+	uint32_t handle;
+
+	*hash = hash_key(key, interner->seed);
+	for (; (handle = table_get(&interner->by_hash, *hash)) != NO_INDEX; ++*hash) {
+		const struct interned *known = interned_at(interner, handle);
+
+		if (known->key_size == key.size &&
+		    (!key.size || memcmp(known->key, key.data, key.size) == 0))
+			return handle;
+	}
+	return NO_HANDLE;
+}
+
+static size_t entry_size(size_t key_size, size_t value_size)
+{
+	return sizeof(struct interned) + ROUND_UP(key_size + 1, INTERNED_ALIGNMENT) +
+	       ROUND_UP(value_size, INTERNED_ALIGNMENT);
+}
+
+int intern(struct context *ctx, struct interner *interner, struct span key, size_t value_size,
+	   uint32_t *handle)
+{
+	struct interned head = { (uint32_t)key.size, (uint32_t)value_size };
+	struct buffer *entries = &interner->entries;
+	uint64_t hash;
+
+	if (!interner->seed)
+		interner->seed = table_new_seed(interner);
+	*handle = probe(interner, key, &hash);
+	if (*handle != NO_HANDLE)
+		return 0;
+	if (entries->size + key.size > LIMIT_SECTION_BYTES)
+		return fail_limit(ctx, "bytes of names", LIMIT_SECTION_BYTES);
+	*handle = (uint32_t)(entries->size / INTERNED_ALIGNMENT) + 1;
+	buffer_put(entries, &head, sizeof(head));
+	buffer_put(entries, key.data, key.size);
+	buffer_put_zeros(entries, entry_size(key.size, value_size) - sizeof(head) - key.size);
+	if (buffer_check(ctx, entries) < 0 || table_set(ctx, &interner->by_hash, hash, *handle) < 0)
+		return -1;
+	return 1;
+}
+
+uint32_t interner_find(const struct interner *interner, struct span key)
+{
+	uint64_t hash;
+
+	return probe(interner, key, &hash);
+}
+
+uint32_t interner_next(const struct interner *interner, uint32_t handle)
+{
+	size_t next = handle + 1;
+
+	if (handle != NO_HANDLE) {
+		const struct interned *entry = interned_at(interner, handle);
+
+		next = handle + entry_size(entry->key_size, entry->value_size) / INTERNED_ALIGNMENT;
+	}
+	return (next - 1) * INTERNED_ALIGNMENT < interner->entries.size ? (uint32_t)next
+									: NO_HANDLE;
+}
+
+void interner_clear(struct interner *interner)
+{
+	interner->entries.size = 0;
+	table_clear(&interner->by_hash);
+}
+
+void interner_free(struct interner *interner)
+{
+	buffer_free(&interner->entries);
+	table_free(&interner->by_hash);
+}
+
+int intern_name(struct context *ctx, struct interner *names, struct span text, uint32_t *name)
+{
+	text.size = text.size ? strnlen((const char *)text.data, text.size) : 0;
+	*name = NO_NAME;
+	return text.size && intern(ctx, names, text, 0, name) < 0 ? -1 : 0;
+}

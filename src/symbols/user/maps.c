@@ -1,0 +1,269 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A big build has a million spaces, so each takes 28 bytes of memory, and its maps none. That is
+ * why the spaces have an index of their own, where a timeline would take three times as much.
+ */
+#include "symbols/user/maps.h"
+
+#include <stdlib.h>
+
+#include "base/limits.h"
+#include "symbols/user/map_store.h"
+
+/* A frame that is inherited through more forks than this stays a bare address. */
+#define MOST_GENERATIONS 256
+/* So does one whose search takes more steps, which needs thousands of maps over one address. */
+#define MOST_STEPS 4096
+#define RECENT_VIEWS 256
+
+/* What a process has between one fork or exec and the next. */
+struct space {
+	uint64_t since;
+	uint32_t process;
+	uint32_t latest_map;       /* its chain in the store, or 0 */
+	struct map_view inherited; /* what it was born with */
+};
+
+struct recent_view {
+	uint64_t first; /* the times between which it holds */
+	uint64_t last;
+	struct map_view view;
+	uint32_t process;
+	bool is_set;
+};
+
+struct maps {
+	struct context *ctx;
+	struct map_store store;
+	ARRAY(struct space) spaces;
+
+	/* Until the seal, a hash table of each process's latest space, plus one. */
+	uint32_t *slots;
+	size_t slot_count;
+	size_t process_count;
+
+	/* From the first look-up, all spaces by process and then by age. */
+	uint32_t *sorted;
+	struct recent_view recent[RECENT_VIEWS];
+};
+
+static const struct map_view no_view = { .space = NO_INDEX };
+
+struct maps *maps_new(struct context *ctx)
+{
+	struct maps *maps = allocate(ctx, 1, sizeof(*maps));
+
+	if (maps)
+		maps->ctx = ctx;
+	return maps;
+}
+
+void maps_free(struct maps *maps)
+{
+	if (!maps)
+		return;
+	map_store_free(&maps->store);
+	free(maps->spaces.items);
+	free(maps->slots);
+	free(maps->sorted);
+	free(maps);
+}
+
+static uint32_t *slot_for(const struct maps *maps, uint32_t process)
+{
+	const uint64_t golden = 0x9e3779b97f4a7c15;
+	/* The table's address differs from run to run, so that no file can be made to collide. */
+	uint64_t hash = (process ^ (uint64_t)(uintptr_t)maps->slots) * golden;
+	size_t mask = maps->slot_count - 1;
+	size_t at = (size_t)(((hash ^ hash >> 32) * golden) >> 32) & mask;
+
+	while (maps->slots[at] && maps->spaces.items[maps->slots[at] - 1].process != process)
+		at = (at + 1) & mask;
+	return &maps->slots[at];
+}
+
+static uint32_t latest_space(const struct maps *maps, uint32_t process)
+{
+	return maps->slots ? *slot_for(maps, process) - 1 : NO_INDEX;
+}
+
+static int grow_slots(struct maps *maps)
+{
+	free(maps->slots);
+	maps->slot_count = MAX(2 * maps->slot_count, 256);
+	maps->slots = allocate(maps->ctx, maps->slot_count, sizeof(*maps->slots));
+	if (!maps->slots)
+		return -1;
+	for (uint32_t i = 0; i < maps->spaces.count; i++)
+		*slot_for(maps, maps->spaces.items[i].process) = i + 1;
+	return 0;
+}
+
+static int begin_space(struct maps *maps, uint32_t process, uint64_t time,
+		       struct map_view inherited)
+{
+	struct space space = { .since = time, .process = process, .inherited = inherited };
+	uint32_t *slot;
+
+	if (maps->spaces.count == LIMIT_THREADS)
+		return fail_limit_with(maps->ctx, "processes", LIMIT_THREADS,
+				       "add --no-stacks, and leave out --samples");
+	if (maps->process_count >= maps->slot_count / 2 && grow_slots(maps) < 0)
+		return -1;
+	if (array_push(maps->ctx, &maps->spaces, space) < 0)
+		return -1;
+	slot = slot_for(maps, process);
+	maps->process_count += !*slot;
+	*slot = (uint32_t)maps->spaces.count;
+	return 0;
+}
+
+int maps_fork(struct maps *maps, uint32_t process, uint32_t parent, uint64_t time)
+{
+	struct map_view view = { .space = latest_space(maps, parent) };
+
+	if (view.space != NO_INDEX) {
+		const struct space *space = &maps->spaces.items[view.space];
+
+		view.map_count = space->latest_map;
+		/* A parent that has mapped nothing need not count as a generation. */
+		if (!view.map_count)
+			view = space->inherited;
+	}
+	return begin_space(maps, process, time, view);
+}
+
+int maps_exec(struct maps *maps, uint32_t process, uint64_t time)
+{
+	return begin_space(maps, process, time, no_view);
+}
+
+int maps_add(struct maps *maps, uint32_t process, const struct map *map)
+{
+	uint32_t space = latest_space(maps, process);
+
+	if (space == NO_INDEX) {
+		space = (uint32_t)maps->spaces.count;
+		if (maps_exec(maps, process, 0) < 0)
+			return -1;
+	}
+	return map_store_add(maps->ctx, &maps->store, map, &maps->spaces.items[space].latest_map);
+}
+
+void maps_seal(struct maps *maps)
+{
+	free(maps->slots);
+	maps->slots = NULL;
+}
+
+static int by_process_and_age(const void *left, const void *right, void *all)
+{
+	const struct space *spaces = all;
+	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+
+	if (spaces[a].process != spaces[b].process)
+		return COMPARE(spaces[a].process, spaces[b].process);
+	return COMPARE(a, b);
+}
+
+static int sort_spaces(struct maps *maps)
+{
+	maps->sorted = allocate(maps->ctx, maps->spaces.count, sizeof(*maps->sorted));
+	if (!maps->sorted)
+		return -1;
+	for (uint32_t i = 0; i < maps->spaces.count; i++)
+		maps->sorted[i] = i;
+	qsort_r(maps->sorted, maps->spaces.count, sizeof(*maps->sorted), by_process_and_age,
+		maps->spaces.items);
+	return 0;
+}
+
+/* The space that the process had at `time`, and for how long. */
+static struct recent_view find_space(const struct maps *maps, uint32_t process, uint64_t time)
+{
+	struct recent_view found = {
+		.last = UINT64_MAX, .view = no_view, .process = process, .is_set = true
+	};
+	size_t low = 0, high = maps->spaces.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		const struct space *space = &maps->spaces.items[maps->sorted[middle]];
+
+		if (space->process < process) {
+			low = middle + 1;
+		} else if (space->process > process) {
+			high = middle;
+		} else if (space->since <= time) {
+			found.first = space->since;
+			found.view.space = maps->sorted[middle];
+			low = middle + 1;
+		} else {
+			found.last = space->since - 1;
+			high = middle;
+		}
+	}
+	return found;
+}
+
+static NO_INLINE int find_view(struct maps *maps, uint32_t process, uint64_t time,
+			       struct recent_view *recent)
+{
+	struct recent_view found;
+	uint32_t chain;
+
+	if (!maps->sorted && sort_spaces(maps) < 0)
+		return -1;
+	found = find_space(maps, process, time);
+	chain = found.view.space == NO_INDEX ? 0 : maps->spaces.items[found.view.space].latest_map;
+	if (chain) {
+		const struct map_tree *tree = map_store_get(maps->ctx, &maps->store, chain);
+		struct map_period period;
+
+		if (!tree)
+			return -1;
+		period = map_tree_period(tree, time);
+		found.first = MAX(found.first, period.first);
+		found.last = MIN(found.last, period.last);
+		found.view.map_count = period.map_count;
+	}
+	*recent = found;
+	return 0;
+}
+
+int maps_view(struct maps *maps, uint32_t process, uint64_t time, struct map_view *view)
+{
+	struct recent_view *recent = &maps->recent[process % RECENT_VIEWS];
+
+	if (unlikely(!recent->is_set || recent->process != process || time < recent->first ||
+		     time > recent->last) &&
+	    find_view(maps, process, time, recent) < 0)
+		return -1;
+	*view = recent->view;
+	return 0;
+}
+
+int maps_find(struct maps *maps, struct map_view view, uint64_t address, struct map *map)
+{
+	unsigned int steps = MOST_STEPS;
+
+	for (int forks = 0; view.space != NO_INDEX && forks <= MOST_GENERATIONS && steps; forks++) {
+		const struct space *space = &maps->spaces.items[view.space];
+
+		if (view.map_count) {
+			const struct map_tree *tree =
+				map_store_get(maps->ctx, &maps->store, space->latest_map);
+			const struct map *found;
+
+			if (!tree)
+				return -1;
+			found = map_tree_find(tree, view.map_count, address, &steps);
+			if (found) {
+				*map = *found;
+				return 1;
+			}
+		}
+		view = space->inherited;
+	}
+	return 0;
+}
