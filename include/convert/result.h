@@ -3,7 +3,8 @@
 #ifndef CONVERT_RESULT_H
 #define CONVERT_RESULT_H
 
-#include "convert/kallsyms_search.h"
+#include "perf/recording.h"
+#include "symbols/kernel/kallsyms_search.h"
 
 struct event_count {
 	const char *system;

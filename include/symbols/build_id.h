@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* The GNU build id, which tells one build of a kernel or a program from all others. */
+/*
+ * The GNU build id, which tells one build of a kernel or a program from all others, and the cache
+ * in which perf keeps files under that id.
+ */
 #ifndef SYMBOLS_BUILD_ID_H
 #define SYMBOLS_BUILD_ID_H
 
@@ -30,12 +33,23 @@ static inline bool build_ids_equal(const struct build_id *a, const struct build_
 }
 
 /* Writes it in hexadecimal, and returns `text`. */
-static inline char *build_id_text(const struct build_id *id, char text[BUILD_ID_TEXT_SIZE])
-{
-	for (size_t i = 0; i < 2 * (size_t)id->size; i++)
-		text[i] = "0123456789abcdef"[id->bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
-	text[2 * (size_t)id->size] = '\0';
-	return text;
-}
+char *build_id_text(const struct build_id *id, char text[BUILD_ID_TEXT_SIZE]);
+
+/* A file that is wanted from perf's cache. */
+struct cache_query {
+	const struct build_id *id;
+	const char *file;  /* in the id's folder: "elf", "debug", "vdso" or "kallsyms" */
+	bool may_be_bare;  /* old perf has the file itself in place of that folder */
+	const char *dso;   /* to look under this name before the links in .build-id; or NULL */
+	const char *symfs; /* whose .debug is a second cache, as for perf; or NULL or "" */
+};
+
+/*
+ * Calls `try_file` for each place where the file may be, until one returns other than 0, and
+ * returns that. `path` starts with a slash, and is to be followed from `root`.
+ */
+int build_id_cache_search(const struct cache_query *query,
+			  int (*try_file)(void *user, const char *root, const char *path),
+			  void *user);
 
 #endif

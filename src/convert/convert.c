@@ -49,6 +49,37 @@ static int find_time_shift(struct conversion *conversion)
 	return 0;
 }
 
+static bool could_use_symbols(const struct selection *selection)
+{
+	const struct trace *trace = selection->trace;
+
+	for (size_t i = 0; i < trace->types.all.count; i++) {
+		const struct format *format = trace->types.all.items[i]->format;
+
+		if (!selection->keeps_type[i] || trace->types.all.items[i]->kind == EVENT_SWITCH)
+			continue;
+		if (!format || format->symbol_need)
+			return true;
+		for (size_t k = 0; k < format->fields.count; k++)
+			if (format->fields.items[k].is_code_address)
+				return true;
+	}
+	return trace->has_kernel_stacks;
+}
+
+static int find_kernel_symbols(struct conversion *conversion)
+{
+	struct recording_facts facts = recording_facts(conversion->recording);
+	struct kallsyms_clues clues = { facts.kallsyms, facts.folder,
+					recording_origin(conversion->recording) };
+	const char *wanted = conversion->options->kallsyms;
+
+	if (!names_symbol_file(wanted) && !could_use_symbols(&conversion->selection))
+		return 0;
+	return kallsyms_search_finish(conversion->ctx, wanted, &clues, &conversion->symbols,
+				      &conversion->kernel_symbols);
+}
+
 /* Finds out all that a writer is told before the first event. */
 static int survey(struct conversion *conversion)
 {
@@ -63,8 +94,7 @@ static int survey(struct conversion *conversion)
 	    recording_survey(conversion->recording) < 0 || find_time_shift(conversion) < 0 ||
 	    selection_init(ctx, &conversion->selection, &options->filter, &conversion->trace) < 0)
 		return -1;
-	return kallsyms_search_finish(&conversion->setup, conversion->recording, options->kallsyms,
-				      &conversion->kernel_symbols);
+	return find_kernel_symbols(conversion);
 }
 
 static int replay(struct conversion *conversion)

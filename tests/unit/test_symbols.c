@@ -3,6 +3,7 @@
 
 #include "symbols/kernel/kallsyms.h"
 #include "symbols/kernel/kernel_image.h"
+#include "symbols/user/elf_file.h"
 #include "tracedat/kallsyms.h"
 
 #define KERNEL UINT64_C(0xffffffff90000000)
@@ -106,12 +107,33 @@ TEST(the_stored_table_has_what_is_used_and_misnames_nothing)
 	release(&fixture);
 }
 
+TEST(the_build_id_is_found_among_the_running_kernels_notes)
+{
+	struct buffer notes = { .big_endian = HOST_BIG_ENDIAN };
+	char text[BUILD_ID_TEXT_SIZE];
+	struct build_id id;
+
+	for (int is_gnu = 0; is_gnu <= 1; is_gnu++) {
+		assert_ok(build_id_in_notes(fresh_context(), buffer_span(&notes), &id));
+		assert_int_equal(id.size, 0);
+		buffer_put_number(&notes, 4, 4);
+		buffer_put_number(&notes, 8, 4);
+		buffer_put_number(&notes, NT_GNU_BUILD_ID, 4);
+		buffer_put_string(&notes, is_gnu ? "GNU" : "Xen");
+		buffer_put_text(&notes, is_gnu ? "12345678" : "abcdefgh");
+	}
+	assert_ok(build_id_in_notes(fresh_context(), buffer_span(&notes), &id));
+	assert_string_equal(build_id_text(&id, text), "3132333435363738");
+	buffer_free(&notes);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(symbols_of_another_boot_move_or_are_dropped),
 		cmocka_unit_test(only_a_plausible_length_tells_another_build),
 		cmocka_unit_test(the_stored_table_has_what_is_used_and_misnames_nothing),
+		cmocka_unit_test(the_build_id_is_found_among_the_running_kernels_notes),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -33,6 +33,8 @@ MUST_CHECK int elf_file_open_image(struct context *ctx, struct elf_file *file,
 /* The vdso that the running kernel gave to this process. */
 MUST_CHECK int elf_file_open_vdso(struct context *ctx, struct elf_file *file);
 void elf_file_close(struct elf_file *file);
+/* For notes outside a file, as in /sys/kernel/notes. Returns 0 or -1; `id` may be left empty. */
+MUST_CHECK int build_id_in_notes(struct context *ctx, struct span notes, struct build_id *id);
 
 /* The first section of that name with content in the file, or NULL. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name);

@@ -3,7 +3,6 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <zlib.h>
 
 #include "symbols/user/safe_open.h"
@@ -48,47 +47,42 @@ static struct build_id without_padding(const struct build_id *id)
 	return shorter;
 }
 
-static int try_id_link(struct context *ctx, const char *root, const char *folder,
-		       const struct build_id *id, const char *suffix, const char *source,
-		       struct found_file *found)
-{
-	char text[BUILD_ID_TEXT_SIZE];
-
-	build_id_text(id, text);
-	return keep_if_built_as(open_below(ctx, &found->file, root, "%s/.build-id/%.2s/%s%s",
-					   folder, text, text + 2, suffix),
-				id, source, found);
-}
-
 static int try_debug_folder(const struct dso_search *search, const struct build_id *id,
 			    const char *suffix, const char *source, struct found_file *found)
 {
 	struct build_id shorter = without_padding(id);
+	char text[BUILD_ID_TEXT_SIZE];
+	int status;
 
 	if (!search->uses_debug_folder)
 		return 0;
-	return try_id_link(search->ctx, search->root, DEBUG_FOLDER, &shorter, suffix, source,
-			   found);
+	build_id_text(&shorter, text);
+	status = open_below(search->ctx, &found->file, search->root,
+			    DEBUG_FOLDER "/.build-id/%.2s/%s%s", text, text + 2, suffix);
+	return keep_if_built_as(status, id, source, found);
 }
 
-static int try_caches(const struct dso_search *search, const struct build_id *id, const char *file,
+struct wanted_file {
+	struct context *ctx;
+	const struct build_id *id;
+	struct found_file *found;
+};
+
+static int try_cached_file(void *user, const char *root, const char *path)
+{
+	const struct wanted_file *wanted = user;
+	int status = open_below(wanted->ctx, &wanted->found->file, root, "%s", path);
+
+	return keep_if_built_as(status, wanted->id, "build-id-cache", wanted->found);
+}
+
+static int try_caches(const struct dso_search *search, struct cache_query query,
 		      struct found_file *found)
 {
-	const char *folder = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
-	const char *source = "build-id-cache";
-	char in_home[PATH_MAX];
-	int status = 0;
+	struct wanted_file wanted = { search->ctx, query.id, found };
 
-	if (!search->root)
-		return 0;
-	if (folder && *folder)
-		status = try_id_link(search->ctx, folder, "", id, file, source, found);
-	else if (home && snprintf(in_home, PATH_MAX, "%s/.debug", home) < PATH_MAX)
-		status = try_id_link(search->ctx, in_home, "", id, file, source, found);
-	/* perf looks for its cache there when it is given a symfs. */
-	if (!status && *search->root)
-		status = try_id_link(search->ctx, search->root, "/.debug", id, file, source, found);
-	return status;
+	query.symfs = search->root;
+	return search->root ? build_id_cache_search(&query, try_cached_file, &wanted) : 0;
 }
 
 static int try_servers(const struct dso_search *search, enum debuginfod_kind kind,
@@ -112,11 +106,11 @@ int search_program(const struct dso_search *search, const char *path, const stru
 		   struct found_file *found)
 {
 	bool is_vdso = strcmp(path, VDSO_PATH) == 0;
-	int status = try_caches(search, id, is_vdso ? "/vdso" : "/elf", found);
+	struct cache_query query = { .id = id,
+				     .file = is_vdso ? "vdso" : "elf",
+				     .may_be_bare = true };
+	int status = try_caches(search, query, found);
 
-	/* In the cache of old perf, the link leads to the file itself. */
-	if (!status)
-		status = try_caches(search, id, "", found);
 	if (!status && is_vdso && search->root)
 		status = keep_if_built_as(elf_file_open_vdso(search->ctx, &found->file), id, "vdso",
 					  found);
@@ -200,12 +194,13 @@ int search_debug_file(const struct dso_search *search, const char *path,
 	if (id->size)
 		status = try_debug_folder(search, id, ".debug", "debug-file", found);
 	if (!status && id->size)
-		status = try_caches(search, id, "/debug", found);
+		status = try_caches(search, (struct cache_query){ .id = id, .file = "debug" },
+				    found);
 	if (!status)
 		status = try_debuglink(search, path, program, found);
 	/* The cache may have the program as it was before it was stripped. */
 	if (!status && id->size && !has_symbols) {
-		status = try_caches(search, id, "/elf", found);
+		status = try_caches(search, (struct cache_query){ .id = id, .file = "elf" }, found);
 		if (status > 0 && !elf_file_section(&found->file, ".symtab")) {
 			elf_file_close(&found->file);
 			status = 0;

@@ -234,6 +234,26 @@ void elf_file_close(struct elf_file *file)
 		release(file);
 }
 
+/* libelf reads notes only from a file, so they get a header. */
+int build_id_in_notes(struct context *ctx, struct span notes, struct build_id *id)
+{
+	const Elf64_Ehdr header = { .e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64,
+						 HOST_BIG_ENDIAN ? ELFDATA2MSB : ELFDATA2LSB,
+						 EV_CURRENT } };
+	struct buffer image = { 0 };
+	struct elf_file file;
+	int status;
+
+	buffer_put(&image, &header, sizeof(header));
+	buffer_put(&image, notes.data, notes.size);
+	status = elf_file_open_image(ctx, &file, &image);
+	if (status > 0)
+		status = read_notes(ctx, &file, sizeof(header), notes.size, 4);
+	*id = file.build_id;
+	elf_file_close(&file);
+	return status;
+}
+
 /* This changes only libelf's copy of the headers. */
 static bool hide_all_but(struct elf_file *file, Elf_Scn *const *kept, size_t count)
 {
