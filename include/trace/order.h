@@ -42,7 +42,7 @@ struct order_queue {
 	uint64_t newest; /* of the items in step */
 	uint64_t due;    /* an item in step from this time on may have to wait for one put aside */
 	bool has_aside;
-	struct run_reader *aside;
+	struct sort_reader *aside;
 };
 
 struct order {
@@ -50,7 +50,7 @@ struct order {
 	uint32_t queues_with_aside;
 	uint32_t backward_items;
 	struct sorter sorter;
-	struct run_reader *readers;
+	struct sort_reader *readers;
 };
 
 /* Call order_free() whatever the result. */

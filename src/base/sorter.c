@@ -3,10 +3,88 @@
 
 #include <stdlib.h>
 
+#include "base/search.h"
+
 #define MARK_SPACING KIB(16)
 #define RADIX_BITS 11U
 #define RADIX_MASK ((1U << RADIX_BITS) - 1)
 #define PREFETCH_DISTANCE 16
+
+/* An item is its key, a 32-bit size and its bytes, in the host's order and unaligned. */
+#define SORT_ITEM_HEAD (sizeof(struct sort_key) + sizeof(uint32_t))
+
+static inline size_t sort_item_size(const uint8_t *item)
+{
+	return SORT_ITEM_HEAD + load32(item + sizeof(struct sort_key), HOST_BIG_ENDIAN);
+}
+
+static int refill(struct context *ctx, struct sort_reader *reader, size_t wanted)
+{
+	struct buffer *window = &reader->window;
+	size_t kept = window->size - reader->consumed;
+	size_t size = (size_t)MIN(MAX(reader->step, wanted) - kept, reader->end - reader->next);
+	uint8_t *room;
+
+	if (kept + size < wanted)
+		return fail(ctx, ERROR_SCRATCH, "a scratch file changed while it was in use");
+	if (kept)
+		memmove(window->data, window->data + reader->consumed, kept);
+	window->size = kept;
+	reader->consumed = 0;
+	room = buffer_reserve(window, size);
+	if (!room)
+		return fail_no_memory(ctx);
+	if (spool_read(ctx, reader->spool, room, size, reader->next) < 0)
+		return -1;
+	window->size += size;
+	reader->next += size;
+	return checkpoint(ctx, 0);
+}
+
+static inline int need(struct context *ctx, struct sort_reader *reader, size_t size)
+{
+	return reader->window.size - reader->consumed >= size ? 0 : refill(ctx, reader, size);
+}
+
+int sort_reader_advance(struct context *ctx, struct sort_reader *reader)
+{
+	const uint8_t *item;
+	size_t size;
+
+	reader->has_item = false;
+	if (reader->consumed == reader->window.size && reader->next == reader->end)
+		return 0;
+	if (need(ctx, reader, SORT_ITEM_HEAD) < 0)
+		return -1;
+	size = sort_item_size(reader->window.data + reader->consumed);
+	if (need(ctx, reader, size) < 0)
+		return -1;
+	item = reader->window.data + reader->consumed;
+	memcpy(&reader->key, item, sizeof(reader->key));
+	reader->bytes = (struct span){ item + SORT_ITEM_HEAD, size - SORT_ITEM_HEAD };
+	reader->consumed += size;
+	reader->has_item = true;
+	return 0;
+}
+
+/* Goes to the item at `start`, and will read `step` bytes at a time. Reuses the reader's memory. */
+static int sort_reader_open(struct context *ctx, struct sort_reader *reader,
+			    const struct spool *spool, uint64_t start, uint64_t end, size_t step)
+{
+	reader->spool = spool;
+	reader->next = start;
+	reader->end = end;
+	reader->step = step;
+	reader->window.size = 0;
+	reader->consumed = 0;
+	return sort_reader_advance(ctx, reader);
+}
+
+void sort_reader_free(struct sort_reader *reader)
+{
+	buffer_free(&reader->window);
+	reader->has_item = false;
+}
 
 enum key_part {
 	PART_TIE,
@@ -76,9 +154,9 @@ static int put_result(struct context *ctx, struct sorter *sorter, const uint8_t 
 	return spool_append(ctx, &sorter->sorted, item, sort_item_size(item));
 }
 
-static int put_in_run(struct context *ctx, struct sorter *sorter, const uint8_t *item)
+static int put_in_batch(struct context *ctx, struct sorter *sorter, const uint8_t *item)
 {
-	return spool_append(ctx, &sorter->runs, item, sort_item_size(item));
+	return spool_append(ctx, &sorter->batches, item, sort_item_size(item));
 }
 
 /* Sorts the items in memory and hands them to `put`. */
@@ -107,11 +185,11 @@ static int drain(struct context *ctx, struct sorter *sorter,
 	return status;
 }
 
-static int end_run(struct context *ctx, struct sorter *sorter)
+static int end_batch(struct context *ctx, struct sorter *sorter)
 {
-	if (drain(ctx, sorter, put_in_run) < 0)
+	if (drain(ctx, sorter, put_in_batch) < 0)
 		return -1;
-	return array_push(ctx, &sorter->run_ends, spool_size(&sorter->runs));
+	return array_push(ctx, &sorter->batch_ends, spool_size(&sorter->batches));
 }
 
 uint8_t *sorter_add_room(struct context *ctx, struct sorter *sorter, struct sort_key key,
@@ -122,7 +200,7 @@ uint8_t *sorter_add_room(struct context *ctx, struct sorter *sorter, struct sort
 
 	if (sorter->entries.count &&
 	    sorter->unsorted.size + 2 * sorter->entries.count * sizeof(entry) >= sorter->budget &&
-	    end_run(ctx, sorter) < 0)
+	    end_batch(ctx, sorter) < 0)
 		return NULL;
 	entry.offset = (uint32_t)sorter->unsorted.size;
 	item = buffer_reserve(&sorter->unsorted, SORT_ITEM_HEAD + size);
@@ -146,17 +224,17 @@ int sorter_add(struct context *ctx, struct sorter *sorter, struct sort_key key, 
 	return 0;
 }
 
-/* Readers lie in the order of their runs, so their addresses keep the merge stable. */
-static inline bool comes_first(const struct run_reader *a, const struct run_reader *b)
+/* Readers lie in the order of their batches, so their addresses keep the merge stable. */
+static inline bool comes_first(const struct sort_reader *a, const struct sort_reader *b)
 {
 	int order = sort_key_compare(&a->key, &b->key);
 
 	return order ? order < 0 : a < b;
 }
 
-static void sift_down(struct run_reader **heap, size_t count, size_t at)
+static void sift_down(struct sort_reader **heap, size_t count, size_t at)
 {
-	struct run_reader *sinking = heap[at];
+	struct sort_reader *sinking = heap[at];
 
 	for (size_t child; (child = 2 * at + 1) < count; at = child) {
 		child += child + 1 < count && comes_first(heap[child + 1], heap[child]);
@@ -167,24 +245,24 @@ static void sift_down(struct run_reader **heap, size_t count, size_t at)
 	heap[at] = sinking;
 }
 
-static int merge_with(struct context *ctx, struct sorter *sorter, struct run_reader *readers,
-		      struct run_reader **heap)
+static int merge_with(struct context *ctx, struct sorter *sorter, struct sort_reader *readers,
+		      struct sort_reader **heap)
 {
-	const uint64_t *ends = sorter->run_ends.items;
-	size_t count = sorter->run_ends.count;
+	const uint64_t *ends = sorter->batch_ends.items;
+	size_t count = sorter->batch_ends.count;
 	size_t step = MAX(MIN(sorter->budget / count, KIB(64)), KIB(4));
 
 	for (size_t i = 0; i < count; i++) {
 		heap[i] = &readers[i];
-		if (run_reader_open(ctx, heap[i], &sorter->runs, i ? ends[i - 1] : 0, ends[i],
-				    step) < 0)
+		if (sort_reader_open(ctx, heap[i], &sorter->batches, i ? ends[i - 1] : 0, ends[i],
+				     step) < 0)
 			return -1;
 	}
 	for (size_t i = count / 2; i-- > 0;)
 		sift_down(heap, count, i);
 	while (count) {
 		if (put_result(ctx, sorter, heap[0]->bytes.data - SORT_ITEM_HEAD) < 0 ||
-		    run_reader_advance(ctx, heap[0]) < 0)
+		    sort_reader_advance(ctx, heap[0]) < 0)
 			return -1;
 		if (!heap[0]->has_item)
 			heap[0] = heap[--count];
@@ -193,20 +271,20 @@ static int merge_with(struct context *ctx, struct sorter *sorter, struct run_rea
 	return 0;
 }
 
-static int merge_runs(struct context *ctx, struct sorter *sorter)
+static int merge_batches(struct context *ctx, struct sorter *sorter)
 {
-	size_t count = sorter->run_ends.count;
-	struct run_reader *readers = allocate(ctx, count, sizeof(*readers));
-	struct run_reader **heap = allocate(ctx, count, sizeof(struct run_reader *));
+	size_t count = sorter->batch_ends.count;
+	struct sort_reader *readers = allocate(ctx, count, sizeof(*readers));
+	struct sort_reader **heap = allocate(ctx, count, sizeof(struct sort_reader *));
 	int status;
 
-	begin_phase(ctx, "sorting", spool_size(&sorter->runs));
+	begin_phase(ctx, "sorting", spool_size(&sorter->batches));
 	status = readers && heap ? merge_with(ctx, sorter, readers, heap) : -1;
 	for (size_t i = 0; readers && i < count; i++)
-		run_reader_free(&readers[i]);
+		sort_reader_free(&readers[i]);
 	free(readers);
 	free(heap);
-	spool_free(&sorter->runs);
+	spool_free(&sorter->batches);
 	return status;
 }
 
@@ -222,40 +300,37 @@ int sorter_finish(struct context *ctx, struct sorter *sorter)
 	int status = 0;
 
 	if (sorter->entries.count)
-		status = sorter->run_ends.count ? end_run(ctx, sorter)
-						: drain(ctx, sorter, put_result);
+		status = sorter->batch_ends.count ? end_batch(ctx, sorter)
+						  : drain(ctx, sorter, put_result);
 	free_unsorted(sorter);
-	return status == 0 && sorter->run_ends.count ? merge_runs(ctx, sorter) : status;
+	return status == 0 && sorter->batch_ends.count ? merge_batches(ctx, sorter) : status;
+}
+
+static bool mark_is_before(const void *mark, const void *key)
+{
+	return sort_key_compare(&((const struct sort_mark *)mark)->key, key) < 0;
 }
 
 int sorter_seek(struct context *ctx, const struct sorter *sorter, struct sort_key key,
-		struct run_reader *reader, size_t step)
+		struct sort_reader *reader, size_t step)
 {
 	const struct sort_mark *marks = sorter->marks.items;
-	size_t low = 0, high = sorter->marks.count;
-	int status;
+	size_t before = array_count_before(&sorter->marks, mark_is_before, &key);
+	int status = sort_reader_open(ctx, reader, &sorter->sorted,
+				      before ? marks[before - 1].offset : 0,
+				      spool_size(&sorter->sorted), step);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (sort_key_compare(&marks[middle].key, &key) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	status = run_reader_open(ctx, reader, &sorter->sorted, low ? marks[low - 1].offset : 0,
-				 spool_size(&sorter->sorted), step);
 	while (status == 0 && reader->has_item && sort_key_compare(&reader->key, &key) < 0)
-		status = run_reader_advance(ctx, reader);
+		status = sort_reader_advance(ctx, reader);
 	return status;
 }
 
 void sorter_free(struct sorter *sorter)
 {
 	free_unsorted(sorter);
-	spool_free(&sorter->runs);
+	spool_free(&sorter->batches);
 	spool_free(&sorter->sorted);
-	free(sorter->run_ends.items);
+	free(sorter->batch_ends.items);
 	free(sorter->marks.items);
 	*sorter = (struct sorter){ .budget = sorter->budget };
 }

@@ -275,7 +275,8 @@ static int take_half(struct matcher *matcher, struct sort_key key, struct span i
 	return result;
 }
 
-static int take_all(struct matcher *matcher, const struct sorter *halves, struct run_reader *reader)
+static int take_all(struct matcher *matcher, const struct sorter *halves,
+		    struct sort_reader *reader)
 {
 	struct context *ctx = matcher->setup->ctx;
 
@@ -283,7 +284,7 @@ static int take_all(struct matcher *matcher, const struct sorter *halves, struct
 		return -1;
 	while (reader->has_item)
 		if (take_half(matcher, reader->key, reader->bytes) < 0 || checkpoint(ctx, 0) < 0 ||
-		    run_reader_advance(ctx, reader) < 0)
+		    sort_reader_advance(ctx, reader) < 0)
 			return -1;
 	return 0;
 }
@@ -292,7 +293,7 @@ int calls_match(const struct writer_setup *setup, struct tracked_pair *pairs,
 		const struct breaks *breaks, const struct sorter *halves, struct sorter *calls)
 {
 	struct matcher *matcher = allocate(setup->ctx, 1, sizeof(*matcher));
-	struct run_reader reader = { 0 };
+	struct sort_reader reader = { 0 };
 	int result;
 
 	if (!matcher)
@@ -303,7 +304,7 @@ int calls_match(const struct writer_setup *setup, struct tracked_pair *pairs,
 	matcher->calls = calls;
 	matcher->lacks_cpus = selection_lacks_cpus(setup->selection);
 	result = take_all(matcher, halves, &reader);
-	run_reader_free(&reader);
+	sort_reader_free(&reader);
 	for (size_t i = 0; i < MOST_OPEN_CALLS; i++)
 		buffer_free(&matcher->open[i].payload);
 	free(matcher);

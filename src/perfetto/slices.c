@@ -222,7 +222,7 @@ static int write_call(struct painter *painter, struct sort_key key, struct span 
 }
 
 static int write_calls(struct painter *painter, const struct sorter *calls,
-		       struct run_reader *reader)
+		       struct sort_reader *reader)
 {
 	struct context *ctx = painter->setup->ctx;
 
@@ -230,7 +230,7 @@ static int write_calls(struct painter *painter, const struct sorter *calls,
 		return -1;
 	while (reader->has_item)
 		if (write_call(painter, reader->key, reader->bytes) < 0 || checkpoint(ctx, 0) < 0 ||
-		    run_reader_advance(ctx, reader) < 0)
+		    sort_reader_advance(ctx, reader) < 0)
 			return -1;
 	return end_all_slices(painter);
 }
@@ -242,9 +242,9 @@ int slices_write(struct packets *packets, const struct tracked_pair *pairs,
 				   .packets = packets,
 				   .pairs = pairs,
 				   .keep_apart = keep_apart };
-	struct run_reader reader = { 0 };
+	struct sort_reader reader = { 0 };
 	int result = write_calls(&painter, calls, &reader);
 
-	run_reader_free(&reader);
+	sort_reader_free(&reader);
 	return result;
 }

@@ -88,7 +88,7 @@ int order_rewind(struct context *ctx, struct order *order, uint32_t cpu_count)
 	return 0;
 }
 
-static struct item item_at(const struct run_reader *aside)
+static struct item item_at(const struct sort_reader *aside)
 {
 	struct item item = { .queue = aside->key.group,
 			     .time = aside->key.key,
@@ -106,12 +106,12 @@ static int release_up_to(struct context *ctx, struct order *order, struct sort_k
 			 order_release_fn release, void *user)
 {
 	struct order_queue *queue = &order->queues[last.group];
-	struct run_reader *aside = queue->aside;
+	struct sort_reader *aside = queue->aside;
 
 	while (has_more_aside(queue, last.group) && sort_key_compare(&aside->key, &last) <= 0) {
 		struct item item = item_at(aside);
 
-		if (release(user, &item) < 0 || run_reader_advance(ctx, aside) < 0)
+		if (release(user, &item) < 0 || sort_reader_advance(ctx, aside) < 0)
 			return -1;
 	}
 	update_due(queue, last.group);
@@ -138,7 +138,7 @@ int order_release_rest(struct context *ctx, struct order *order, uint32_t queue,
 void order_free(struct order *order)
 {
 	for (uint32_t i = 0; order->readers && i < order->queues_with_aside; i++)
-		run_reader_free(&order->readers[i]);
+		sort_reader_free(&order->readers[i]);
 	free(order->readers);
 	free(order->queues);
 	sorter_free(&order->sorter);

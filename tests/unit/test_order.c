@@ -139,7 +139,7 @@ TEST(a_seek_finds_the_first_item_at_or_after_its_key)
 {
 	struct sorter sorter = { .budget = KIB(64) };
 	struct context *ctx = fresh_context();
-	struct run_reader reader = { 0 };
+	struct sort_reader reader = { 0 };
 	static uint8_t filler[30000];
 
 	for (uint64_t i = 0; i < 3000; i++)
@@ -152,7 +152,7 @@ TEST(a_seek_finds_the_first_item_at_or_after_its_key)
 		if (reader.has_item)
 			assert_int_equal(reader.key.key, ROUND_UP(key, 2));
 	}
-	run_reader_free(&reader);
+	sort_reader_free(&reader);
 	sorter_free(&sorter);
 }
 

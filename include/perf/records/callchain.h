@@ -16,7 +16,7 @@ struct callchains {
 	bool *is_exact;
 	struct sorter deferred; /* by cookie: the time in the host's byte order, then the frames */
 	struct buffer item;
-	struct run_reader reader;
+	struct sort_reader reader;
 
 	/* The second pass needs these two set. */
 	struct maps *maps;

@@ -101,7 +101,7 @@ int callchains_finish(struct context *ctx, struct callchains *chains)
 static int join_deferred(struct context *ctx, struct callchains *chains, bool big_endian,
 			 struct split *split)
 {
-	struct run_reader *reader = &chains->reader;
+	struct sort_reader *reader = &chains->reader;
 	struct sort_key key = { .key = split->cookie };
 
 	if ((!reader->has_item || reader->key.key != key.key) &&
@@ -198,5 +198,5 @@ void callchains_free(struct callchains *chains)
 	free(chains->is_exact);
 	sorter_free(&chains->deferred);
 	buffer_free(&chains->item);
-	run_reader_free(&chains->reader);
+	sort_reader_free(&chains->reader);
 }

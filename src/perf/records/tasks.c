@@ -349,7 +349,7 @@ static void find_leaders_of_spans(struct tasks *tasks)
 
 int tasks_play(struct context *ctx, struct tasks *tasks, struct maps *maps)
 {
-	struct run_reader reader = { 0 };
+	struct sort_reader reader = { 0 };
 	int status = sorter_finish(ctx, &tasks->notes);
 
 	if (status == 0)
@@ -367,9 +367,9 @@ int tasks_play(struct context *ctx, struct tasks *tasks, struct maps *maps)
 		if (status == 0 && maps)
 			status = play_memory(tasks, maps, &note, reader.key.key);
 		if (status == 0)
-			status = run_reader_advance(ctx, &reader);
+			status = sort_reader_advance(ctx, &reader);
 	}
-	run_reader_free(&reader);
+	sort_reader_free(&reader);
 	sorter_free(&tasks->notes);
 	if (status == 0)
 		status = add_tasks_of_spans(ctx, tasks);
