@@ -6,8 +6,8 @@
 #include "../harness/harness.h"
 #include "inputs.h"
 #include "symbols/unwind/unwind.h"
+#include "symbols/user/binary.h"
 #include "symbols/user/demangle.h"
-#include "symbols/user/segments.h"
 
 #define LOOK_UPS 48
 #define CAPACITY 16

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Fuzz target: a symbol file, fitted to a kernel and looked into. inputs.h describes its input. */
-#include "symbols/kernel/kallsyms.h"
+#include "symbols/kernel/ksyms.h"
 
 #include <unistd.h>
 

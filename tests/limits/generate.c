@@ -12,7 +12,7 @@
 #include "../harness/harness.h"
 #include "base/limits.h"
 #include "perf/abi.h"
-#include "symbols/user/dso_list.h"
+#include "symbols/user/dso.h"
 #include "tracedat/format_text.h"
 
 #define ATTR_SIZE 64

@@ -9,7 +9,6 @@
 
 #include "symbols/user/elf_file.h"
 #include "symbols/user/provenance.h"
-#include "symbols/user/wall_time.h"
 
 #define CACHED "cache/.build-id/7a/e9dddc29ec3d41891ad14253ae8bc0413bb2cf"
 #define STRIPPED_ID "5b46a75ce8761e876b65c3d1f731f1cad6922570"

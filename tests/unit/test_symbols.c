@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "unit.h"
 
-#include "symbols/kernel/kallsyms.h"
 #include "symbols/kernel/kernel_image.h"
+#include "symbols/kernel/ksyms.h"
 #include "symbols/user/elf_file.h"
 #include "tracedat/kallsyms.h"
 

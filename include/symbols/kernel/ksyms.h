@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Kernel symbols at their run-time addresses. */
+/* Kernel symbols, and reading them from the text of /proc/kallsyms or a System.map. */
 #ifndef SYMBOLS_KERNEL_KSYMS_H
 #define SYMBOLS_KERNEL_KSYMS_H
 
@@ -41,5 +41,10 @@ struct ksym *ksyms_find(const struct ksyms *symbols, uint64_t address);
 bool ksyms_describe(const struct ksyms *symbols, uint64_t address, struct buffer *text);
 /* Leaves it empty. */
 void ksyms_free(struct ksyms *symbols);
+
+/* `symbols` is empty. Fails on a line that is no symbol, on no symbols, and on hidden addresses. */
+MUST_CHECK int kallsyms_parse(struct context *ctx, struct span text, struct ksyms *symbols);
+/* The same for a file, plain or wrapped in gzip or zstd. */
+MUST_CHECK int kallsyms_read(struct context *ctx, const char *path, struct ksyms *symbols);
 
 #endif

@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: MIT
-/* A file's call-frame information, turned into rules that can be applied without libdw. */
+/*
+ * Call-frame information (CFI): a file's unwind tables, turned into rules that can be applied
+ * without libdw. The rule for each address that an unwind comes to is cached, in bounded memory.
+ */
 #ifndef SYMBOLS_UNWIND_CFI_H
 #define SYMBOLS_UNWIND_CFI_H
 
 #include <elfutils/libdw.h>
 
+#include "base/memory.h"
 #include "symbols/unwind/registers.h"
 #include "symbols/user/dso.h"
+#include "symbols/user/maps.h"
 
 enum location_kind {
 	LOCATION_UNKNOWN,
@@ -26,7 +31,7 @@ struct location {
 	uint32_t op_count;
 	union {
 		uint64_t offset;
-		const Dwarf_Op *ops; /* valid until cfi_close() */
+		const Dwarf_Op *ops; /* valid until rule_cache_free() */
 	};
 };
 
@@ -53,28 +58,55 @@ struct rule {
 	struct location saved[REGISTER_SLOTS];
 };
 
-/* One DSO's tables. Zeroed, they are not yet open. */
-struct cfi {
-	bool is_open;
-	bool has_tried_dwarf;
-	const struct architecture *arch; /* NULL if the file cannot be used */
-	Dwarf_CFI *eh_frame;
-	Dwarf *dwarf[2]; /* of the program and of its debug file, if they have a .debug_frame */
-	uint64_t stubs_start;
-	uint64_t stubs_size;
-	uint64_t init; /* where these two sections start, or 0 */
-	uint64_t fini;
+#define RULE_CACHE_BITS 16
+
+/* `owner` is a view for an address in a process, and a DSO for an offset in a file. */
+struct rule_entry {
+	uint64_t owner;
+	uint64_t address;
+	const struct rule *rule; /* NULL in a free entry */
 };
 
-/* The bytes of a rule that are in use. */
-static inline size_t rule_size(const struct rule *rule)
+/* Zero it and set the first three. */
+struct rule_cache {
+	struct context *ctx;
+	struct maps *maps;
+	struct dsos *dsos;
+
+	ARRAY(struct cfi) tables;
+	struct table table_of_dso;
+	ARRAY(struct rule *) rules; /* all different */
+	struct table rule_of_hash;
+	struct rule_entry by_view[1 << RULE_CACHE_BITS];
+	struct rule_entry by_file[1 << RULE_CACHE_BITS];
+};
+
+static inline size_t rule_entry_index(uint64_t owner, uint64_t address)
 {
-	return offsetof(struct rule, saved) + rule->saved_count * sizeof(*rule->saved);
+	const uint64_t golden = 0x9e3779b97f4a7c15;
+
+	return (size_t)((address ^ owner * golden) * golden >> (64 - RULE_CACHE_BITS));
 }
 
-/* Tables that are missing or damaged give RULE_NONE, and are no error. */
-MUST_CHECK int cfi_find_rule(struct context *ctx, struct cfi *cfi, const struct dso_code *code,
-			     struct rule *rule);
-void cfi_close(struct cfi *cfi);
+static inline uint64_t view_key(struct map_view view)
+{
+	return (uint64_t)view.space << 32 | view.map_count;
+}
+
+MUST_CHECK const struct rule *rule_cache_fill(struct rule_cache *cache, uint32_t process,
+					      struct map_view view, uint64_t address);
+
+/* The result is valid until the next call; NULL means failure. */
+static HOT_INLINE const struct rule *rule_cache_get(struct rule_cache *cache, uint32_t process,
+						    struct map_view view, uint64_t address)
+{
+	const struct rule_entry *entry = &cache->by_view[rule_entry_index(view_key(view), address)];
+
+	if (unlikely(entry->address != address || entry->owner != view_key(view) || !entry->rule))
+		return rule_cache_fill(cache, process, view, address);
+	return entry->rule;
+}
+
+void rule_cache_free(struct rule_cache *cache);
 
 #endif

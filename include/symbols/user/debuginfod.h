@@ -5,10 +5,6 @@
 
 #include "symbols/user/elf_file.h"
 
-/* The servers have this long to start one answer, and all answers together have the second. */
-#define DEBUGINFOD_ANSWER_SECONDS 20
-#define DEBUGINFOD_TOTAL_SECONDS 120
-
 struct debuginfod;
 
 enum debuginfod_kind {

@@ -4,9 +4,8 @@
 #define SYMBOLS_USER_DSO_SEARCH_H
 
 #include "symbols/user/debuginfod.h"
+#include "symbols/user/dso_types.h"
 #include "symbols/user/elf_file.h"
-
-#define VDSO_PATH "[vdso]"
 
 struct dso_search {
 	struct context *ctx;

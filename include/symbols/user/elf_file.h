@@ -6,8 +6,10 @@
 #ifndef SYMBOLS_USER_ELF_FILE_H
 #define SYMBOLS_USER_ELF_FILE_H
 
+#include <elfutils/libdw.h>
 #include <gelf.h>
 
+#include "base/context.h"
 #include "base/file.h"
 #include "symbols/build_id.h"
 
@@ -52,5 +54,11 @@ MUST_CHECK int elf_file_keep_only(struct context *ctx, struct elf_file *file,
 
 /* After a failed call of libelf or libdw, before which errno was cleared: see file_trouble(). */
 MUST_CHECK int elfutils_failure(struct context *ctx);
+
+/* Returns what `work` does, or -1. It may be cut short inside any call of libdw, and is not nested.
+ */
+MUST_CHECK int libdw_run(struct context *ctx, int (*work)(void *user), void *user);
+/* As dwarf_begin_elf(). Only dwarf_end() may be given the result outside libdw_run(). */
+Dwarf *libdw_begin(Elf *elf);
 
 #endif

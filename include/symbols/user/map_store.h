@@ -5,7 +5,29 @@
 
 #include "base/memory.h"
 #include "base/spool.h"
-#include "symbols/user/map_tree.h"
+#include "base/table.h"
+#include "symbols/user/dso_types.h"
+
+struct map_tree {
+	struct map_node *nodes;
+	uint32_t *by_rank; /* indexes of nodes */
+	uint32_t count;
+};
+
+/* A stretch of time in which a space got no map. */
+struct map_period {
+	uint64_t first;
+	uint64_t last;
+	uint32_t map_count; /* as in a view */
+};
+
+struct map_period map_tree_period(const struct map_tree *tree, uint64_t time);
+/*
+ * The latest map over `address` among those numbered up to `map_count`, or NULL. The search uses
+ * up `steps`; if it leaves none, it was given up.
+ */
+const struct map *map_tree_find(const struct map_tree *tree, uint32_t map_count, uint64_t address,
+				unsigned int *steps);
 
 /* A zeroed store is empty. Maps form chains, each known by the number of its latest map. */
 struct map_store {

@@ -4,16 +4,9 @@
 #define SYMBOLS_USER_MAPS_H
 
 #include "base/table.h"
+#include "symbols/user/dso_types.h"
 
 struct maps;
-
-struct map {
-	uint64_t start;
-	uint64_t end;
-	uint64_t file_offset;
-	uint64_t since;
-	uint32_t dso;
-};
 
 /*
  * A process's maps between two changes. Equal views give equal answers, so a view and an address

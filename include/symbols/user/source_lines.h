@@ -3,8 +3,8 @@
 #ifndef SYMBOLS_USER_SOURCE_LINES_H
 #define SYMBOLS_USER_SOURCE_LINES_H
 
-#include "symbols/user/dso.h"
 #include "symbols/user/dso_search.h"
+#include "symbols/user/dso_types.h"
 
 struct source_lines;
 

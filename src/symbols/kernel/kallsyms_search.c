@@ -3,10 +3,9 @@
 
 #include <stdio.h>
 
-#include "symbols/kernel/kallsyms.h"
+#include "symbols/kernel/ksyms.h"
 #include "symbols/user/elf_file.h"
 #include "symbols/user/provenance.h"
-#include "symbols/user/wall_time.h"
 
 #define RUNNING_SYMBOLS "/proc/kallsyms"
 /* perf writes soon after a sample, but clocks drift apart by some seconds a day. */

@@ -4,10 +4,9 @@
 #include <elf.h>
 #include <stdlib.h>
 
+#include "symbols/unwind/cfi.h"
 #include "symbols/unwind/dwarf_expression.h"
-#include "symbols/unwind/rule_cache.h"
-#include "symbols/unwind/sigframe.h"
-#include "symbols/unwind/vdso_frame.h"
+#include "symbols/unwind/vdso.h"
 
 #define ARM64_FEWEST_ADDRESS_BITS 36
 
@@ -251,9 +250,11 @@ static HOT_INLINE int step_out(struct unwinder *unwinder, struct walk *walk,
 	}
 	if (unlikely(rule->is_in_vdso) && rule->kind == RULE_NONE && result->depth == 1 &&
 	    walk->arch->machine == EM_X86_64) {
+		struct process_code code = { unwinder->cache.maps, unwinder->cache.dsos,
+					     walk->state->process, walk->state->view };
+
 		walk->is_exact = false;
-		return vdso_frame_step(&unwinder->cache, walk->state, &walk->stack,
-				       &walk->registers, &walk->pc);
+		return vdso_frame_step(&code, &walk->stack, &walk->registers, &walk->pc);
 	}
 	return step(walk, rule);
 }

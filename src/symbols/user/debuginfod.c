@@ -6,9 +6,12 @@
 
 #include "base/interrupt.h"
 #include "base/memory.h"
-#include "symbols/user/wall_time.h"
+#include "symbols/user/provenance.h"
 
 #define LIBRARY "libdebuginfod.so.1"
+/* How long a server may take to start one answer, and how long all answers may take together. */
+#define DEBUGINFOD_ANSWER_SECONDS 20
+#define DEBUGINFOD_TOTAL_SECONDS 120
 
 /* The library's interface is declared here, so that the build needs no header of it. */
 struct debuginfod_client;

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <link.h>
+#include <setjmp.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 
@@ -304,4 +305,32 @@ int elf_file_keep_only(struct context *ctx, struct elf_file *file, const char *c
 		return elfutils_failure(ctx);
 	close_quietly(&file->fd);
 	return 1;
+}
+
+/* The handler is given no argument. */
+static _Thread_local jmp_buf way_out;
+
+static __attribute__((noreturn)) void leave_libdw(void)
+{
+	longjmp(way_out, 1);
+}
+
+int libdw_run(struct context *ctx, int (*work)(void *user), void *user)
+{
+	int status;
+
+	if (setjmp(way_out))
+		return fail_no_memory(ctx);
+	errno = 0;
+	status = work(user);
+	return status >= 0 && errno == ENOMEM ? fail_no_memory(ctx) : status;
+}
+
+Dwarf *libdw_begin(Elf *elf)
+{
+	Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+
+	if (dwarf)
+		dwarf_new_oom_handler(dwarf, leave_libdw);
+	return dwarf;
 }

@@ -1,6 +1,130 @@
 // SPDX-License-Identifier: MIT
 #include "symbols/user/functions.h"
 
+#include <stdlib.h>
+
+/* The ranges that have begun, with the winner on top. One that has ended leaves from the top. */
+struct heap {
+	const struct range *ranges;
+	enum overlap_rule rule;
+	uint32_t *items;
+	size_t count;
+};
+
+int ranges_add(struct context *ctx, struct ranges *ranges, struct range range)
+{
+	if (range.start >= range.end || ranges->all.count >= MOST_RANGES)
+		return 0;
+	return array_push(ctx, &ranges->all, range);
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+	const struct range *a = left, *b = right;
+
+	return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->value, b->value);
+}
+
+static bool wins(const struct heap *heap, uint32_t left, uint32_t right)
+{
+	const struct range *a = &heap->ranges[left], *b = &heap->ranges[right];
+
+	if (heap->rule == LAST_START_WINS && a->start != b->start)
+		return a->start > b->start;
+	return a->rank != b->rank ? a->rank > b->rank : a->value < b->value;
+}
+
+static void heap_push(struct heap *heap, uint32_t range)
+{
+	size_t at = heap->count++;
+
+	for (; at && wins(heap, range, heap->items[(at - 1) / 2]); at = (at - 1) / 2)
+		heap->items[at] = heap->items[(at - 1) / 2];
+	heap->items[at] = range;
+}
+
+static void heap_pop(struct heap *heap)
+{
+	uint32_t last = heap->items[--heap->count];
+	size_t at = 0;
+
+	for (size_t child = 1; child < heap->count; child = 2 * at + 1) {
+		if (child + 1 < heap->count &&
+		    wins(heap, heap->items[child + 1], heap->items[child]))
+			child++;
+		if (!wins(heap, heap->items[child], last))
+			break;
+		heap->items[at] = heap->items[child];
+		at = child;
+	}
+	heap->items[at] = last;
+}
+
+/* The winner can change only where a range starts, or where the winner ends. */
+static int cut_into_pieces(struct context *ctx, struct ranges *ranges, struct heap *heap)
+{
+	const struct range *all = ranges->all.items;
+	uint32_t next = 0, winner = UINT32_MAX;
+
+	while (next < ranges->all.count || heap->count) {
+		uint64_t at = next < ranges->all.count ? all[next].start : UINT64_MAX;
+
+		if (heap->count)
+			at = MIN(at, all[heap->items[0]].end);
+		while (heap->count && all[heap->items[0]].end <= at)
+			heap_pop(heap);
+		while (next < ranges->all.count && all[next].start == at)
+			heap_push(heap, next++);
+		if (!heap->count || heap->items[0] == winner)
+			continue;
+		winner = heap->items[0];
+		if (array_push(ctx, &ranges->pieces, (struct range_piece){ at, winner }) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int ranges_seal(struct context *ctx, struct ranges *ranges, enum overlap_rule rule)
+{
+	struct heap heap = { .ranges = ranges->all.items, .rule = rule };
+	int status;
+
+	heap.items = allocate(ctx, ranges->all.count, sizeof(*heap.items));
+	if (!heap.items)
+		return -1;
+	array_sort(&ranges->all, compare_ranges);
+	ranges->pieces.count = 0;
+	status = cut_into_pieces(ctx, ranges, &heap);
+	free(heap.items);
+	return status;
+}
+
+const struct range *ranges_find(const struct ranges *ranges, uint64_t address)
+{
+	size_t low = 0, high = ranges->pieces.count;
+	const struct range *range;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (ranges->pieces.items[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (!low)
+		return NULL;
+	range = &ranges->all.items[ranges->pieces.items[low - 1].range];
+	return address < range->end ? range : NULL;
+}
+
+void ranges_free(struct ranges *ranges)
+{
+	free(ranges->all.items);
+	free(ranges->pieces.items);
+	*ranges = (struct ranges){ 0 };
+}
+
 int functions_add(struct context *ctx, struct functions *functions, uint64_t address, uint64_t size,
 		  struct span name)
 {

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 #include "symbols/user/demangle.h"
-#include "symbols/user/libdw_memory.h"
-#include "symbols/user/ranges.h"
+#include "symbols/user/elf_file.h"
+#include "symbols/user/functions.h"
 
 #define MOST_DIE_DEPTH 128
 

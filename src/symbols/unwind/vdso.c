@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: MIT
 /*
- * The layouts are the kernel's ABI: see asm/sigcontext.h and asm/ucontext.h. A stack is littered
- * with old signal frames, so one counts only if it agrees with the live registers or back chain.
+ * The layouts of signal frames are the kernel's ABI: see asm/sigcontext.h and asm/ucontext.h. A
+ * stack is littered with old ones, so one counts only if it agrees with the live registers or back
+ * chain.
  */
-#include "symbols/unwind/sigframe.h"
+#include "symbols/unwind/vdso.h"
 
 #include <elf.h>
+
+#include "base/text.h"
 
 /* The trampoline loads a number, at the most, and makes a system call. */
 #define TRAMPOLINE_SIZE 8
@@ -29,6 +32,11 @@
 #define S390_REGISTERS 16
 /* Address translation, interrupts and problem state are on in every user's PSW. */
 #define S390_PSW_USER 0x0701000000000000
+#define RBP_COLUMN 6
+#define RSP_COLUMN 7
+/* No function of the vdso has a larger frame, or is called through more of its own. */
+#define LARGEST_FRAME 512
+#define MOST_FRAMES 4
 
 static bool holds(const struct stack_dump *stack, uint64_t address, size_t size, uint64_t expected)
 {
@@ -103,4 +111,78 @@ bool sigframe_step(const struct architecture *arch, const struct stack_dump *sta
 	if (arch->machine == EM_AARCH64)
 		return step_arm64(stack, sp, registers, pc);
 	return arch->machine == EM_S390 && step_s390(stack, sp, registers, pc);
+}
+
+enum place {
+	PLACE_NOT_CODE,
+	PLACE_VDSO,
+	PLACE_WRAPPER,
+	PLACE_OTHER_CODE
+};
+
+static bool is_wrapper(const char *name)
+{
+	static const char *const wrappers[] = { "clock_gettime", "clock_getres", "gettimeofday",
+						"sched_getcpu",  "getcpu",       "getrandom" };
+
+	name += strspn(name, "_");
+	for (size_t i = 0; i < ARRAY_SIZE(wrappers); i++)
+		if (strcmp(name, wrappers[i]) == 0)
+			return true;
+	return false;
+}
+
+/* Says where a return address leads, or returns -1. */
+static int place_of(const struct process_code *code, uint64_t address)
+{
+	struct function function;
+	struct map map;
+	int found = maps_find(code->maps, code->view, address - 1, &map);
+
+	if (found <= 0)
+		return found;
+	if (strcmp(dso_path(code->dsos, map.dso), VDSO_PATH) == 0)
+		return PLACE_VDSO;
+	if (dso_find_function(code->dsos,
+			      &(struct dso_address){ map.dso, code->process, address - 1, map.start,
+						     map.end, map.file_offset },
+			      &function) < 0)
+		return -1;
+	return function.name && is_wrapper(function.name) ? PLACE_WRAPPER : PLACE_OTHER_CODE;
+}
+
+int vdso_frame_step(const struct process_code *code, const struct stack_dump *stack,
+		    struct registers *registers, uint64_t *pc)
+{
+	uint64_t sp = stack->start, fp, saved_fp = 0, address = 0;
+	int place = PLACE_VDSO;
+
+	if (!register_get(registers, RBP_COLUMN, &fp))
+		return 0;
+	for (int frames = 0; place == PLACE_VDSO && frames < MOST_FRAMES; frames++) {
+		if (fp - sp < LARGEST_FRAME && stack_read(stack, fp, 8, &saved_fp) &&
+		    stack_read(stack, fp + 8, 8, &address))
+			place = place_of(code, address);
+		else
+			place = PLACE_NOT_CODE;
+		if (place > PLACE_NOT_CODE) {
+			sp = fp + 16;
+			fp = saved_fp;
+		} else if (place == PLACE_NOT_CODE && !frames &&
+			   stack_read(stack, sp, 8, &address)) {
+			/* With no frame, the function has not made its own yet, or has left it. */
+			sp += address == fp ? 8 : 0;
+			place = stack_read(stack, sp, 8, &address) ? place_of(code, address)
+								   : PLACE_NOT_CODE;
+			sp += 8;
+		}
+	}
+	if (place != PLACE_WRAPPER)
+		return MIN(place, 0);
+	/* The vdso may have used any other register. */
+	registers->known = 0;
+	register_set(registers, RBP_COLUMN, fp);
+	register_set(registers, RSP_COLUMN, sp);
+	*pc = address;
+	return 1;
 }
