@@ -14,10 +14,11 @@
 
 /* Zeroed, it is empty. */
 struct interner {
-	struct buffer
-		entries; /* each is a struct interned, its key, a NUL, padding and its value */
+	/* Each is a struct interned, its key, a NUL, padding and its value. */
+	struct buffer entries;
 	struct table by_hash;
-	uint64_t seed; /* differs from run to run, so that no file can be made to collide */
+	uint64_t seed;     /* differs from run to run, so that no file can be made to collide */
+	size_t most_bytes; /* of `entries`; 0 stands for LIMIT_SECTION_BYTES */
 };
 
 struct interned {
@@ -56,6 +57,12 @@ uint32_t interner_find(const struct interner *interner, struct span key);
 /* The handle of the key that was added next. NO_HANDLE comes before the first and after the last.
  */
 uint32_t interner_next(const struct interner *interner, uint32_t handle);
+
+static inline size_t interner_count(const struct interner *interner)
+{
+	return interner->by_hash.count;
+}
+
 /* Forgets all keys, and keeps their memory for those to come. */
 void interner_clear(struct interner *interner);
 void interner_free(struct interner *interner);

@@ -51,6 +51,7 @@ int intern(struct context *ctx, struct interner *interner, struct span key, size
 {
 	struct interned head = { (uint32_t)key.size, (uint32_t)value_size };
 	struct buffer *entries = &interner->entries;
+	size_t most_bytes = interner->most_bytes ? interner->most_bytes : LIMIT_SECTION_BYTES;
 	uint64_t hash;
 
 	if (!interner->seed)
@@ -58,8 +59,8 @@ int intern(struct context *ctx, struct interner *interner, struct span key, size
 	*handle = probe(interner, key, &hash);
 	if (*handle != NO_HANDLE)
 		return 0;
-	if (entries->size + key.size > LIMIT_SECTION_BYTES)
-		return fail_limit(ctx, "bytes of names", LIMIT_SECTION_BYTES);
+	if (entries->size + key.size > most_bytes)
+		return fail_limit(ctx, "bytes of names", most_bytes);
 	*handle = (uint32_t)(entries->size / INTERNED_ALIGNMENT) + 1;
 	buffer_put(entries, &head, sizeof(head));
 	buffer_put(entries, key.data, key.size);

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "base/search.h"
+
 int timeline_add(struct context *ctx, struct timeline *timeline, uint32_t id, uint64_t since,
 		 size_t index)
 {
@@ -25,21 +27,20 @@ void timeline_seal(struct timeline *timeline)
 	array_sort(&timeline->entries, by_id_and_age);
 }
 
+static bool has_begun(const void *item, const void *key)
+{
+	const struct timeline_entry *entry = item, *wanted = key;
+
+	return entry->id != wanted->id ? entry->id < wanted->id : entry->since <= wanted->since;
+}
+
 uint32_t timeline_at(const struct timeline *timeline, uint32_t id, uint64_t time)
 {
 	const struct timeline_entry *entries = timeline->entries.items;
-	size_t low = 0, high = timeline->entries.count;
+	struct timeline_entry wanted = { .since = time, .id = id };
+	size_t begun = array_count_before(&timeline->entries, has_begun, &wanted);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		const struct timeline_entry *entry = &entries[middle];
-
-		if (entry->id < id || (entry->id == id && entry->since <= time))
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && entries[low - 1].id == id ? entries[low - 1].index : NO_INDEX;
+	return begun && entries[begun - 1].id == id ? entries[begun - 1].index : NO_INDEX;
 }
 
 void timeline_free(struct timeline *timeline)

@@ -45,10 +45,10 @@ bool kernel_image_length_is_plausible(const struct kernel_image *image);
  * Moves freshly parsed symbols to where they were during the recording, and drops those whose
  * place is unknown. `same_boot` says that they need no moving. Fails if they are another build's.
  */
-MUST_CHECK int kernel_image_fit(struct context *ctx, struct kernel_image *image,
+MUST_CHECK int kernel_image_fit(struct context *ctx, const struct kernel_image *image,
 				struct ksyms *symbols, bool same_boot, enum symbol_fit *fit);
 /* 1 if freshly parsed symbols have the kernel and its modules where the recording does; else 0. */
-MUST_CHECK int kernel_image_is_unmoved(struct context *ctx, struct kernel_image *image,
+MUST_CHECK int kernel_image_is_unmoved(struct context *ctx, const struct kernel_image *image,
 				       const struct ksyms *symbols);
 /* Adds a symbol for each program. */
 MUST_CHECK int kernel_image_name_programs(struct context *ctx, struct kernel_image *image,

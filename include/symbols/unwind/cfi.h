@@ -8,6 +8,7 @@
 
 #include <elfutils/libdw.h>
 
+#include "base/interner.h"
 #include "base/memory.h"
 #include "symbols/unwind/registers.h"
 #include "symbols/user/dso.h"
@@ -64,7 +65,7 @@ struct rule {
 struct rule_entry {
 	uint64_t owner;
 	uint64_t address;
-	const struct rule *rule; /* NULL in a free entry */
+	uint32_t rule; /* a handle in `rules`; NO_HANDLE in a free entry */
 };
 
 /* Zero it and set the first three. */
@@ -73,19 +74,18 @@ struct rule_cache {
 	struct maps *maps;
 	struct dsos *dsos;
 
-	ARRAY(struct cfi) tables;
-	struct table table_of_dso;
-	ARRAY(struct rule *) rules; /* all different */
-	struct table rule_of_hash;
+	ARRAY(struct cfi) files;
+	struct table file_of_dso;
+	/* Most functions have one of a few prologues, so these few stay in the processor's cache.
+	 */
+	struct interner rules;
 	struct rule_entry by_view[1 << RULE_CACHE_BITS];
 	struct rule_entry by_file[1 << RULE_CACHE_BITS];
 };
 
 static inline size_t rule_entry_index(uint64_t owner, uint64_t address)
 {
-	const uint64_t golden = 0x9e3779b97f4a7c15;
-
-	return (size_t)((address ^ owner * golden) * golden >> (64 - RULE_CACHE_BITS));
+	return (size_t)((address ^ owner * GOLDEN_RATIO) * GOLDEN_RATIO >> (64 - RULE_CACHE_BITS));
 }
 
 static inline uint64_t view_key(struct map_view view)
@@ -93,18 +93,22 @@ static inline uint64_t view_key(struct map_view view)
 	return (uint64_t)view.space << 32 | view.map_count;
 }
 
-MUST_CHECK const struct rule *rule_cache_fill(struct rule_cache *cache, uint32_t process,
-					      struct map_view view, uint64_t address);
+/* Returns a handle, or NO_HANDLE on failure. */
+MUST_CHECK uint32_t rule_cache_fill(struct rule_cache *cache, uint32_t process,
+				    struct map_view view, uint64_t address);
 
-/* The result is valid until the next call; NULL means failure. */
+/* The result ends with its last saved register, and is valid until the next call. NULL on failure.
+ */
 static HOT_INLINE const struct rule *rule_cache_get(struct rule_cache *cache, uint32_t process,
 						    struct map_view view, uint64_t address)
 {
 	const struct rule_entry *entry = &cache->by_view[rule_entry_index(view_key(view), address)];
+	uint32_t rule = entry->rule;
 
-	if (unlikely(entry->address != address || entry->owner != view_key(view) || !entry->rule))
-		return rule_cache_fill(cache, process, view, address);
-	return entry->rule;
+	if (unlikely(entry->address != address || entry->owner != view_key(view) || !rule) &&
+	    !(rule = rule_cache_fill(cache, process, view, address)))
+		return NULL;
+	return (const struct rule *)interned_key(&cache->rules, rule).data;
 }
 
 void rule_cache_free(struct rule_cache *cache);

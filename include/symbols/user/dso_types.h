@@ -53,6 +53,13 @@ struct dso_address {
 	uint64_t map_offset; /* where `map_start` lies in the file; 0 for memory that is no file */
 };
 
+static inline struct dso_address address_in_map(const struct map *map, uint32_t process,
+						uint64_t address)
+{
+	return (struct dso_address){ map->dso,   process,  address,
+				     map->start, map->end, map->file_offset };
+}
+
 /* Texts are demangled, free of control characters, and stay until dsos_free(). */
 struct function {
 	const char *name; /* NULL if no symbol covers the address */

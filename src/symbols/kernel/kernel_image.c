@@ -143,38 +143,32 @@ struct module_extent {
 	const struct kernel_region *region;
 };
 
-struct module_extents {
-	ARRAY(struct module_extent) all;
-	struct table by_name;
-};
-
-static struct module_extent *extent_of(struct context *ctx, struct kernel_image *image,
-				       struct module_extents *extents, const char *module)
+/* `extents` has one beside each module's name. NULL if it has no such name. */
+static struct module_extent *extent_of(const struct interner *extents, const char *module)
 {
-	struct module_extent empty = { .first_code = UINT64_MAX };
-	uint32_t name;
+	uint32_t handle = interner_find(extents, span_of(module));
 
-	if (intern_name(ctx, &image->names, span_of(module), &name) < 0)
-		return NULL;
-	if (table_get(&extents->by_name, name) == NO_INDEX &&
-	    (array_push(ctx, &extents->all, empty) < 0 ||
-	     table_set(ctx, &extents->by_name, name, extents->all.count - 1) < 0))
-		return NULL;
-	return &extents->all.items[table_get(&extents->by_name, name)];
+	return handle == NO_HANDLE ? NULL : interned_value(extents, handle);
 }
 
-static int measure_modules(struct context *ctx, struct kernel_image *image,
-			   const struct ksyms *symbols, struct module_extents *extents)
+static int measure_modules(struct context *ctx, const struct kernel_image *image,
+			   const struct ksyms *symbols, struct interner *extents)
 {
 	for (size_t i = 0; i < symbols->all.count; i++) {
 		const struct ksym *symbol = &symbols->all.items[i];
 		struct module_extent *extent;
+		uint32_t handle;
+		int is_new;
 
 		if (symbol->module == NO_INDEX)
 			continue;
-		extent = extent_of(ctx, image, extents, ksyms_text(symbols, symbol->module));
-		if (!extent)
+		is_new = intern(ctx, extents, span_of(ksyms_text(symbols, symbol->module)),
+				sizeof(*extent), &handle);
+		if (is_new < 0)
 			return -1;
+		extent = interned_value(extents, handle);
+		if (is_new)
+			extent->first_code = UINT64_MAX;
 		extent->last = MAX(extent->last, symbol->address);
 		if (is_code(symbol)) {
 			extent->first_code = MIN(extent->first_code, symbol->address);
@@ -182,10 +176,12 @@ static int measure_modules(struct context *ctx, struct kernel_image *image,
 		}
 	}
 	for (size_t i = 0; i < image->modules.count; i++) {
-		uint32_t index = table_get(&extents->by_name, image->modules.items[i].name);
+		const struct kernel_region *region = &image->modules.items[i];
+		struct module_extent *extent =
+			extent_of(extents, interned_name(&image->names, region->name));
 
-		if (index < extents->all.count)
-			extents->all.items[index].region = &image->modules.items[i];
+		if (extent)
+			extent->region = region;
 	}
 	return 0;
 }
@@ -205,10 +201,10 @@ static void place_in_region(struct ksym *symbol, const struct module_extent *ext
 		symbol->end = region->end;
 }
 
-static int place_modules(struct context *ctx, struct kernel_image *image, struct ksyms *symbols,
-			 bool keep_unmapped)
+static int place_modules(struct context *ctx, const struct kernel_image *image,
+			 struct ksyms *symbols, bool keep_unmapped)
 {
-	struct module_extents extents = { 0 };
+	struct interner extents = { 0 };
 	int status = measure_modules(ctx, image, symbols, &extents);
 
 	for (size_t i = 0; status == 0 && i < symbols->all.count; i++) {
@@ -217,21 +213,18 @@ static int place_modules(struct context *ctx, struct kernel_image *image, struct
 
 		if (symbol->module == NO_INDEX)
 			continue;
-		extent = extent_of(ctx, image, &extents, ksyms_text(symbols, symbol->module));
-		if (!extent)
-			status = -1;
-		else if (extent->region && extent->region->start)
+		extent = extent_of(&extents, ksyms_text(symbols, symbol->module));
+		if (extent->region && extent->region->start)
 			place_in_region(symbol, extent);
 		else if (keep_unmapped && symbol->address)
 			symbol->end = add_saturating(
 				is_code(symbol) ? extent->last_code : extent->last, SMALLEST_PAGE);
 	}
-	free(extents.all.items);
-	table_free(&extents.by_name);
+	interner_free(&extents);
 	return status;
 }
 
-int kernel_image_fit(struct context *ctx, struct kernel_image *image, struct ksyms *symbols,
+int kernel_image_fit(struct context *ctx, const struct kernel_image *image, struct ksyms *symbols,
 		     bool same_boot, enum symbol_fit *fit)
 {
 	uint64_t anchor = image->anchor[0] ? address_of(symbols, image->anchor) : 0;
@@ -245,15 +238,14 @@ int kernel_image_fit(struct context *ctx, struct kernel_image *image, struct ksy
 }
 
 /* Some may have been unloaded since, and one without code may have no symbols. */
-static bool modules_stay(const struct kernel_image *image, const struct module_extents *extents)
+static bool modules_stay(const struct kernel_image *image, const struct interner *extents)
 {
 	size_t staying = 0;
 
 	for (size_t i = 0; i < image->modules.count; i++) {
 		const struct kernel_region *region = &image->modules.items[i];
-		uint32_t index = table_get(&extents->by_name, region->name);
 		const struct module_extent *extent =
-			index < extents->all.count ? &extents->all.items[index] : NULL;
+			extent_of(extents, interned_name(&image->names, region->name));
 
 		if (!extent || extent->first_code > extent->last_code)
 			continue;
@@ -264,18 +256,17 @@ static bool modules_stay(const struct kernel_image *image, const struct module_e
 	return !image->modules.count || staying > image->modules.count / 2;
 }
 
-int kernel_image_is_unmoved(struct context *ctx, struct kernel_image *image,
+int kernel_image_is_unmoved(struct context *ctx, const struct kernel_image *image,
 			    const struct ksyms *symbols)
 {
-	struct module_extents extents = { 0 };
+	struct interner extents = { 0 };
 	int status;
 
 	if (!image->anchor[0] || address_of(symbols, image->anchor) != image->anchor_address)
 		return 0;
 	status = measure_modules(ctx, image, symbols, &extents) < 0 ? -1
 								    : modules_stay(image, &extents);
-	free(extents.all.items);
-	table_free(&extents.by_name);
+	interner_free(&extents);
 	return status;
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/search.h"
 #include "base/text.h"
 #include "base/unpack.h"
 
@@ -61,16 +62,17 @@ void ksyms_seal(struct ksyms *symbols)
 	symbols->all.count = kept;
 }
 
+static bool starts_by(const void *symbol, const void *address)
+{
+	return ((const struct ksym *)symbol)->address <= *(const uint64_t *)address;
+}
+
 struct ksym *ksyms_find(const struct ksyms *symbols, uint64_t address)
 {
-	struct ksym *first = symbols->all.items;
-	size_t count = symbols->all.count;
+	size_t started = array_count_before(&symbols->all, starts_by, &address);
+	struct ksym *symbol = started ? &symbols->all.items[started - 1] : NULL;
 
-	if (!count)
-		return NULL;
-	for (; count > 1; count -= count / 2)
-		first += first[count / 2].address <= address ? count / 2 : 0;
-	return first->address <= address && address < first->end ? first : NULL;
+	return symbol && address < symbol->end ? symbol : NULL;
 }
 
 bool ksyms_describe(const struct ksyms *symbols, uint64_t address, struct buffer *text)

@@ -135,6 +135,7 @@ static bool is_wrapper(const char *name)
 /* Says where a return address leads, or returns -1. */
 static int place_of(const struct process_code *code, uint64_t address)
 {
+	struct dso_address where;
 	struct function function;
 	struct map map;
 	int found = maps_find(code->maps, code->view, address - 1, &map);
@@ -143,10 +144,8 @@ static int place_of(const struct process_code *code, uint64_t address)
 		return found;
 	if (strcmp(dso_path(code->dsos, map.dso), VDSO_PATH) == 0)
 		return PLACE_VDSO;
-	if (dso_find_function(code->dsos,
-			      &(struct dso_address){ map.dso, code->process, address - 1, map.start,
-						     map.end, map.file_offset },
-			      &function) < 0)
+	where = address_in_map(&map, code->process, address - 1);
+	if (dso_find_function(code->dsos, &where, &function) < 0)
 		return -1;
 	return function.name && is_wrapper(function.name) ? PLACE_WRAPPER : PLACE_OTHER_CODE;
 }

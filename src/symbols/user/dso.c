@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/interner.h"
 #include "symbols/user/binary.h"
 #include "symbols/user/jit_map.h"
 #include "symbols/user/safe_open.h"
@@ -22,8 +23,7 @@ struct stored_file {
 
 /* What the recording says of a path, whichever file was there. */
 struct dso_name {
-	char *path;
-	char *shown;
+	char *shown;              /* the path, escaped */
 	struct build_id build_id; /* from the recording's table */
 	uint64_t inode;           /* the last that it was mapped with */
 	uint64_t generation;
@@ -33,7 +33,7 @@ struct dso_name {
 };
 
 struct dso {
-	uint32_t name;
+	uint32_t path; /* a handle in `paths` */
 	struct dso_id id;
 	struct map_time mapped;
 
@@ -48,13 +48,22 @@ struct dso {
 	const struct jit_map *jit_map; /* the first that named one of its addresses */
 };
 
+/* What tells one DSO from another. It has no padding, since it is compared as bytes. */
+struct dso_key {
+	uint64_t inode;
+	uint64_t generation;
+	uint32_t major;
+	uint32_t minor;
+	uint32_t path;
+	uint8_t build_id[BUILD_ID_MOST];
+};
+
 struct dsos {
 	struct context *ctx;
-	ARRAY(struct dso_name) names;
-	struct table name_by_hash;
+	struct interner paths; /* each with its struct dso_name */
 	size_t path_bytes;
 	ARRAY(struct dso) all;
-	struct table dso_by_hash;
+	struct interner keys; /* each struct dso_key with its index in `all` */
 	struct stored_file *last_stored;
 
 	struct dso_search search;
@@ -73,6 +82,8 @@ struct dsos *dsos_new(struct context *ctx, const struct dso_options *options)
 	if (!dsos)
 		return NULL;
 	dsos->ctx = ctx;
+	/* With this much room, the limits on DSOs and their paths are met first. */
+	dsos->paths.most_bytes = 2 * MOST_DSO_PATH_BYTES;
 	dsos->search = (struct dso_search){ .ctx = ctx, .wants_lines = options->source_lines };
 	if (!options->symfs || strcmp(options->symfs, "auto") == 0)
 		dsos->search.root = "";
@@ -90,93 +101,70 @@ struct dsos *dsos_new(struct context *ctx, const struct dso_options *options)
 	return dsos;
 }
 
-static void free_name(struct dso_name *name)
-{
-	if (name->stored)
-		functions_free(&name->stored->functions);
-	free(name->stored);
-	free(name->path);
-	free(name->shown);
-}
-
 void dsos_free(struct dsos *dsos)
 {
 	if (!dsos)
 		return;
-	for (size_t i = 0; i < dsos->names.count; i++)
-		free_name(&dsos->names.items[i]);
+	for (uint32_t path = NO_HANDLE; (path = interner_next(&dsos->paths, path)) != NO_HANDLE;) {
+		struct dso_name *name = interned_value(&dsos->paths, path);
+
+		if (name->stored)
+			functions_free(&name->stored->functions);
+		free(name->stored);
+		free(name->shown);
+	}
 	for (size_t i = 0; i < dsos->binaries.count; i++)
 		binary_free(dsos->binaries.items[i]);
-	free(dsos->names.items);
 	free(dsos->all.items);
 	free(dsos->binaries.items);
-	table_free(&dsos->name_by_hash);
-	table_free(&dsos->dso_by_hash);
+	interner_free(&dsos->paths);
+	interner_free(&dsos->keys);
 	table_free(&dsos->binary_by_inode);
 	jit_maps_free(&dsos->jit_maps);
 	debuginfod_free(dsos->search.servers);
 	free(dsos);
 }
 
-static uint64_t mix(uint64_t hash, uint64_t value)
+static int fail_too_many(const struct dsos *dsos, const char *what, uint64_t most)
 {
-	hash = (hash ^ value) * 0x9e3779b97f4a7c15;
-	return (hash ^ hash >> 32) * 0xbf58476d1ce4e5b9 + (hash >> 29);
+	return fail_limit_with(dsos->ctx, what, most, "add --no-stacks, and leave out --samples");
 }
 
-static uint64_t mix_bytes(uint64_t hash, const void *data, size_t size)
+static int intern_path(struct dsos *dsos, const char *path, uint32_t *handle)
 {
-	const uint8_t *bytes = data;
-	uint64_t tail = 0;
+	int is_new =
+		intern(dsos->ctx, &dsos->paths, span_of(path), sizeof(struct dso_name), handle);
+	struct dso_name *name;
 
-	for (; size >= 8; size -= 8, bytes += 8)
-		hash = mix(hash, load64(bytes, HOST_BIG_ENDIAN));
-	memcpy(&tail, bytes, size);
-	return mix(hash, tail);
-}
-
-/* The address differs from run to run, so that no recording can be made to collide. */
-static uint64_t seed_of(const struct dsos *dsos)
-{
-	return mix(0, (uintptr_t)dsos);
-}
-
-static int add_name(struct dsos *dsos, const char *path, uint64_t key)
-{
-	struct dso_name name = { .is_anonymous = is_anonymous_memory(path) };
-	struct context *ctx = dsos->ctx;
-
-	if (dsos->names.count == MOST_DSOS)
-		return fail_limit_with(ctx, "mapped files", MOST_DSOS,
-				       "add --no-stacks, and leave out --samples");
+	if (is_new <= 0)
+		return is_new;
+	if (interner_count(&dsos->paths) > MOST_DSOS)
+		return fail_too_many(dsos, "mapped files", MOST_DSOS);
 	dsos->path_bytes += strlen(path);
 	if (dsos->path_bytes > MOST_DSO_PATH_BYTES)
-		return fail_limit_with(ctx, "bytes of paths of mapped files", MOST_DSO_PATH_BYTES,
-				       "add --no-stacks, and leave out --samples");
-	name.path = copy_text(ctx, path, strlen(path));
-	name.shown = copy_escaped(ctx, path, ESCAPE_FOR_TABLE, MOST_SHOWN_PATH_BYTES);
-	if (!name.path || !name.shown || array_push(ctx, &dsos->names, name) < 0) {
-		free_name(&name);
-		return -1;
-	}
-	return table_set(ctx, &dsos->name_by_hash, key, dsos->names.count - 1);
+		return fail_too_many(dsos, "bytes of paths of mapped files", MOST_DSO_PATH_BYTES);
+	name = interned_value(&dsos->paths, *handle);
+	name->is_anonymous = is_anonymous_memory(path);
+	name->shown = copy_escaped(dsos->ctx, path, ESCAPE_FOR_TABLE, MOST_SHOWN_PATH_BYTES);
+	return name->shown ? 0 : -1;
 }
 
-/* Adds the name if it is new. Here and below, a key that another has taken moves up by one. */
+/* The result is valid until another path is added. */
 static struct dso_name *name_for(struct dsos *dsos, const char *path)
 {
-	uint64_t key = mix_bytes(seed_of(dsos), path, strlen(path));
+	uint32_t handle;
 
-	for (uint32_t at; (at = table_get(&dsos->name_by_hash, key)) != NO_INDEX; key++)
-		if (strcmp(dsos->names.items[at].path, path) == 0)
-			return &dsos->names.items[at];
-	return add_name(dsos, path, key) < 0 ? NULL : &dsos->names.items[dsos->names.count - 1];
+	return intern_path(dsos, path, &handle) < 0 ? NULL : interned_value(&dsos->paths, handle);
 }
 
-static bool dso_ids_equal(const struct dso_id *a, const struct dso_id *b)
+static struct dso_name *name_of(const struct dsos *dsos, const struct dso *dso)
 {
-	return a->inode == b->inode && a->generation == b->generation && a->major == b->major &&
-	       a->minor == b->minor && build_ids_equal(&a->build_id, &b->build_id);
+	return interned_value(&dsos->paths, dso->path);
+}
+
+static const char *path_of(const struct dsos *dsos, const struct dso *dso)
+{
+	return interned_name(&dsos->paths, dso->path);
 }
 
 /* The records that perf makes up from /proc have no generation, and can have another device. */
@@ -192,36 +180,37 @@ static void note_inode(struct dso_name *name, const struct dso_id *id)
 		name->generation = id->generation;
 }
 
-static int find_or_add(struct dsos *dsos, uint32_t name, const struct dso_id *id, uint32_t *index)
+static int find_or_add(struct dsos *dsos, uint32_t path, const struct dso_id *id, uint32_t *index)
 {
-	struct dso dso = { .name = name, .id = *id, .mapped.earliest = UINT64_MAX };
-	uint64_t key = mix(mix(mix(seed_of(dsos), name), id->inode), id->generation);
+	struct dso dso = { .path = path, .id = *id, .mapped.earliest = UINT64_MAX };
+	struct dso_key key = { id->inode, id->generation, id->major, id->minor, path, { 0 } };
+	uint32_t handle, *known;
+	int is_new;
 
-	key = mix(key, (uint64_t)id->major << 32 | id->minor);
-	key = mix_bytes(key, id->build_id.bytes, BUILD_ID_MOST);
-	for (; (*index = table_get(&dsos->dso_by_hash, key)) != NO_INDEX; key++) {
-		const struct dso *known = &dsos->all.items[*index];
-
-		if (known->name == name && dso_ids_equal(&known->id, id))
-			return 0;
-	}
-	if (dsos->all.count == MOST_DSOS)
-		return fail_limit_with(dsos->ctx, "mapped files", MOST_DSOS,
-				       "add --no-stacks, and leave out --samples");
-	*index = (uint32_t)dsos->all.count;
-	note_inode(&dsos->names.items[name], id);
-	if (array_push(dsos->ctx, &dsos->all, dso) < 0)
+	memcpy(key.build_id, id->build_id.bytes, BUILD_ID_MOST);
+	is_new = intern(dsos->ctx, &dsos->keys, (struct span){ (const uint8_t *)&key, sizeof(key) },
+			sizeof(*known), &handle);
+	if (is_new < 0)
 		return -1;
-	return table_set(dsos->ctx, &dsos->dso_by_hash, key, *index);
+	known = interned_value(&dsos->keys, handle);
+	if (is_new)
+		*known = (uint32_t)dsos->all.count;
+	*index = *known;
+	if (!is_new)
+		return 0;
+	if (dsos->all.count == MOST_DSOS)
+		return fail_too_many(dsos, "mapped files", MOST_DSOS);
+	note_inode(name_of(dsos, &dso), id);
+	return array_push(dsos->ctx, &dsos->all, dso);
 }
 
 int dsos_add(struct dsos *dsos, const char *path, const struct dso_id *id, uint64_t time,
 	     uint32_t *dso)
 {
-	struct dso_name *name = name_for(dsos, path);
 	struct map_time *mapped;
+	uint32_t handle;
 
-	if (!name || find_or_add(dsos, (uint32_t)(name - dsos->names.items), id, dso) < 0)
+	if (intern_path(dsos, path, &handle) < 0 || find_or_add(dsos, handle, id, dso) < 0)
 		return -1;
 	mapped = &dsos->all.items[*dso].mapped;
 	if (time)
@@ -285,12 +274,7 @@ uint32_t dsos_count(const struct dsos *dsos)
 
 const char *dso_path(const struct dsos *dsos, uint32_t dso)
 {
-	return dsos->names.items[dsos->all.items[dso].name].shown;
-}
-
-static const struct dso_name *name_of(const struct dsos *dsos, const struct dso *dso)
-{
-	return &dsos->names.items[dso->name];
+	return name_of(dsos, &dsos->all.items[dso])->shown;
 }
 
 static bool has_symfs(const struct dsos *dsos)
@@ -298,14 +282,14 @@ static bool has_symfs(const struct dsos *dsos)
 	return dsos->search.root && *dsos->search.root;
 }
 
-static bool is_file(const struct dso_name *name)
+static bool is_file(const struct dsos *dsos, const struct dso *dso)
 {
-	return name->path[0] == '/' && !name->is_anonymous;
+	return path_of(dsos, dso)[0] == '/' && !name_of(dsos, dso)->is_anonymous;
 }
 
-static bool is_vdso(const struct dso_name *name)
+static bool is_vdso(const struct dsos *dsos, const struct dso *dso)
 {
-	return strcmp(name->path, VDSO_PATH) == 0;
+	return strcmp(path_of(dsos, dso), VDSO_PATH) == 0;
 }
 
 /* Adds the DSO's path to an I/O error, which may also be of its debug file or its JIT map. */
@@ -341,11 +325,11 @@ static bool may_take(struct dsos *dsos, struct dso *dso, const struct elf_file *
 			was_written_after_mapping(&dsos->provenance, &file->status, dso->mapped);
 		return !dso->was_rewritten;
 	}
-	if (text_ends_with(name_of(dsos, dso)->path, DELETED))
+	if (text_ends_with(path_of(dsos, dso), DELETED))
 		return false;
 	/* Whoever names a symfs vouches for its files. */
 	if (!has_symfs(dsos))
-		evidence = weigh_program(&dsos->provenance, name_of(dsos, dso)->path, file->fd,
+		evidence = weigh_program(&dsos->provenance, path_of(dsos, dso), file->fd,
 					 &file->status, &dso->id, dso->mapped);
 	dso->is_verified = evidence == EVIDENCE_OF_INODE;
 	dso->fit = dso->is_verified ? MAP_FITS_INSIDE : MAP_FITS_EXACTLY;
@@ -366,8 +350,7 @@ static int find_program(struct dsos *dsos, struct dso *dso, const char *path,
 	id = recorded_build_id(dsos, dso);
 	if (id.size)
 		return search_program(&dsos->search, path, &id, program);
-	if (!is_vdso(name_of(dsos, dso)) || !dsos->search.root ||
-	    !is_this_kernel(&dsos->provenance.origin))
+	if (!is_vdso(dsos, dso) || !dsos->search.root || !is_this_kernel(&dsos->provenance.origin))
 		return 0;
 	program->source = "vdso";
 	return elf_file_open_vdso(dsos->ctx, &program->file);
@@ -422,7 +405,6 @@ static int load_binary(struct dsos *dsos, struct dso *dso, const char *path,
 
 static int search_for(struct dsos *dsos, struct dso *dso)
 {
-	const struct dso_name *name = name_of(dsos, dso);
 	struct found_file program = { 0 }, debug = { 0 };
 	char path[PATH_MAX] = "";
 	int status;
@@ -435,8 +417,8 @@ static int search_for(struct dsos *dsos, struct dso *dso)
 		(*dsos->search.root || is_this_host(&dsos->provenance.origin) ||
 		 dsos_are_of_this_machine(dsos));
 	/* A library that was loaded from a memfd can still be found by its build id. */
-	if (is_file(name) || is_vdso(name)) {
-		if (snprintf(path, sizeof(path), "%s", name->path) >= PATH_MAX)
+	if (is_file(dsos, dso) || is_vdso(dsos, dso)) {
+		if (snprintf(path, sizeof(path), "%s", path_of(dsos, dso)) >= PATH_MAX)
 			path[0] = '\0';
 		if (text_ends_with(path, DELETED))
 			path[strlen(path) - strlen(DELETED)] = '\0';
@@ -463,7 +445,8 @@ static int locate(struct dsos *dsos, const struct dso_address *where, uint64_t *
 	if (!dso->binary || (name->stored && !dso->is_verified))
 		return 0;
 	/* 32-bit processes have another vdso of the same name. */
-	if (is_vdso(name) && dso->binary->segments.is_64_bit != (where->map_start > UINT32_MAX))
+	if (is_vdso(dsos, dso) &&
+	    dso->binary->segments.is_64_bit != (where->map_start > UINT32_MAX))
 		return 0;
 	if (!segments_translate(&dso->binary->segments, where, dso->fit, address))
 		return 0;
@@ -551,7 +534,7 @@ struct dso_report dso_describe(const struct dsos *dsos, uint32_t dso)
 		.path = name->shown,
 		.build_id = recorded_build_id(dsos, entry),
 		.source = "none",
-		.is_file = is_file(name),
+		.is_file = is_file(dsos, entry),
 		.was_replaced = entry->was_at_path && !binary,
 	};
 
@@ -598,10 +581,9 @@ bool dsos_are_of_this_machine(struct dsos *dsos)
 	dsos->has_checked_machine = true;
 	for (size_t i = 0; i < dsos->all.count && !dsos->is_of_this_machine; i++) {
 		const struct dso *dso = &dsos->all.items[i];
-		const struct dso_name *name = name_of(dsos, dso);
 
-		if (dso->id.inode && is_file(name) && probes++ < MOST_MACHINE_PROBES)
-			dsos->is_of_this_machine = is_on_this_machine(name->path, &dso->id);
+		if (dso->id.inode && is_file(dsos, dso) && probes++ < MOST_MACHINE_PROBES)
+			dsos->is_of_this_machine = is_on_this_machine(path_of(dsos, dso), &dso->id);
 	}
 	return dsos->is_of_this_machine;
 }

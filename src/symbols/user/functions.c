@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "base/search.h"
+
 /* The ranges that have begun, with the winner on top. One that has ended leaves from the top. */
 struct heap {
 	const struct range *ranges;
@@ -99,22 +101,19 @@ int ranges_seal(struct context *ctx, struct ranges *ranges, enum overlap_rule ru
 	return status;
 }
 
+static bool starts_by(const void *piece, const void *address)
+{
+	return ((const struct range_piece *)piece)->start <= *(const uint64_t *)address;
+}
+
 const struct range *ranges_find(const struct ranges *ranges, uint64_t address)
 {
-	size_t low = 0, high = ranges->pieces.count;
+	size_t started = array_count_before(&ranges->pieces, starts_by, &address);
 	const struct range *range;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (ranges->pieces.items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low)
+	if (!started)
 		return NULL;
-	range = &ranges->all.items[ranges->pieces.items[low - 1].range];
+	range = &ranges->all.items[ranges->pieces.items[started - 1].range];
 	return address < range->end ? range : NULL;
 }
 

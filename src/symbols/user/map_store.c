@@ -12,6 +12,7 @@
 #include <stdlib.h>
 
 #include "base/limits.h"
+#include "base/search.h"
 
 #define BLOCK_MAPS 128U
 #define BLOCKS 128U
@@ -90,24 +91,33 @@ static int map_tree_build(struct context *ctx, struct map_tree *tree, struct map
 	return 0;
 }
 
+struct moment {
+	const struct map_node *nodes;
+	uint64_t time;
+};
+
+static bool was_mapped_by(const void *index, const void *key)
+{
+	const struct moment *moment = key;
+
+	return moment->nodes[*(const uint32_t *)index].map.since <= moment->time;
+}
+
 struct map_period map_tree_period(const struct map_tree *tree, uint64_t time)
 {
 	struct map_period period = { .last = UINT64_MAX };
-	uint32_t low = 0, high = tree->count;
+	struct moment moment = { tree->nodes, time };
+	size_t mapped = count_before(tree->by_rank, tree->count, sizeof(*tree->by_rank),
+				     was_mapped_by, &moment);
 
-	while (low < high) {
-		uint32_t middle = low + (high - low) / 2;
-		const struct map_node *node = &tree->nodes[tree->by_rank[middle]];
+	if (mapped) {
+		const struct map_node *latest = &tree->nodes[tree->by_rank[mapped - 1]];
 
-		if (node->map.since <= time) {
-			period.first = node->map.since;
-			period.map_count = node->number;
-			low = middle + 1;
-		} else {
-			period.last = node->map.since - 1;
-			high = middle;
-		}
+		period.first = latest->map.since;
+		period.map_count = latest->number;
 	}
+	if (mapped < tree->count)
+		period.last = tree->nodes[tree->by_rank[mapped]].map.since - 1;
 	return period;
 }
 

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: MIT
 /*
- * A big build has a million spaces, so each takes 28 bytes of memory, and its maps none. That is
- * why the spaces have an index of their own, where a timeline would take three times as much.
+ * A big build has a million spaces, so each takes 28 bytes of memory once all are added, and its
+ * maps none. A timeline would take three times as much.
  */
 #include "symbols/user/maps.h"
 
 #include <stdlib.h>
 
 #include "base/limits.h"
+#include "base/search.h"
 #include "symbols/user/map_store.h"
 
 /* A frame that is inherited through more forks than this stays a bare address. */
@@ -36,11 +37,7 @@ struct maps {
 	struct context *ctx;
 	struct map_store store;
 	ARRAY(struct space) spaces;
-
-	/* Until the seal, a hash table of each process's latest space, plus one. */
-	uint32_t *slots;
-	size_t slot_count;
-	size_t process_count;
+	struct table latest_space; /* by process, until the seal */
 
 	/* From the first look-up, all spaces by process and then by age. */
 	uint32_t *sorted;
@@ -64,63 +61,27 @@ void maps_free(struct maps *maps)
 		return;
 	map_store_free(&maps->store);
 	free(maps->spaces.items);
-	free(maps->slots);
+	table_free(&maps->latest_space);
 	free(maps->sorted);
 	free(maps);
-}
-
-static uint32_t *slot_for(const struct maps *maps, uint32_t process)
-{
-	const uint64_t golden = 0x9e3779b97f4a7c15;
-	/* The table's address differs from run to run, so that no file can be made to collide. */
-	uint64_t hash = (process ^ (uint64_t)(uintptr_t)maps->slots) * golden;
-	size_t mask = maps->slot_count - 1;
-	size_t at = (size_t)(((hash ^ hash >> 32) * golden) >> 32) & mask;
-
-	while (maps->slots[at] && maps->spaces.items[maps->slots[at] - 1].process != process)
-		at = (at + 1) & mask;
-	return &maps->slots[at];
-}
-
-static uint32_t latest_space(const struct maps *maps, uint32_t process)
-{
-	return maps->slots ? *slot_for(maps, process) - 1 : NO_INDEX;
-}
-
-static int grow_slots(struct maps *maps)
-{
-	free(maps->slots);
-	maps->slot_count = MAX(2 * maps->slot_count, 256);
-	maps->slots = allocate(maps->ctx, maps->slot_count, sizeof(*maps->slots));
-	if (!maps->slots)
-		return -1;
-	for (uint32_t i = 0; i < maps->spaces.count; i++)
-		*slot_for(maps, maps->spaces.items[i].process) = i + 1;
-	return 0;
 }
 
 static int begin_space(struct maps *maps, uint32_t process, uint64_t time,
 		       struct map_view inherited)
 {
 	struct space space = { .since = time, .process = process, .inherited = inherited };
-	uint32_t *slot;
 
 	if (maps->spaces.count == LIMIT_THREADS)
 		return fail_limit_with(maps->ctx, "processes", LIMIT_THREADS,
 				       "add --no-stacks, and leave out --samples");
-	if (maps->process_count >= maps->slot_count / 2 && grow_slots(maps) < 0)
-		return -1;
 	if (array_push(maps->ctx, &maps->spaces, space) < 0)
 		return -1;
-	slot = slot_for(maps, process);
-	maps->process_count += !*slot;
-	*slot = (uint32_t)maps->spaces.count;
-	return 0;
+	return table_set(maps->ctx, &maps->latest_space, process, maps->spaces.count - 1);
 }
 
 int maps_fork(struct maps *maps, uint32_t process, uint32_t parent, uint64_t time)
 {
-	struct map_view view = { .space = latest_space(maps, parent) };
+	struct map_view view = { .space = table_get(&maps->latest_space, parent) };
 
 	if (view.space != NO_INDEX) {
 		const struct space *space = &maps->spaces.items[view.space];
@@ -140,7 +101,7 @@ int maps_exec(struct maps *maps, uint32_t process, uint64_t time)
 
 int maps_add(struct maps *maps, uint32_t process, const struct map *map)
 {
-	uint32_t space = latest_space(maps, process);
+	uint32_t space = table_get(&maps->latest_space, process);
 
 	if (space == NO_INDEX) {
 		space = (uint32_t)maps->spaces.count;
@@ -152,8 +113,7 @@ int maps_add(struct maps *maps, uint32_t process, const struct map *map)
 
 void maps_seal(struct maps *maps)
 {
-	free(maps->slots);
-	maps->slots = NULL;
+	table_free(&maps->latest_space);
 }
 
 static int by_process_and_age(const void *left, const void *right, void *all)
@@ -178,31 +138,39 @@ static int sort_spaces(struct maps *maps)
 	return 0;
 }
 
+struct moment {
+	const struct space *spaces;
+	uint32_t process;
+	uint64_t time;
+};
+
+static bool has_begun(const void *index, const void *key)
+{
+	const struct moment *moment = key;
+	const struct space *space = &moment->spaces[*(const uint32_t *)index];
+
+	return space->process != moment->process ? space->process < moment->process
+						 : space->since <= moment->time;
+}
+
 /* The space that the process had at `time`, and for how long. */
 static struct recent_view find_space(const struct maps *maps, uint32_t process, uint64_t time)
 {
 	struct recent_view found = {
 		.last = UINT64_MAX, .view = no_view, .process = process, .is_set = true
 	};
-	size_t low = 0, high = maps->spaces.count;
+	const struct space *spaces = maps->spaces.items;
+	const uint32_t *sorted = maps->sorted;
+	struct moment moment = { spaces, process, time };
+	size_t begun =
+		count_before(sorted, maps->spaces.count, sizeof(*sorted), has_begun, &moment);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		const struct space *space = &maps->spaces.items[maps->sorted[middle]];
-
-		if (space->process < process) {
-			low = middle + 1;
-		} else if (space->process > process) {
-			high = middle;
-		} else if (space->since <= time) {
-			found.first = space->since;
-			found.view.space = maps->sorted[middle];
-			low = middle + 1;
-		} else {
-			found.last = space->since - 1;
-			high = middle;
-		}
+	if (begun && spaces[sorted[begun - 1]].process == process) {
+		found.view.space = sorted[begun - 1];
+		found.first = spaces[found.view.space].since;
 	}
+	if (begun < maps->spaces.count && spaces[sorted[begun]].process == process)
+		found.last = spaces[sorted[begun]].since - 1;
 	return found;
 }
 
