@@ -17,7 +17,7 @@ struct interner {
 	/* Each is a struct interned, its key, a NUL, padding and its value. */
 	struct buffer entries;
 	struct table by_hash;
-	uint64_t seed;     /* differs from run to run, so that no file can be made to collide */
+	uint64_t seed;     /* differs each time, so that no file can be made to collide */
 	size_t most_bytes; /* of `entries`; 0 stands for LIMIT_SECTION_BYTES */
 };
 
@@ -54,8 +54,7 @@ MUST_CHECK int intern(struct context *ctx, struct interner *interner, struct spa
 		      size_t value_size, uint32_t *handle);
 /* NO_HANDLE for a key that is not known. */
 uint32_t interner_find(const struct interner *interner, struct span key);
-/* The handle of the key that was added next. NO_HANDLE comes before the first and after the last.
- */
+/* Goes through the keys in the order of their adding, from NO_HANDLE to NO_HANDLE. */
 uint32_t interner_next(const struct interner *interner, uint32_t handle);
 
 static inline size_t interner_count(const struct interner *interner)

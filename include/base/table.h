@@ -18,7 +18,7 @@ struct table {
 	struct table_slot *slots;
 	size_t mask;
 	size_t count;
-	uint64_t seed; /* differs from run to run, so that no file can be made to collide */
+	uint64_t seed; /* differs each time, so that no file can be made to collide */
 };
 
 static inline struct table_slot *table_slot_for(const struct table *table, uint64_t key)

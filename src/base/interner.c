@@ -8,7 +8,7 @@ static uint64_t mix(uint64_t hash, uint64_t word, uint64_t seed)
 	return (hash ^ hash >> 32 ^ word) * seed;
 }
 
-/* Two chains of multiplications run side by side. */
+/* Two chains of multiplications are worked out side by side. */
 static uint64_t hash_key(struct span key, uint64_t seed)
 {
 	uint64_t even = key.size, odd = 0;

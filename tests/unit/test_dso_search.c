@@ -157,7 +157,7 @@ DSO_TEST(a_file_without_an_id_needs_evidence)
 	origin = recorded_now();
 	replay(test, &origin, test->path, id);
 	assert_named_from(test, "file");
-	assert_true(report(test).verified && dsos_are_of_this_machine(test->dsos));
+	assert_true(report(test).verified && dsos_are_local(test->dsos));
 
 	elsewhere = origin;
 	elsewhere.host = "another host";
@@ -166,7 +166,7 @@ DSO_TEST(a_file_without_an_id_needs_evidence)
 	elsewhere.host = "";
 	replay(test, &elsewhere, test->path, (struct dso_id){ .inode = id.inode + 1 });
 	assert_unnamed(test);
-	assert_false(dsos_are_of_this_machine(test->dsos));
+	assert_false(dsos_are_local(test->dsos));
 
 	/* The recording's own file is newer still, as if it had been copied. */
 	copy_in(test, DEMO "convoy-debug-frame", "p");

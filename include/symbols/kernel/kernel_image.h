@@ -7,7 +7,7 @@
 #include "symbols/build_id.h"
 #include "symbols/kernel/ksyms.h"
 
-/* A module, or a piece of code made at run time such as a BPF program. */
+/* A module, or a piece of code that the kernel made, such as a BPF program. */
 struct kernel_region {
 	uint64_t start;
 	uint64_t end;
@@ -17,7 +17,7 @@ struct kernel_region {
 
 /* Zeroed, it knows nothing. */
 struct kernel_image {
-	char anchor[32]; /* a symbol, _text or _stext, whose run-time address is known; or "" */
+	char anchor[32]; /* a symbol, _text or _stext, whose address perf recorded; or "" */
 	uint64_t anchor_address;
 	uint64_t length; /* from the anchor to _etext, _edata or the very end, or junk */
 	struct build_id build_id;

@@ -42,7 +42,10 @@ bool ksyms_describe(const struct ksyms *symbols, uint64_t address, struct buffer
 /* Leaves it empty. */
 void ksyms_free(struct ksyms *symbols);
 
-/* `symbols` is empty. Fails on a line that is no symbol, on no symbols, and on hidden addresses. */
+/*
+ * `symbols` is empty, and gets the addresses as written: kernel_image.h moves them. Fails on a line
+ * that is no symbol, on no symbols, and on hidden addresses.
+ */
 MUST_CHECK int kallsyms_parse(struct context *ctx, struct span text, struct ksyms *symbols);
 /* The same for a file, plain or wrapped in gzip or zstd. */
 MUST_CHECK int kallsyms_read(struct context *ctx, const char *path, struct ksyms *symbols);

@@ -38,7 +38,7 @@ struct location {
 
 enum rule_kind {
 	RULE_UNMAPPED, /* the address is not code */
-	RULE_NONE,     /* no table covers it */
+	RULE_NONE,     /* no unwind table covers it */
 	RULE_OUTERMOST,
 	RULE_CALL,
 	RULE_SIGNAL,
@@ -49,7 +49,7 @@ struct rule {
 	uint8_t kind;
 	bool is_in_vdso;
 	uint16_t saved_count;
-	uint16_t machine;
+	uint16_t elf_arch;
 	/* If not 0, all of `saved` lie whole within so many bytes below the CFA. */
 	uint16_t save_area;
 	uint64_t saved_slots; /* a bit for each */
@@ -76,8 +76,7 @@ struct rule_cache {
 
 	ARRAY(struct cfi) files;
 	struct table file_of_dso;
-	/* Most functions have one of a few prologues, so these few stay in the processor's cache.
-	 */
+	/* Each is kept once. Most functions have one of a few prologues, so there are few. */
 	struct interner rules;
 	struct rule_entry by_view[1 << RULE_CACHE_BITS];
 	struct rule_entry by_file[1 << RULE_CACHE_BITS];
@@ -97,8 +96,7 @@ static inline uint64_t view_key(struct map_view view)
 MUST_CHECK uint32_t rule_cache_fill(struct rule_cache *cache, uint32_t process,
 				    struct map_view view, uint64_t address);
 
-/* The result ends with its last saved register, and is valid until the next call. NULL on failure.
- */
+/* The result has only `saved_count` locations, and lasts until the next call. NULL on failure. */
 static HOT_INLINE const struct rule *rule_cache_get(struct rule_cache *cache, uint32_t process,
 						    struct map_view view, uint64_t address)
 {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * libdw sizes a frame by the highest register that the tables name, and copies it for each state
- * that they remember, so a few bytes can ask for gigabytes. These look at every instruction that
- * libdw could come to. They return 1 if the tables are harmless, 0 if not, and -1.
+ * libdw sizes a frame by the highest register that the unwind tables name, and copies it for each
+ * state that they remember, so a few bytes can ask for gigabytes. These look at every instruction
+ * that libdw could come to. They return 1 if all are harmless, 0 if not, and -1.
  */
 #ifndef SYMBOLS_UNWIND_CFI_SCREEN_H
 #define SYMBOLS_UNWIND_CFI_SCREEN_H
@@ -11,7 +11,7 @@
 
 #include "base/context.h"
 
-/* The highest number in any ABI's tables is PowerPC's 1231. */
+/* The highest number in any ABI is PowerPC's 1231. */
 #define MOST_CFI_REGISTERS 2048
 #define MOST_CFI_STATES 256
 

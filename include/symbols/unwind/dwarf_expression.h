@@ -15,7 +15,7 @@ struct expression_input {
 	uint64_t cfa; /* 0 while it is being worked out */
 };
 
-/* Returns false if the expression is malformed, runs too long or needs what is not known. */
+/* Returns false if the expression is malformed, takes too long or needs what is not known. */
 bool dwarf_expression_evaluate(const Dwarf_Op *ops, size_t count,
 			       const struct expression_input *input, uint64_t *result);
 

@@ -14,7 +14,7 @@
 
 struct architecture {
 	const char *kernels; /* what uname's name for the kernel may start with, between blanks */
-	uint16_t machine;    /* ELF's e_machine */
+	uint16_t elf_arch;   /* ELF's e_machine */
 	uint8_t word_size;
 
 	/* The columns from `first_column` up to, but not including, `column_end` are tracked. */
@@ -62,7 +62,7 @@ const struct architecture *architecture_next(const struct architecture *previous
 /* That of a process under the kernel that uname calls `kernel`, or NULL. */
 const struct architecture *architecture_of_process(const char *kernel, bool is_32_bit);
 /* That of an ELF file, or NULL. Its perf numbers may be another kernel's. */
-const struct architecture *architecture_of_file(unsigned int machine, bool is_32_bit);
+const struct architecture *architecture_of_file(unsigned int elf_arch, bool is_32_bit);
 
 /* NO_SLOT for a column that is not tracked. */
 static inline uint8_t slot_of(const struct architecture *arch, uint64_t column)

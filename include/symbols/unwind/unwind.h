@@ -28,7 +28,7 @@ struct unwound {
 	bool *is_exact;
 	size_t capacity;
 	size_t depth;
-	bool is_cut; /* the dump, the tables or the room ended before the outermost frame */
+	bool is_cut; /* the dump, the unwind tables or the room ended too soon */
 };
 
 /*
@@ -39,13 +39,15 @@ struct unwinder *unwinder_new(struct context *ctx, struct maps *maps, struct dso
 			      const char *architecture, bool big_endian);
 void unwinder_free(struct unwinder *unwinder);
 
-/* With no tables the result is the sampled address alone, and with no such register nothing. */
+/*
+ * Without unwind tables the result is the sampled address alone. Without that register it is empty.
+ */
 MUST_CHECK int unwind_stack(struct unwinder *unwinder, const struct user_state *state,
 			    struct unwound *result);
 /*
  * On arm64 a function that has made no frame record hides its caller from a frame-pointer
- * callchain. Returns 1 and sets `caller` if the tables say that, at `ip`, the return address is in
- * the link register and the frame pointer is still the caller's; otherwise 0, or -1.
+ * callchain. Returns 1 and sets `caller` if the unwind tables say that, at `ip`, the return address
+ * is in the link register and the frame pointer is still the caller's; otherwise 0, or -1.
  */
 MUST_CHECK int unwind_leaf_caller(struct unwinder *unwinder, const struct user_state *state,
 				  uint64_t ip, uint64_t *caller);

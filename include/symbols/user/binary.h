@@ -16,6 +16,7 @@ struct segment {
 	uint64_t size;
 };
 
+/* A file's program headers, which lead from an address in a map to one in its symbol table. */
 struct segments {
 	struct segment code[MOST_CODE_SEGMENTS];
 	size_t count;

@@ -49,7 +49,7 @@ void dsos_free(struct dsos *dsos);
  */
 MUST_CHECK int dsos_add(struct dsos *dsos, const char *path, const struct dso_id *id, uint64_t time,
 			uint32_t *dso);
-/* An entry of the recording's table of build ids. */
+/* A build id from the recording's header. */
 MUST_CHECK int dsos_add_build_id(struct dsos *dsos, const char *path, const struct build_id *id);
 /* Starts the symbols that simpleperf stored for a file, whose code at `address` is at `offset`. */
 MUST_CHECK int dsos_add_stored_file(struct dsos *dsos, const char *path, uint64_t address,
@@ -78,9 +78,9 @@ MUST_CHECK int dso_find_code(struct dsos *dsos, const struct dso_address *where,
 			     struct dso_code *code);
 struct dso_report dso_describe(const struct dsos *dsos, uint32_t dso);
 /*
- * Whether some mapped file is on this machine under its recorded device, inode and generation. It
+ * Whether some mapped file is on this computer under its recorded device, inode and generation. It
  * is false if the symfs is "none".
  */
-bool dsos_are_of_this_machine(struct dsos *dsos);
+bool dsos_are_local(struct dsos *dsos);
 
 #endif

@@ -9,10 +9,10 @@
 
 struct dso_search {
 	struct context *ctx;
-	const char *root;           /* the symfs: "" for this machine, NULL for none */
+	const char *root;           /* the symfs: "" for this computer, NULL for none */
 	struct debuginfod *servers; /* NULL if none may be asked */
 	bool wants_lines;
-	/* The root's debug files count only in a symfs, and on the machine that recorded. */
+	/* /usr/lib/debug counts only in a symfs, and on the machine that recorded. */
 	bool uses_debug_folder;
 };
 

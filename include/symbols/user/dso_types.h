@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What a recording says of a DSO, and what a look-up asks and answers. The look-ups are in dso.h.
- */
+/* What a recording says of a DSO, and what the look-ups in dso.h take and give. */
 #ifndef SYMBOLS_USER_DSO_TYPES_H
 #define SYMBOLS_USER_DSO_TYPES_H
 
@@ -76,13 +75,13 @@ struct source_line {
 };
 
 /*
- * What the unwinder needs of a DSO. The handles stay until dsos_free(). Only .eh_frame, its header,
- * .debug_frame, .ARM.exidx and .ARM.extab have content: all other sections appear as SHT_NOBITS.
+ * What the unwinder needs of a DSO. The handles stay until dsos_free(). Only .eh_frame, its header
+ * and .debug_frame have content: all other sections appear as SHT_NOBITS.
  */
 struct dso_code {
 	struct Elf *program; /* NULL if no file was found and trusted, or only a debug file */
 	struct Elf *debug;   /* the separate debug file, or NULL */
-	uint64_t address;    /* the address as the file's own tables have it */
+	uint64_t address;    /* as the file's unwind tables have it */
 };
 
 #endif

@@ -55,10 +55,13 @@ MUST_CHECK int elf_file_keep_only(struct context *ctx, struct elf_file *file,
 /* After a failed call of libelf or libdw, before which errno was cleared: see file_trouble(). */
 MUST_CHECK int elfutils_failure(struct context *ctx);
 
-/* Returns what `work` does, or -1. It may be cut short inside any call of libdw, and is not nested.
+/*
+ * When libdw lacks memory it either ends the process, or answers as if the file lacked what was
+ * asked for. This calls `work` and returns its result, but -1 in both cases. `work` may be cut
+ * short inside any call of libdw, and may not call this.
  */
-MUST_CHECK int libdw_run(struct context *ctx, int (*work)(void *user), void *user);
-/* As dwarf_begin_elf(). Only dwarf_end() may be given the result outside libdw_run(). */
+MUST_CHECK int libdw_guard(struct context *ctx, int (*work)(void *user), void *user);
+/* As dwarf_begin_elf(). Only dwarf_end() may be given the result outside libdw_guard(). */
 Dwarf *libdw_begin(Elf *elf);
 
 #endif

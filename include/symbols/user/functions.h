@@ -16,12 +16,13 @@ struct range {
 	uint32_t rank;
 };
 
-/* From `start` to the next piece, or to its own end, this range hides all others. */
+/* The index of the range that counts from `start` up to the next piece, or to its own end. */
 struct range_piece {
 	uint64_t start;
 	uint32_t range;
 };
 
+/* Address ranges that may overlap, and which of them counts at an address. Zeroed, it is empty. */
 struct ranges {
 	ARRAY(struct range) all;
 	ARRAY(struct range_piece) pieces;
@@ -39,7 +40,7 @@ MUST_CHECK int ranges_seal(struct context *ctx, struct ranges *ranges, enum over
 const struct range *ranges_find(const struct ranges *ranges, uint64_t address);
 void ranges_free(struct ranges *ranges);
 
-/* Nothing may be added after the first look-up. */
+/* Zeroed, it is empty. Nothing may be added after the first look-up. */
 struct functions {
 	struct buffer names;  /* as they were found, each with its NUL */
 	struct ranges ranges; /* whose values are offsets into `names` */

@@ -8,13 +8,14 @@
 #include "base/table.h"
 #include "symbols/user/dso_types.h"
 
+/* One space's maps in memory, searchable by address and by time. */
 struct map_tree {
 	struct map_node *nodes;
 	uint32_t *by_rank; /* indexes of nodes */
 	uint32_t count;
 };
 
-/* A stretch of time in which a space got no map. */
+/* A time in which a space got no map. */
 struct map_period {
 	uint64_t first;
 	uint64_t last;

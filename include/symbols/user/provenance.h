@@ -54,7 +54,10 @@ bool was_written_after_mapping(struct provenance *provenance, const struct stat 
 enum evidence weigh_program(struct provenance *provenance, const char *path, int fd,
 			    const struct stat *status, const struct dso_id *id,
 			    struct map_time mapped);
-/* Whether the process could have written this JIT map. The caller has checked the machine. */
+/*
+ * Whether the process could have written this JIT map. The caller has checked that this computer is
+ * the machine.
+ */
 bool is_jit_map_of(struct provenance *provenance, int fd, const struct stat *status,
 		   uint32_t process, struct map_time mapped);
 

@@ -7,13 +7,14 @@
 
 /*
  * Judges the errno of a failed call on a file with symbols. If the file is merely not to be had,
- * the result is 0. A fault of the machine is an error, or else the trace would depend on chance.
+ * the result is 0. A passing fault, such as a lack of descriptors, is an error, or else the trace
+ * would depend on chance.
  */
 MUST_CHECK int file_trouble(struct context *ctx, int error);
 
 /*
  * Follows `path` as if the folder `root` were "/", so that neither ".." nor a symbolic link leads
- * out of it. The root of this machine is "". Returns 1, 0 if nothing is there, or -1.
+ * out of it. The root of this computer is "". Returns 1, 0 if nothing is there, or -1.
  */
 MUST_CHECK int resolve_below(struct context *ctx, const char *root, const char *path,
 			     char resolved[PATH_MAX]);

@@ -58,7 +58,7 @@ static int fit_given_file(struct search *search)
 	return 0;
 }
 
-/* A source that is missing or unfit is simply not the one: 0. Any other error stands: -1. */
+/* Clears the error of a source that is missing or unfit, and returns 0. Any other stands: -1. */
 static int pass_over(struct context *ctx)
 {
 	if (ctx->error.code != ERROR_SYMBOLS && ctx->error.code != ERROR_LIMIT)
@@ -80,7 +80,7 @@ static int try_source(struct search *search, enum symbol_source source)
 	if (status == 0)
 		status = kernel_image_fit(search->ctx, &search->symbols->image, symbols, same_boot,
 					  &fit);
-	/* A build id proves the build, but only the anchor tells where that boot had put it. */
+	/* Symbols of the right build may be of another boot, and then need the anchor. */
 	if (status == 0 && (same_boot || fit != FIT_ANCHOR_UNKNOWN)) {
 		choice->source = source;
 		choice->verified = true;
@@ -145,11 +145,12 @@ static bool seems_of_this_boot(const struct dso_origin *origin, struct dsos *dso
 	if (!last || *origin->host)
 		return last != 0;
 	/*
-	 * A killed perf names no host. But the file's date and its last sample tell when their
-	 * machine booted, and a copy that has lost that date may still map this machine's inodes.
+	 * A perf that was killed records no host name. Then either the file's date must agree with
+	 * the time of its last sample in this boot, or the mapped files must be this computer's, by
+	 * their inodes.
 	 */
 	return (origin->modified + WRITE_SLACK >= last && origin->modified <= last + WRITE_SLACK) ||
-	       dsos_are_of_this_machine(dsos);
+	       dsos_are_local(dsos);
 }
 
 /*

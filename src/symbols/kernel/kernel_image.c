@@ -105,7 +105,10 @@ static bool is_code(const struct ksym *symbol)
 	return strchr("tTwW", symbol->type);
 }
 
-/* `anchor` is 0 where nothing is known. A symbol is dropped by leaving its `end` at 0. */
+/*
+ * Moves the kernel proper by `slide`, and ends each symbol where its part of the kernel does.
+ * `anchor` may be 0 for unknown. A symbol is dropped by leaving its `end` at 0.
+ */
 static void place_kernel(struct ksyms *symbols, uint64_t anchor, uint64_t slide)
 {
 	static const char *const ends[] = { "_etext", "_einittext", "_end" };
@@ -237,7 +240,10 @@ int kernel_image_fit(struct context *ctx, const struct kernel_image *image, stru
 	return place_modules(ctx, image, symbols, same_boot || !anchor);
 }
 
-/* Some may have been unloaded since, and one without code may have no symbols. */
+/*
+ * Whether no module has moved, and most are still there. Some may have been unloaded since, and one
+ * without code may have no symbols.
+ */
 static bool modules_stay(const struct kernel_image *image, const struct interner *extents)
 {
 	size_t staying = 0;
@@ -300,7 +306,10 @@ static int by_start(const void *left, const void *right)
 	return a->end != b->end ? COMPARE(a->end, b->end) : COMPARE(a->name, b->name);
 }
 
-/* A trace has one table for all its time, so an address with two names can have neither. */
+/*
+ * A trace has one symbol table for its whole length, so an address that had two names in turn gets
+ * neither.
+ */
 static void find_ambiguous(struct kernel_region *regions, size_t count)
 {
 	for (size_t first = 0, next; first < count; first = next) {
@@ -316,7 +325,7 @@ static void find_ambiguous(struct kernel_region *regions, size_t count)
 	}
 }
 
-/* A name is one word of a kallsyms line, and compilers put dots in theirs. */
+/* A name must be one word of a kallsyms line. It keeps the dots that compilers put in. */
 static void put_symbol_name(struct buffer *out, struct span name)
 {
 	size_t start = out->size;

@@ -12,7 +12,7 @@
 /* At this many different rules, which take 10 MiB at the most, the cache starts afresh. */
 #define MOST_RULES 16384
 
-/* One DSO's tables. Zeroed, they are not yet open. */
+/* One DSO's unwind tables. Zeroed, they are not yet open. */
 struct cfi {
 	bool is_open;
 	bool has_tried_dwarf;
@@ -113,9 +113,9 @@ static int find_frame(struct context *ctx, struct cfi *cfi, const struct dso_cod
 			return -1;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(cfi->dwarf); i++) {
-		Dwarf_CFI *table = cfi->dwarf[i] ? dwarf_getcfi(cfi->dwarf[i]) : NULL;
+		Dwarf_CFI *debug_frame = cfi->dwarf[i] ? dwarf_getcfi(cfi->dwarf[i]) : NULL;
 
-		if (table && dwarf_cfi_addrframe(table, code->address, frame) == 0)
+		if (debug_frame && dwarf_cfi_addrframe(debug_frame, code->address, frame) == 0)
 			return 1;
 	}
 	return 0;
@@ -186,7 +186,7 @@ static enum column_state compile_column(const struct architecture *arch, Dwarf_F
 }
 
 /*
- * libdw calls a register that the tables do not mention undefined, unless its own list of
+ * libdw calls a register that the CFI does not mention undefined, unless its own list of
  * callee-saved ones has it, and that list lacks x86-64's rbx. So both cases keep the value.
  */
 static void compile_saved(const struct architecture *arch, Dwarf_Frame *frame, int column,
@@ -226,7 +226,7 @@ static void compile_frame(const struct architecture *arch, Dwarf_Frame *frame, s
 		return;
 	state = compile_column(arch, frame, return_column, &rule->return_address);
 	if (state == COLUMN_UNDEFINED) {
-		/* Of an unusual column, libdw says the same if the tables say nothing. */
+		/* An unusual column is also "undefined" to libdw if the CFI omits it. */
 		if (return_column == arch->return_column)
 			rule->kind = RULE_OUTERMOST;
 		return;
@@ -248,8 +248,8 @@ static void compile_frame(const struct architecture *arch, Dwarf_Frame *frame, s
 
 /*
  * Whether the stack and the link register are as a call left them. That holds where _init() and
- * _fini() start, which have no tables, and in the PLT, for which many linkers write none. x86's
- * stubs push a word after their first instruction.
+ * _fini() start, which have no CFI, and in the PLT, for which many linkers write none. x86's stubs
+ * push a word after their first instruction.
  */
 static bool is_just_called(const struct cfi *cfi, uint64_t address)
 {
@@ -285,7 +285,7 @@ static int answer(void *user)
 		return -1;
 	if (!cfi->arch)
 		return 0;
-	question->rule->machine = cfi->arch->machine;
+	question->rule->elf_arch = cfi->arch->elf_arch;
 	found = find_frame(question->ctx, cfi, code, &frame);
 	if (found > 0)
 		compile_frame(cfi->arch, frame, question->rule);
@@ -301,7 +301,7 @@ static int cfi_find_rule(struct context *ctx, struct cfi *cfi, const struct dso_
 {
 	memset(rule, 0, sizeof(*rule));
 	rule->kind = RULE_NONE;
-	return code->program ? libdw_run(ctx, answer, &(struct question){ ctx, cfi, code, rule })
+	return code->program ? libdw_guard(ctx, answer, &(struct question){ ctx, cfi, code, rule })
 			     : 0;
 }
 

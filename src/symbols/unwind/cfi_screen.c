@@ -12,7 +12,7 @@
 #define LONGEST_AUGMENTATION 8
 #define LOW_BITS 0x3f
 
-struct table {
+struct screen {
 	const unsigned char *ident;
 	Elf_Data *data;
 	bool is_eh_frame;
@@ -76,7 +76,7 @@ static uint64_t take_leb128(struct cursor *cursor)
 	return 0;
 }
 
-static bool take_operands(const struct table *table, struct cursor *code, const char *operands)
+static bool take_operands(const struct screen *screen, struct cursor *code, const char *operands)
 {
 	for (; operands && *operands; operands++) {
 		uint64_t number = *operands > '9' && *operands != 'p' ? take_leb128(code) : 0;
@@ -86,14 +86,14 @@ static bool take_operands(const struct table *table, struct cursor *code, const 
 		if (*operands == 'b')
 			cursor_take(code, number);
 		else if (*operands == 'p')
-			cursor_take(code, table->pointer_size);
+			cursor_take(code, screen->pointer_size);
 		else if (*operands <= '9')
 			cursor_take(code, (uint64_t)(*operands - '0'));
 	}
 	return true;
 }
 
-static bool are_harmless(const struct table *table, struct cursor code)
+static bool are_harmless(const struct screen *screen, struct cursor code)
 {
 	unsigned int states = 0;
 
@@ -107,20 +107,20 @@ static bool are_harmless(const struct table *table, struct cursor code)
 		}
 		states += opcode == DW_CFA_remember_state;
 		states -= opcode == DW_CFA_restore_state && states;
-		if (states > MOST_CFI_STATES || !take_operands(table, &code, operands_of[opcode]))
+		if (states > MOST_CFI_STATES || !take_operands(screen, &code, operands_of[opcode]))
 			return false;
 	}
 	return !code.overrun;
 }
 
 /* Returns 0 for the forms that have no fixed size, which no compiler uses here. */
-static size_t size_of_pointer(const struct table *table, uint64_t encoding)
+static size_t size_of_pointer(const struct screen *screen, uint64_t encoding)
 {
 	if ((encoding & 0x70) == DW_EH_PE_aligned)
 		return 0;
 	switch (encoding & 0x0f) {
 	case DW_EH_PE_absptr:
-		return table->ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
+		return screen->ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
 	case DW_EH_PE_udata2:
 	case DW_EH_PE_sdata2:
 		return 2;
@@ -136,90 +136,92 @@ static size_t size_of_pointer(const struct table *table, uint64_t encoding)
 }
 
 /* Finds where the instructions of this CIE's FDEs start. */
-static bool read_augmentation(struct table *table, const Dwarf_CIE *cie)
+static bool read_augmentation(struct screen *screen, const Dwarf_CIE *cie)
 {
 	struct cursor data = cursor_over(
 		(struct span){ cie->augmentation_data, cie->augmentation_data_size }, false);
 	const char *letter = cie->augmentation;
 
-	table->has_augmentation_data = *letter == 'z';
-	table->pointer_size = size_of_pointer(table, DW_EH_PE_absptr);
+	screen->has_augmentation_data = *letter == 'z';
+	screen->pointer_size = size_of_pointer(screen, DW_EH_PE_absptr);
 	if (strnlen(letter, LONGEST_AUGMENTATION) == LONGEST_AUGMENTATION)
 		return false;
-	if (!table->has_augmentation_data)
+	if (!screen->has_augmentation_data)
 		return !strpbrk(letter, "zLPR");
 	for (; *letter; letter++) {
 		uint64_t encoding = strchr("LPR", *letter) ? cursor_number(&data, 1) : 0;
-		size_t size = size_of_pointer(table, encoding);
+		size_t size = size_of_pointer(screen, encoding);
 
 		if (*letter == 'P')
 			cursor_take(&data, size ? size : UINT64_MAX);
 		else if (*letter == 'R')
-			table->pointer_size = encoding & DW_EH_PE_indirect ? 0 : size;
+			screen->pointer_size = encoding & DW_EH_PE_indirect ? 0 : size;
 	}
-	return !data.overrun && table->pointer_size;
+	return !data.overrun && screen->pointer_size;
 }
 
-static bool starts_harmless_entry(const struct table *table, uint64_t offset)
+static bool starts_harmless_entry(const struct screen *screen, uint64_t offset)
 {
-	return offset < table->data->d_size && table->is_harmless[offset / 8] >> offset % 8 & 1;
+	return offset < screen->data->d_size && screen->is_harmless[offset / 8] >> offset % 8 & 1;
 }
 
-static int read_entry(const struct table *table, Dwarf_Off offset, Dwarf_Off *next,
+static int read_entry(const struct screen *screen, Dwarf_Off offset, Dwarf_Off *next,
 		      Dwarf_CFI_Entry *entry)
 {
-	return dwarf_next_cfi(table->ident, table->data, table->is_eh_frame, offset, next, entry);
+	return dwarf_next_cfi(screen->ident, screen->data, screen->is_eh_frame, offset, next,
+			      entry);
 }
 
-static bool is_harmless_fde(struct table *table, const Dwarf_FDE *fde)
+static bool is_harmless_fde(struct screen *screen, const Dwarf_FDE *fde)
 {
 	struct cursor code = cursor_between(fde->start, fde->end);
 	Dwarf_CFI_Entry cie;
 	Dwarf_Off next;
 
-	if (!starts_harmless_entry(table, fde->CIE_pointer))
+	if (!starts_harmless_entry(screen, fde->CIE_pointer))
 		return false;
-	if (fde->CIE_pointer != table->cie) {
-		if (read_entry(table, fde->CIE_pointer, &next, &cie) != 0 || !dwarf_cfi_cie_p(&cie))
+	if (fde->CIE_pointer != screen->cie) {
+		if (read_entry(screen, fde->CIE_pointer, &next, &cie) != 0 ||
+		    !dwarf_cfi_cie_p(&cie))
 			return false;
-		table->cie = fde->CIE_pointer;
-		read_augmentation(table, &cie.cie);
+		screen->cie = fde->CIE_pointer;
+		read_augmentation(screen, &cie.cie);
 	}
-	cursor_take(&code, 2 * table->pointer_size);
-	if (table->has_augmentation_data)
+	cursor_take(&code, 2 * screen->pointer_size);
+	if (screen->has_augmentation_data)
 		cursor_take(&code, take_leb128(&code));
-	return are_harmless(table, code);
+	return are_harmless(screen, code);
 }
 
-static bool is_harmless_entry(struct table *table, Dwarf_Off offset, const Dwarf_CFI_Entry *entry)
+static bool is_harmless_entry(struct screen *screen, Dwarf_Off offset, const Dwarf_CFI_Entry *entry)
 {
 	const Dwarf_CIE *cie = &entry->cie;
 
 	if (!dwarf_cfi_cie_p(entry))
-		return is_harmless_fde(table, &entry->fde);
-	table->cie = offset;
-	return read_augmentation(table, cie) &&
-	       are_harmless(table, cursor_between(cie->initial_instructions,
-						  cie->initial_instructions_end));
+		return is_harmless_fde(screen, &entry->fde);
+	screen->cie = offset;
+	return read_augmentation(screen, cie) &&
+	       are_harmless(screen, cursor_between(cie->initial_instructions,
+						   cie->initial_instructions_end));
 }
 
 /* The caller frees `is_harmless`. */
-static int screen_entries(struct context *ctx, struct table *table)
+static int screen_entries(struct context *ctx, struct screen *screen)
 {
-	table->is_harmless = allocate(ctx, table->data->d_size / 8 + 1, 1);
-	if (!table->is_harmless)
+	screen->is_harmless = allocate(ctx, screen->data->d_size / 8 + 1, 1);
+	if (!screen->is_harmless)
 		return -1;
-	for (Dwarf_Off at = 0, next = 0; at < table->data->d_size; at = next) {
+	for (Dwarf_Off at = 0, next = 0; at < screen->data->d_size; at = next) {
 		Dwarf_CFI_Entry entry;
-		int status = read_entry(table, at, &next, &entry);
+		int status = read_entry(screen, at, &next, &entry);
 
 		/* Some linkers leave an end mark between the entries of two objects. */
 		if (status > 0)
 			next = at + 4;
-		else if (status == 0 && is_harmless_entry(table, at, &entry))
-			table->is_harmless[at / 8] |= (uint8_t)(1U << at % 8);
+		else if (status == 0 && is_harmless_entry(screen, at, &entry))
+			screen->is_harmless[at / 8] |= (uint8_t)(1U << at % 8);
 		else if (status == 0)
-			table->has_harm = true;
+			screen->has_harm = true;
 		if (next <= at)
 			break;
 	}
@@ -231,12 +233,12 @@ static int screen_entries(struct context *ctx, struct table *table)
  * field; u32 count; { s32 start, fde }[count], from the header's start. Returns the offset of
  * .eh_frame from there, and leaves the pairs in `pairs`.
  */
-static uint64_t read_index(const struct table *table, const Elf_Data *index, struct cursor *pairs)
+static uint64_t read_index(const struct screen *screen, const Elf_Data *index, struct cursor *pairs)
 {
 	static const uint8_t usual[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
 					 DW_EH_PE_datarel | DW_EH_PE_sdata4 };
 	struct cursor header = cursor_over((struct span){ index->d_buf, index->d_size },
-					   table->ident[EI_DATA] == ELFDATA2MSB);
+					   screen->ident[EI_DATA] == ELFDATA2MSB);
 	bool is_usual = span_starts_with(cursor_take(&header, 4), usual, sizeof(usual));
 	uint64_t start = 4 + (uint64_t)(int32_t)cursor_u32(&header);
 
@@ -246,14 +248,14 @@ static uint64_t read_index(const struct table *table, const Elf_Data *index, str
 }
 
 /* The index could point into the middle of an entry. */
-static bool is_harmless_index(const struct table *table, const Elf_Data *index)
+static bool is_harmless_index(const struct screen *screen, const Elf_Data *index)
 {
 	struct cursor pairs;
-	uint64_t start = read_index(table, index, &pairs);
+	uint64_t start = read_index(screen, index, &pairs);
 
 	while (pairs.rest.size && !pairs.overrun) {
 		cursor_u32(&pairs);
-		if (!starts_harmless_entry(table, (uint64_t)(int32_t)cursor_u32(&pairs) - start))
+		if (!starts_harmless_entry(screen, (uint64_t)(int32_t)cursor_u32(&pairs) - start))
 			return false;
 	}
 	return !pairs.overrun;
@@ -265,7 +267,7 @@ static Elf_Data *with_content(Elf_Data *data)
 }
 
 /* Nothing tells where the entries end, so libdw takes all the rest of the file. */
-static Elf_Data *find_by_segment(Elf *elf, struct table *table)
+static Elf_Data *find_by_segment(Elf *elf, struct screen *screen)
 {
 	struct cursor pairs;
 	GElf_Phdr segment;
@@ -282,10 +284,10 @@ static Elf_Data *find_by_segment(Elf *elf, struct table *table)
 						  (size_t)segment.p_filesz, ELF_T_BYTE));
 	if (!index || !elf_rawfile(elf, &size))
 		return NULL;
-	start = segment.p_offset + read_index(table, index, &pairs);
+	start = segment.p_offset + read_index(screen, index, &pairs);
 	if (pairs.rest.size && start < size)
-		table->data = with_content(elf_getdata_rawchunk(elf, (int64_t)start,
-								size - (size_t)start, ELF_T_BYTE));
+		screen->data = with_content(elf_getdata_rawchunk(elf, (int64_t)start,
+								 size - (size_t)start, ELF_T_BYTE));
 	return index;
 }
 
@@ -297,33 +299,33 @@ static bool lists_entries(const Elf_Data *index)
 
 int screen_eh_frame(struct context *ctx, Elf *elf, Elf_Scn *section, Elf_Scn *index)
 {
-	struct table table = { .ident = (unsigned char *)elf_getident(elf, NULL),
-			       .data = with_content(elf_rawdata(section, NULL)),
-			       .is_eh_frame = true };
+	struct screen screen = { .ident = (unsigned char *)elf_getident(elf, NULL),
+				 .data = with_content(elf_rawdata(section, NULL)),
+				 .is_eh_frame = true };
 	const Elf_Data *pointers =
-		section ? with_content(elf_rawdata(index, NULL)) : find_by_segment(elf, &table);
+		section ? with_content(elf_rawdata(index, NULL)) : find_by_segment(elf, &screen);
 	bool is_harmless;
 
-	if (!table.data)
+	if (!screen.data)
 		return 0;
-	if (screen_entries(ctx, &table) < 0)
+	if (screen_entries(ctx, &screen) < 0)
 		return -1;
 	is_harmless =
-		(!section || !table.has_harm) &&
-		(!lists_entries(pointers) ? section != NULL : is_harmless_index(&table, pointers));
-	free(table.is_harmless);
+		(!section || !screen.has_harm) &&
+		(!lists_entries(pointers) ? section != NULL : is_harmless_index(&screen, pointers));
+	free(screen.is_harmless);
 	return is_harmless;
 }
 
 int screen_debug_frame(struct context *ctx, Elf *elf, Elf_Scn *section)
 {
-	struct table table = { .ident = (unsigned char *)elf_getident(elf, NULL),
-			       .data = with_content(elf_getdata(section, NULL)) };
+	struct screen screen = { .ident = (unsigned char *)elf_getident(elf, NULL),
+				 .data = with_content(elf_getdata(section, NULL)) };
 
-	if (!table.data)
+	if (!screen.data)
 		return 0;
-	if (screen_entries(ctx, &table) < 0)
+	if (screen_entries(ctx, &screen) < 0)
 		return -1;
-	free(table.is_harmless);
-	return !table.has_harm;
+	free(screen.is_harmless);
+	return !screen.has_harm;
 }

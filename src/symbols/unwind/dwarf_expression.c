@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The stack machine of DWARF 5, section 2.5, with the operations that section 6.4.2 allows. */
+/* The operations of DWARF 5, section 2.5, as far as section 6.4.2 allows them. */
 #include "symbols/unwind/dwarf_expression.h"
 
 #include <dwarf.h>
@@ -11,78 +11,80 @@
 #define BRANCH_SIZE 3
 
 /* As with a cursor, a fault yields zero and sets `failed` for good. */
-struct machine {
+struct evaluator {
 	const struct expression_input *input;
 	uint64_t stack[MOST_DEPTH];
 	size_t depth;
 	bool failed;
 };
 
-static uint64_t fault(struct machine *machine)
+static uint64_t fault(struct evaluator *evaluator)
 {
-	machine->failed = true;
+	evaluator->failed = true;
 	return 0;
 }
 
-static void push(struct machine *machine, uint64_t value)
+static void push(struct evaluator *evaluator, uint64_t value)
 {
-	if (machine->depth == MOST_DEPTH)
-		fault(machine);
+	if (evaluator->depth == MOST_DEPTH)
+		fault(evaluator);
 	else
-		machine->stack[machine->depth++] =
-			value & word_mask(machine->input->arch->word_size);
+		evaluator->stack[evaluator->depth++] =
+			value & word_mask(evaluator->input->arch->word_size);
 }
 
-static uint64_t pop(struct machine *machine)
+static uint64_t pop(struct evaluator *evaluator)
 {
-	return machine->depth ? machine->stack[--machine->depth] : fault(machine);
+	return evaluator->depth ? evaluator->stack[--evaluator->depth] : fault(evaluator);
 }
 
-static uint64_t pick(struct machine *machine, uint64_t index)
+static uint64_t pick(struct evaluator *evaluator, uint64_t index)
 {
-	return index < machine->depth ? machine->stack[machine->depth - 1 - index] : fault(machine);
+	return index < evaluator->depth ? evaluator->stack[evaluator->depth - 1 - index]
+					: fault(evaluator);
 }
 
 /* Moves the top entry down below the `count` - 1 that follow it. */
-static void rotate(struct machine *machine, size_t count)
+static void rotate(struct evaluator *evaluator, size_t count)
 {
-	uint64_t top = pick(machine, 0), *lowest;
+	uint64_t top = pick(evaluator, 0), *lowest;
 
-	if (machine->depth < count) {
-		fault(machine);
+	if (evaluator->depth < count) {
+		fault(evaluator);
 		return;
 	}
-	lowest = &machine->stack[machine->depth - count];
+	lowest = &evaluator->stack[evaluator->depth - count];
 	memmove(lowest + 1, lowest, (count - 1) * sizeof(*lowest));
 	*lowest = top;
 }
 
-static int64_t as_signed(const struct machine *machine, uint64_t value)
+static int64_t as_signed(const struct evaluator *evaluator, uint64_t value)
 {
-	return machine->input->arch->word_size == 8 ? (int64_t)value : (int32_t)value;
+	return evaluator->input->arch->word_size == 8 ? (int64_t)value : (int32_t)value;
 }
 
-static uint64_t read_register(struct machine *machine, uint64_t column)
+static uint64_t read_register(struct evaluator *evaluator, uint64_t column)
 {
-	const struct expression_input *input = machine->input;
+	const struct expression_input *input = evaluator->input;
 	uint64_t value;
 
 	return register_get(input->registers, slot_of(input->arch, column), &value)
 		       ? value
-		       : fault(machine);
+		       : fault(evaluator);
 }
 
-static uint64_t read_memory(struct machine *machine, uint64_t address, uint64_t size)
+static uint64_t read_memory(struct evaluator *evaluator, uint64_t address, uint64_t size)
 {
 	uint64_t value;
 
 	if (size != 1 && size != 2 && size != 4 && size != 8)
-		return fault(machine);
-	return stack_read(machine->input->stack, address, (size_t)size, &value) ? value
-										: fault(machine);
+		return fault(evaluator);
+	return stack_read(evaluator->input->stack, address, (size_t)size, &value)
+		       ? value
+		       : fault(evaluator);
 }
 
-static uint64_t compare(struct machine *machine, uint8_t atom, int64_t a, int64_t b)
+static uint64_t compare(struct evaluator *evaluator, uint8_t atom, int64_t a, int64_t b)
 {
 	switch (atom) {
 	case DW_OP_eq:
@@ -98,14 +100,14 @@ static uint64_t compare(struct machine *machine, uint8_t atom, int64_t a, int64_
 	case DW_OP_ge:
 		return a >= b;
 	default:
-		return fault(machine);
+		return fault(evaluator);
 	}
 }
 
-static uint64_t run_binary(struct machine *machine, uint8_t atom)
+static uint64_t apply_binary(struct evaluator *evaluator, uint8_t atom)
 {
-	uint64_t b = pop(machine), a = pop(machine);
-	int64_t signed_a = as_signed(machine, a), signed_b = as_signed(machine, b);
+	uint64_t b = pop(evaluator), a = pop(evaluator);
+	int64_t signed_a = as_signed(evaluator, a), signed_b = as_signed(evaluator, b);
 
 	switch (atom) {
 	case DW_OP_plus:
@@ -117,9 +119,9 @@ static uint64_t run_binary(struct machine *machine, uint8_t atom)
 	case DW_OP_div:
 		if (signed_b == -1) /* The lowest number would trap. */
 			return -a;
-		return signed_b ? (uint64_t)(signed_a / signed_b) : fault(machine);
+		return signed_b ? (uint64_t)(signed_a / signed_b) : fault(evaluator);
 	case DW_OP_mod:
-		return b ? a % b : fault(machine);
+		return b ? a % b : fault(evaluator);
 	case DW_OP_and:
 		return a & b;
 	case DW_OP_or:
@@ -133,12 +135,12 @@ static uint64_t run_binary(struct machine *machine, uint8_t atom)
 	case DW_OP_shra:
 		return (uint64_t)(signed_a >> MIN(b, 63));
 	default:
-		return compare(machine, atom, signed_a, signed_b);
+		return compare(evaluator, atom, signed_a, signed_b);
 	}
 }
 
-/* Runs an operation that ends by pushing a value, and returns that. */
-static uint64_t compute(struct machine *machine, const Dwarf_Op *op)
+/* Carries out an operation that ends by pushing a value, and returns that. */
+static uint64_t compute(struct evaluator *evaluator, const Dwarf_Op *op)
 {
 	uint64_t value;
 
@@ -147,38 +149,38 @@ static uint64_t compute(struct machine *machine, const Dwarf_Op *op)
 	if (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts)
 		return op->number;
 	if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31)
-		return read_register(machine, (uint64_t)op->atom - DW_OP_breg0) + op->number;
+		return read_register(evaluator, (uint64_t)op->atom - DW_OP_breg0) + op->number;
 	switch (op->atom) {
 	case DW_OP_bregx:
-		return read_register(machine, op->number) + op->number2;
+		return read_register(evaluator, op->number) + op->number2;
 	case DW_OP_call_frame_cfa:
-		return machine->input->cfa ? machine->input->cfa : fault(machine);
+		return evaluator->input->cfa ? evaluator->input->cfa : fault(evaluator);
 	case DW_OP_dup:
-		return pick(machine, 0);
+		return pick(evaluator, 0);
 	case DW_OP_over:
-		return pick(machine, 1);
+		return pick(evaluator, 1);
 	case DW_OP_pick:
-		return pick(machine, op->number);
+		return pick(evaluator, op->number);
 	case DW_OP_deref:
-		return read_memory(machine, pop(machine), machine->input->arch->word_size);
+		return read_memory(evaluator, pop(evaluator), evaluator->input->arch->word_size);
 	case DW_OP_deref_size:
-		return read_memory(machine, pop(machine), op->number);
+		return read_memory(evaluator, pop(evaluator), op->number);
 	case DW_OP_plus_uconst:
-		return pop(machine) + op->number;
+		return pop(evaluator) + op->number;
 	case DW_OP_neg:
-		return -pop(machine);
+		return -pop(evaluator);
 	case DW_OP_not:
-		return ~pop(machine);
+		return ~pop(evaluator);
 	case DW_OP_abs:
-		value = pop(machine);
-		return as_signed(machine, value) < 0 ? -value : value;
+		value = pop(evaluator);
+		return as_signed(evaluator, value) < 0 ? -value : value;
 	default:
-		return run_binary(machine, op->atom);
+		return apply_binary(evaluator, op->atom);
 	}
 }
 
 /* The index of the operation that the branch at `from` leads to, or `count` for the end. */
-static size_t branch(struct machine *machine, const Dwarf_Op *ops, size_t count, size_t from)
+static size_t branch(struct evaluator *evaluator, const Dwarf_Op *ops, size_t count, size_t from)
 {
 	uint64_t target = ops[from].offset + BRANCH_SIZE + (uint64_t)(int16_t)ops[from].number;
 
@@ -186,16 +188,16 @@ static size_t branch(struct machine *machine, const Dwarf_Op *ops, size_t count,
 		if (ops[i].offset == target && ops[i].atom != DW_OP_call_frame_cfa)
 			return i;
 	if ((int64_t)target < (int64_t)ops[count - 1].offset)
-		fault(machine);
+		fault(evaluator);
 	return count;
 }
 
 bool dwarf_expression_evaluate(const Dwarf_Op *ops, size_t count,
 			       const struct expression_input *input, uint64_t *result)
 {
-	struct machine machine = { .input = input, .failed = count > MOST_STEPS };
+	struct evaluator evaluator = { .input = input, .failed = count > MOST_STEPS };
 
-	for (size_t next = 0, steps = 0; next < count && !machine.failed; steps++) {
+	for (size_t next = 0, steps = 0; next < count && !evaluator.failed; steps++) {
 		const Dwarf_Op *op = &ops[next++];
 
 		if (steps == MOST_STEPS)
@@ -204,23 +206,23 @@ bool dwarf_expression_evaluate(const Dwarf_Op *ops, size_t count,
 		case DW_OP_nop:
 			break;
 		case DW_OP_drop:
-			pop(&machine);
+			pop(&evaluator);
 			break;
 		case DW_OP_swap:
-			rotate(&machine, 2);
+			rotate(&evaluator, 2);
 			break;
 		case DW_OP_rot:
-			rotate(&machine, 3);
+			rotate(&evaluator, 3);
 			break;
 		case DW_OP_bra:
 		case DW_OP_skip:
-			if (op->atom == DW_OP_skip || pop(&machine))
-				next = branch(&machine, ops, count, next - 1);
+			if (op->atom == DW_OP_skip || pop(&evaluator))
+				next = branch(&evaluator, ops, count, next - 1);
 			break;
 		default:
-			push(&machine, compute(&machine, op));
+			push(&evaluator, compute(&evaluator, op));
 		}
 	}
-	*result = pop(&machine);
-	return !machine.failed;
+	*result = pop(&evaluator);
+	return !evaluator.failed;
 }

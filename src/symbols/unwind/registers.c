@@ -22,21 +22,21 @@ static const uint8_t s390_numbers[] = { 0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  
 					21, 23, 24, 26, 28, 30, 25, 27, 29, 31 };
 
 /* Bit 0 of a code pointer selects Thumb. */
-#define ARM                                                                                        \
-	.machine = EM_ARM, .word_size = 4, .column_end = 15, .sp_column = 13, .return_column = 14, \
-	.plt_header_size = 32, .not_address = 1
+#define ARM                                                                    \
+	.elf_arch = EM_ARM, .word_size = 4, .column_end = 15, .sp_column = 13, \
+	.return_column = 14, .plt_header_size = 32, .not_address = 1
 #define POWERPC                                                                          \
 	.kernels = "ppc powerpc", .column_end = 32, .sp_column = 1, .return_column = 65, \
 	.perf_pc = 32, .perf_far_link = 36
 /* Here and on LoongArch, perf has the program counter in place of the register that is zero. */
-#define RISCV                                                                         \
-	.kernels = "riscv", .machine = EM_RISCV, .first_column = 1, .column_end = 32, \
+#define RISCV                                                                          \
+	.kernels = "riscv", .elf_arch = EM_RISCV, .first_column = 1, .column_end = 32, \
 	.sp_column = 2, .return_column = 1, .perf_pc = 0, .plt_header_size = 32
 
 static const struct architecture architectures[] = {
 	{
 		.kernels = "x86 amd64",
-		.machine = EM_X86_64,
+		.elf_arch = EM_X86_64,
 		.word_size = 8,
 		.column_end = ARRAY_SIZE(x86_64_numbers),
 		.sp_column = 7,
@@ -48,7 +48,7 @@ static const struct architecture architectures[] = {
 	},
 	{
 		.kernels = "x86 amd64 i386 i486 i586 i686",
-		.machine = EM_386,
+		.elf_arch = EM_386,
 		.word_size = 4,
 		.column_end = ARRAY_SIZE(i386_numbers),
 		.sp_column = 4,
@@ -60,7 +60,7 @@ static const struct architecture architectures[] = {
 	},
 	{
 		.kernels = "aarch64 arm64",
-		.machine = EM_AARCH64,
+		.elf_arch = EM_AARCH64,
 		.word_size = 8,
 		.column_end = 32,
 		.sp_column = 31,
@@ -73,7 +73,7 @@ static const struct architecture architectures[] = {
 	{ ARM, .kernels = "arm", .perf_pc = 15 },
 	{
 		.kernels = "s390",
-		.machine = EM_S390,
+		.elf_arch = EM_S390,
 		.word_size = 8,
 		.column_end = ARRAY_SIZE(s390_numbers),
 		.sp_column = 15,
@@ -83,13 +83,13 @@ static const struct architecture architectures[] = {
 		.perf_pc = 33,
 		.plt_header_size = 32,
 	},
-	{ POWERPC, .machine = EM_PPC64, .word_size = 8 },
-	{ POWERPC, .machine = EM_PPC, .word_size = 4 },
+	{ POWERPC, .elf_arch = EM_PPC64, .word_size = 8 },
+	{ POWERPC, .elf_arch = EM_PPC, .word_size = 4 },
 	{ RISCV, .word_size = 8 },
 	{ RISCV, .word_size = 4 },
 	{
 		.kernels = "loongarch",
-		.machine = EM_LOONGARCH,
+		.elf_arch = EM_LOONGARCH,
 		.word_size = 8,
 		.first_column = 1,
 		.column_end = 32,
@@ -126,10 +126,10 @@ const struct architecture *architecture_of_process(const char *kernel, bool is_3
 	return NULL;
 }
 
-const struct architecture *architecture_of_file(unsigned int machine, bool is_32_bit)
+const struct architecture *architecture_of_file(unsigned int elf_arch, bool is_32_bit)
 {
 	for (const struct architecture *arch = architectures; arch; arch = architecture_next(arch))
-		if ((arch->word_size == 4) == is_32_bit && arch->machine == machine)
+		if ((arch->word_size == 4) == is_32_bit && arch->elf_arch == elf_arch)
 			return arch;
 	return NULL;
 }

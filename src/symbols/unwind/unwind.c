@@ -19,7 +19,7 @@ struct unwinder {
 };
 
 /* One unwind, and the frame that it has come to. */
-struct walk {
+struct unwind {
 	const struct architecture *arch;
 	const struct user_state *state;
 	struct stack_dump stack;
@@ -53,48 +53,52 @@ void unwinder_free(struct unwinder *unwinder)
 	free(unwinder);
 }
 
-static HOT_INLINE const struct rule *rule_at(struct unwinder *unwinder, const struct walk *walk,
+static HOT_INLINE const struct rule *rule_at(struct unwinder *unwinder, const struct unwind *unwind,
 					     uint64_t address)
 {
-	return rule_cache_get(&unwinder->cache, walk->state->process, walk->state->view, address);
+	return rule_cache_get(&unwinder->cache, unwind->state->process, unwind->state->view,
+			      address);
 }
 
 /* Returns whether the sample has a program counter. */
-static bool begin_walk(struct unwinder *unwinder, const struct architecture *arch,
-		       const struct user_state *state, struct walk *walk)
+static bool begin_unwind(struct unwinder *unwinder, const struct architecture *arch,
+			 const struct user_state *state, struct unwind *unwind)
 {
 	struct register_layout *layout = &unwinder->layout;
 	bool has_pc;
 
 	if (layout->arch != arch || layout->mask != state->register_mask)
 		register_layout_init(layout, arch, state->register_mask);
-	has_pc = registers_load(&walk->registers, layout, state->registers, unwinder->big_endian,
-				&walk->pc);
-	walk->arch = arch;
-	walk->state = state;
-	walk->is_exact = true;
-	walk->stack = (struct stack_dump){ .word_size = arch->word_size,
-					   .big_endian = unwinder->big_endian };
-	if (register_get(&walk->registers, arch->sp_column, &walk->stack.start))
-		walk->stack.bytes = state->stack;
+	has_pc = registers_load(&unwind->registers, layout, state->registers, unwinder->big_endian,
+				&unwind->pc);
+	unwind->arch = arch;
+	unwind->state = state;
+	unwind->is_exact = true;
+	unwind->stack = (struct stack_dump){ .word_size = arch->word_size,
+					     .big_endian = unwinder->big_endian };
+	if (register_get(&unwind->registers, arch->sp_column, &unwind->stack.start))
+		unwind->stack.bytes = state->stack;
 	return has_pc;
 }
 
-/* An architecture is the right one if its program counter points into a file of its own. */
+/*
+ * Where the recording names no architecture, takes that whose program counter points into a file
+ * built for it.
+ */
 static int ask_files(struct unwinder *unwinder, const struct user_state *state)
 {
 	for (const struct architecture *arch = architecture_next(NULL); arch;
 	     arch = architecture_next(arch)) {
 		const struct rule *rule;
-		struct walk walk;
+		struct unwind unwind;
 
 		if ((arch->word_size == 4) != state->is_32_bit ||
-		    !begin_walk(unwinder, arch, state, &walk))
+		    !begin_unwind(unwinder, arch, state, &unwind))
 			continue;
-		rule = rule_at(unwinder, &walk, walk.pc);
+		rule = rule_at(unwinder, &unwind, unwind.pc);
 		if (!rule)
 			return -1;
-		if (rule->machine == arch->machine) {
+		if (rule->elf_arch == arch->elf_arch) {
 			unwinder->arch[state->is_32_bit] = arch;
 			break;
 		}
@@ -102,31 +106,31 @@ static int ask_files(struct unwinder *unwinder, const struct user_state *state)
 	return 0;
 }
 
-static NO_INLINE bool evaluate(const struct walk *walk, const struct registers *registers,
+static NO_INLINE bool evaluate(const struct unwind *unwind, const struct registers *registers,
 			       const struct location *location, uint64_t cfa, uint64_t *value)
 {
-	struct expression_input input = { walk->arch, registers, &walk->stack, cfa };
+	struct expression_input input = { unwind->arch, registers, &unwind->stack, cfa };
 
 	if (location->kind == LOCATION_UNKNOWN ||
 	    !dwarf_expression_evaluate(location->ops, location->op_count, &input, value))
 		return false;
 	return location->kind == LOCATION_EXPRESSION ||
-	       stack_read(&walk->stack, *value, walk->stack.word_size, value);
+	       stack_read(&unwind->stack, *value, unwind->stack.word_size, value);
 }
 
-static HOT_INLINE bool locate(const struct walk *walk, const struct registers *registers,
+static HOT_INLINE bool locate(const struct unwind *unwind, const struct registers *registers,
 			      const struct location *location, uint64_t cfa, uint64_t *value)
 {
 	uint64_t base = cfa;
 
 	if (location->kind == LOCATION_AT_CFA)
-		return stack_read(&walk->stack, cfa + location->offset, walk->stack.word_size,
+		return stack_read(&unwind->stack, cfa + location->offset, unwind->stack.word_size,
 				  value);
 	if (location->kind == LOCATION_REGISTER) {
 		if (!register_get(registers, location->base, &base))
 			return false;
 	} else if (location->kind != LOCATION_CFA) {
-		return evaluate(walk, registers, location, cfa, value);
+		return evaluate(unwind, registers, location, cfa, value);
 	}
 	*value = base + location->offset;
 	return true;
@@ -136,80 +140,84 @@ static HOT_INLINE bool locate(const struct walk *walk, const struct registers *r
  * x86's compilers do not note where an epilogue pops a register. Its place is then below the stack
  * pointer, and the register has the caller's value again.
  */
-static bool was_popped(const struct walk *walk, const struct location *saved, uint64_t cfa)
+static bool was_popped(const struct unwind *unwind, const struct location *saved, uint64_t cfa)
 {
-	return walk->arch->call_pushes && saved->kind == LOCATION_AT_CFA &&
-	       cfa + saved->offset < walk->stack.start;
+	return unwind->arch->call_pushes && saved->kind == LOCATION_AT_CFA &&
+	       cfa + saved->offset < unwind->stack.start;
 }
 
 /* A call spoils the link register, so that is forgotten unless the rule restores it. */
-static NO_INLINE void restore_each(struct walk *walk, const struct rule *rule, uint64_t cfa)
+static NO_INLINE void restore_each(struct unwind *unwind, const struct rule *rule, uint64_t cfa)
 {
-	struct registers callee = walk->registers;
+	struct registers callee = unwind->registers;
 
-	register_forget(&walk->registers, slot_of(walk->arch, walk->arch->return_column));
+	register_forget(&unwind->registers, slot_of(unwind->arch, unwind->arch->return_column));
 	for (size_t i = 0; i < rule->saved_count; i++) {
 		const struct location *saved = &rule->saved[i];
 		uint64_t value;
 
-		if (locate(walk, &callee, saved, cfa, &value))
-			register_set(&walk->registers, saved->slot, value);
-		else if (!was_popped(walk, saved, cfa))
-			register_forget(&walk->registers, saved->slot);
+		if (locate(unwind, &callee, saved, cfa, &value))
+			register_set(&unwind->registers, saved->slot, value);
+		else if (!was_popped(unwind, saved, cfa))
+			register_forget(&unwind->registers, saved->slot);
 	}
 }
 
 /* The same, with one check of bounds in the usual case. */
-static HOT_INLINE void restore_saved(struct walk *walk, const struct rule *rule, uint64_t cfa)
+static HOT_INLINE void restore_saved(struct unwind *unwind, const struct rule *rule, uint64_t cfa)
 {
-	const struct stack_dump stack = walk->stack;
+	const struct stack_dump stack = unwind->stack;
 	uint64_t top = cfa - stack.start;
 
 	if (unlikely(!rule->save_area || top < rule->save_area || top > stack.bytes.size)) {
-		restore_each(walk, rule, cfa);
+		restore_each(unwind, rule, cfa);
 		return;
 	}
-	register_forget(&walk->registers, slot_of(walk->arch, walk->arch->return_column));
-	walk->registers.known |= rule->saved_slots;
+	register_forget(&unwind->registers, slot_of(unwind->arch, unwind->arch->return_column));
+	unwind->registers.known |= rule->saved_slots;
 	for (const struct location *saved = rule->saved, *end = saved + rule->saved_count;
 	     saved < end; saved++) {
 		const uint8_t *at = stack.bytes.data + (size_t)(top + saved->offset);
 
-		walk->registers.values[saved->slot] = stack.word_size == 8
-							      ? load64(at, stack.big_endian)
-							      : load32(at, stack.big_endian);
+		unwind->registers.values[saved->slot] = stack.word_size == 8
+								? load64(at, stack.big_endian)
+								: load32(at, stack.big_endian);
 	}
 }
 
-/* Only a signal changes stacks, and only a function with its return address at hand needs none. */
-static bool makes_progress(const struct walk *walk, const struct rule *rule, uint64_t sp,
+/*
+ * A caller's stack pointer is higher, unless a signal changed stacks. It may be the same only if
+ * the return address is in a register.
+ */
+static bool makes_progress(const struct unwind *unwind, const struct rule *rule, uint64_t sp,
 			   uint64_t pc)
 {
 	uint64_t old_sp;
 
-	if (!register_get(&walk->registers, walk->arch->sp_column, &old_sp))
+	if (!register_get(&unwind->registers, unwind->arch->sp_column, &old_sp))
 		return false;
 	if (sp == old_sp)
-		return rule->return_address.kind == LOCATION_REGISTER && pc != walk->pc;
+		return rule->return_address.kind == LOCATION_REGISTER && pc != unwind->pc;
 	return sp > old_sp || rule->kind == RULE_SIGNAL;
 }
 
 /* Moves to the caller's frame, if the rule and the dump tell where that is. */
-static HOT_INLINE bool step(struct walk *walk, const struct rule *rule)
+static HOT_INLINE bool step(struct unwind *unwind, const struct rule *rule)
 {
-	const struct architecture *arch = walk->arch;
-	struct registers *registers = &walk->registers;
+	const struct architecture *arch = unwind->arch;
+	struct registers *registers = &unwind->registers;
 	uint64_t cfa, sp, pc;
 
-	if (rule->kind < RULE_CALL || rule->machine != arch->machine ||
-	    !locate(walk, registers, &rule->cfa, 0, &cfa) ||
-	    !locate(walk, registers, &rule->return_address, cfa, &pc) ||
-	    !locate(walk, registers, &rule->sp, cfa, &sp) || !makes_progress(walk, rule, sp, pc))
+	if (rule->kind < RULE_CALL || rule->elf_arch != arch->elf_arch ||
+	    !locate(unwind, registers, &rule->cfa, 0, &cfa) ||
+	    !locate(unwind, registers, &rule->return_address, cfa, &pc) ||
+	    !locate(unwind, registers, &rule->sp, cfa, &sp) ||
+	    !makes_progress(unwind, rule, sp, pc))
 		return false;
-	restore_saved(walk, rule, cfa);
+	restore_saved(unwind, rule, cfa);
 	register_set(registers, arch->sp_column, sp);
-	walk->pc = pc;
-	walk->is_exact = rule->kind == RULE_SIGNAL;
+	unwind->pc = pc;
+	unwind->is_exact = rule->kind == RULE_SIGNAL;
 	return true;
 }
 
@@ -217,69 +225,72 @@ static HOT_INLINE bool step(struct walk *walk, const struct rule *rule)
  * An arm64 kernel with fewer than 48 address bits has more of them to sign with. The recording
  * does not say how many it had, but stacks and libraries lie near the top of the address space.
  */
-static NO_INLINE const struct rule *enter_narrower(struct unwinder *unwinder, struct walk *walk)
+static NO_INLINE const struct rule *enter_narrower(struct unwinder *unwinder, struct unwind *unwind)
 {
-	uint64_t seen = walk->stack.start | walk->sampled_pc;
+	uint64_t seen = unwind->stack.start | unwind->sampled_pc;
 
 	if (seen >> (ARM64_FEWEST_ADDRESS_BITS - 1))
-		walk->pc &= UINT64_MAX >> __builtin_clzll(seen);
-	return rule_at(unwinder, walk, walk->pc - !walk->is_exact);
+		unwind->pc &= UINT64_MAX >> __builtin_clzll(seen);
+	return rule_at(unwinder, unwind, unwind->pc - !unwind->is_exact);
 }
 
-/* Makes `pc` a plain address, and finds its rule. A call may be the last thing in a function. */
-static HOT_INLINE const struct rule *enter_caller(struct unwinder *unwinder, struct walk *walk)
+/*
+ * Makes `pc` a plain address, and finds its rule. For a return address that is the rule of the byte
+ * before, since a call may be the last thing in a function.
+ */
+static HOT_INLINE const struct rule *enter_caller(struct unwinder *unwinder, struct unwind *unwind)
 {
 	const struct rule *rule;
 
-	walk->pc &= ~walk->arch->not_address;
-	rule = rule_at(unwinder, walk, walk->pc - !walk->is_exact);
-	if (unlikely(rule && rule->kind == RULE_UNMAPPED) && walk->arch->machine == EM_AARCH64)
-		return enter_narrower(unwinder, walk);
+	unwind->pc &= ~unwind->arch->not_address;
+	rule = rule_at(unwinder, unwind, unwind->pc - !unwind->is_exact);
+	if (unlikely(rule && rule->kind == RULE_UNMAPPED) && unwind->arch->elf_arch == EM_AARCH64)
+		return enter_narrower(unwinder, unwind);
 	return rule;
 }
 
-/* Moves to the caller's frame by whatever tells where that is. Returns 1, 0 if nothing does, or -1.
- */
-static HOT_INLINE int step_out(struct unwinder *unwinder, struct walk *walk,
+/* Moves to the caller's frame by the rule, or by what is known of the vdso. Returns 1, 0 or -1. */
+static HOT_INLINE int step_out(struct unwinder *unwinder, struct unwind *unwind,
 			       const struct rule *rule, struct unwound *result)
 {
 	if (unlikely(rule->is_in_vdso) &&
-	    sigframe_step(walk->arch, &walk->stack, walk->is_exact, &walk->registers, &walk->pc)) {
-		result->is_exact[result->depth - 1] = walk->is_exact = true;
+	    sigframe_step(unwind->arch, &unwind->stack, unwind->is_exact, &unwind->registers,
+			  &unwind->pc)) {
+		result->is_exact[result->depth - 1] = unwind->is_exact = true;
 		return 1;
 	}
 	if (unlikely(rule->is_in_vdso) && rule->kind == RULE_NONE && result->depth == 1 &&
-	    walk->arch->machine == EM_X86_64) {
+	    unwind->arch->elf_arch == EM_X86_64) {
 		struct process_code code = { unwinder->cache.maps, unwinder->cache.dsos,
-					     walk->state->process, walk->state->view };
+					     unwind->state->process, unwind->state->view };
 
-		walk->is_exact = false;
-		return vdso_frame_step(&code, &walk->stack, &walk->registers, &walk->pc);
+		unwind->is_exact = false;
+		return vdso_frame_step(&code, &unwind->stack, &unwind->registers, &unwind->pc);
 	}
-	return step(walk, rule);
+	return step(unwind, rule);
 }
 
-static int walk_stack(struct unwinder *unwinder, struct walk *walk, struct unwound *result)
+static int list_frames(struct unwinder *unwinder, struct unwind *unwind, struct unwound *result)
 {
-	const struct rule *rule = rule_at(unwinder, walk, walk->pc);
+	const struct rule *rule = rule_at(unwinder, unwind, unwind->pc);
 
 	while (rule && result->depth < result->capacity) {
 		size_t frame = result->depth++;
 		int status;
 
-		result->addresses[frame] = walk->pc;
-		result->is_exact[frame] = walk->is_exact || rule->kind == RULE_SIGNAL;
-		status = step_out(unwinder, walk, rule, result);
+		result->addresses[frame] = unwind->pc;
+		result->is_exact[frame] = unwind->is_exact || rule->kind == RULE_SIGNAL;
+		status = step_out(unwinder, unwind, rule, result);
 		if (status <= 0) {
 			result->is_cut = rule->kind != RULE_OUTERMOST;
 			return status;
 		}
-		if (!walk->pc) {
+		if (!unwind->pc) {
 			/* A signal that interrupts address 0 was raised by a call to it. */
-			result->is_cut = walk->is_exact;
+			result->is_cut = unwind->is_exact;
 			return 0;
 		}
-		rule = enter_caller(unwinder, walk);
+		rule = enter_caller(unwinder, unwind);
 		if (rule && rule->kind == RULE_UNMAPPED)
 			break;
 	}
@@ -290,7 +301,7 @@ static int walk_stack(struct unwinder *unwinder, struct walk *walk, struct unwou
 int unwind_stack(struct unwinder *unwinder, const struct user_state *state, struct unwound *result)
 {
 	const struct architecture *arch;
-	struct walk walk;
+	struct unwind unwind;
 
 	result->depth = 0;
 	result->is_cut = false;
@@ -298,17 +309,17 @@ int unwind_stack(struct unwinder *unwinder, const struct user_state *state, stru
 	    ask_files(unwinder, state) < 0)
 		return -1;
 	arch = unwinder->arch[state->is_32_bit];
-	if (!arch || !begin_walk(unwinder, arch, state, &walk)) {
+	if (!arch || !begin_unwind(unwinder, arch, state, &unwind)) {
 		result->is_cut = true;
 		return 0;
 	}
-	walk.sampled_pc = walk.pc;
-	return walk_stack(unwinder, &walk, result);
+	unwind.sampled_pc = unwind.pc;
+	return list_frames(unwinder, &unwind, result);
 }
 
 static bool is_frameless(const struct rule *rule)
 {
-	return rule->kind == RULE_CALL && rule->machine == EM_AARCH64 &&
+	return rule->kind == RULE_CALL && rule->elf_arch == EM_AARCH64 &&
 	       rule->return_address.kind == LOCATION_REGISTER &&
 	       !(rule->saved_slots >> ARM64_FP_COLUMN & 1);
 }
@@ -318,24 +329,24 @@ int unwind_leaf_caller(struct unwinder *unwinder, const struct user_state *state
 {
 	const struct architecture *arch = unwinder->arch[false];
 	const struct rule *rule;
-	struct walk walk;
+	struct unwind unwind;
 
 	if (!arch && unwinder->asks_files)
 		arch = architecture_of_file(EM_AARCH64, false);
-	if (!arch || arch->machine != EM_AARCH64 || state->is_32_bit || !state->registers.size)
+	if (!arch || arch->elf_arch != EM_AARCH64 || state->is_32_bit || !state->registers.size)
 		return 0;
-	begin_walk(unwinder, arch, state, &walk);
-	rule = rule_at(unwinder, &walk, ip);
+	begin_unwind(unwinder, arch, state, &unwind);
+	rule = rule_at(unwinder, &unwind, ip);
 	if (!rule)
 		return -1;
 	if (!is_frameless(rule) ||
-	    !register_get(&walk.registers, rule->return_address.base, &walk.pc))
+	    !register_get(&unwind.registers, rule->return_address.base, &unwind.pc))
 		return 0;
-	walk.sampled_pc = ip;
-	walk.is_exact = false;
-	rule = enter_caller(unwinder, &walk);
+	unwind.sampled_pc = ip;
+	unwind.is_exact = false;
+	rule = enter_caller(unwinder, &unwind);
 	if (!rule)
 		return -1;
-	*caller = walk.pc;
+	*caller = unwind.pc;
 	return rule->kind != RULE_UNMAPPED;
 }

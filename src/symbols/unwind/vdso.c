@@ -108,9 +108,9 @@ bool sigframe_step(const struct architecture *arch, const struct stack_dump *sta
 	if (is_exact && (!register_get(registers, slot_of(arch, arch->return_column), &link) ||
 			 *pc - (link & ~arch->not_address) > TRAMPOLINE_SIZE))
 		return false;
-	if (arch->machine == EM_AARCH64)
+	if (arch->elf_arch == EM_AARCH64)
 		return step_arm64(stack, sp, registers, pc);
-	return arch->machine == EM_S390 && step_s390(stack, sp, registers, pc);
+	return arch->elf_arch == EM_S390 && step_s390(stack, sp, registers, pc);
 }
 
 enum place {

@@ -10,7 +10,7 @@
 /* Enough for the dictionary of `xz -9`. */
 #define MOST_XZ_MEMORY MIB(96)
 
-/* The recording does not say which one its machine had. */
+/* The recording does not give the machine's page size, so each of these is tried. */
 static const uint64_t page_sizes[] = { KIB(4), KIB(8), KIB(16), KIB(64) };
 
 void segments_read(struct segments *segments, const struct elf_file *file)
@@ -42,7 +42,7 @@ void segments_read(struct segments *segments, const struct elf_file *file)
 	}
 }
 
-/* `start` is the address, in the file's terms, at which the map would start. */
+/* `start` is where the map would start, as an address in the file's symbol table. */
 static bool map_fits(const struct segments *segments, const struct segment *segment,
 		     const struct dso_address *where, uint64_t start, uint64_t page,
 		     enum map_fit fit)
@@ -53,8 +53,7 @@ static bool map_fits(const struct segments *segments, const struct segment *segm
 
 	if ((where->map_start | where->map_end | where->map_offset) & (page - 1))
 		return false;
-	/* A loader reserves room for all segments by mapping the first one at their whole length.
-	 */
+	/* A loader reserves room for all segments with one long map of the first. */
 	if (segment->address == segments->start && start == first &&
 	    end == ROUND_UP(segments->end, page))
 		return true;
@@ -184,15 +183,14 @@ static int add_symbols(struct context *ctx, const struct symbol_reader *reader, 
 		    strings[symbol.st_name] == '@')
 			continue;
 		range.start = entry_of(reader, &symbol);
-		/* Without a size only the first byte is certain: what follows may have been
-		 * stripped. */
+		/* A symbol without a size names one byte: the next may have been stripped. */
 		range.end = range.start + MAX(symbol.st_size, 1);
 		range.value = (uint32_t)reader->first_name + symbol.st_name;
 		range.rank = rank_of(&symbol, strings + symbol.st_name);
 		if (ranges_add(ctx, &reader->functions->ranges, range) < 0)
 			return -1;
 	}
-	/* The versions have served for ranking, and are not shown. */
+	/* Cut off versions, such as @GLIBC_2.2.5, which were needed only for ranking. */
 	for (char *at = strings; (at = memchr(at, '@', size - (size_t)(at - strings)));)
 		*at = '\0';
 	return 0;
@@ -202,13 +200,14 @@ static int add_symbols(struct context *ctx, const struct symbol_reader *reader, 
  * Returns 1 if it added any function, 0 if not, or -1. `program` has the function descriptors
  * that a ppc64 debug file lacks; it may be closed, or be `file` itself.
  */
-static int elf_symbols_read(struct context *ctx, const struct elf_file *file, const char *table,
-			    const struct elf_file *program, struct functions *functions)
+static int elf_symbols_read(struct context *ctx, const struct elf_file *file,
+			    const char *section_name, const struct elf_file *program,
+			    struct functions *functions)
 {
 	struct symbol_reader reader = { .header = &file->header,
 					.functions = functions,
 					.first_name = functions->names.size };
-	Elf_Scn *section = elf_file_section(file, table);
+	Elf_Scn *section = elf_file_section(file, section_name);
 	size_t before = functions->ranges.all.count;
 	Elf_Data *symbols, *strings;
 	GElf_Shdr header, strings_header;
@@ -280,7 +279,10 @@ static int remember(struct context *ctx, struct binary_part *part, const struct 
 	return part->path ? 0 : -1;
 }
 
-/* `status` is that of reading the table. The first that has functions counts as the source. */
+/*
+ * Passes on the `status` of reading a symbol table. The first that has functions is reported as the
+ * source of the names.
+ */
 static int credit(int status, struct binary *binary, const char *source, const char *path)
 {
 	if (status > 0 && !binary->source) {
@@ -290,7 +292,7 @@ static int credit(int status, struct binary *binary, const char *source, const c
 	return status;
 }
 
-/* Any table may have been thinned out, so all are merged. */
+/* Any symbol table may have been partly stripped, so all are merged. */
 static int read_functions(struct context *ctx, struct binary *binary,
 			  const struct found_file *program, const struct found_file *debug)
 {
@@ -365,8 +367,8 @@ static int reopen(struct context *ctx, const struct binary_part *part, struct el
 
 static int read_unwind_tables(struct context *ctx, struct binary_part *part)
 {
-	static const char *const sections[] = { ".eh_frame",  ".eh_frame_hdr", ".debug_frame",
-						".ARM.exidx", ".ARM.extab",    NULL };
+	static const char *const sections[] = { ".eh_frame", ".eh_frame_hdr", ".debug_frame",
+						NULL };
 	int found = reopen(ctx, part, &part->unwind_tables);
 
 	if (found > 0)

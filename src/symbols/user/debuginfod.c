@@ -76,7 +76,7 @@ static bool load_library(struct library *library)
 	return is_loaded;
 }
 
-/* This is handed only the client, so it has to look up even the way to its own data. */
+/* A callback is handed only the client, so it must look up debuginfod_get_user_data() anew. */
 static struct debuginfod *servers_of(struct debuginfod_client *client)
 {
 	struct library library;

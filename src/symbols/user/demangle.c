@@ -24,7 +24,7 @@ struct printout {
 	jmp_buf too_long;
 };
 
-/* Back references let a short name grow without end, and a jump is the only way to stop that. */
+/* Back references let a short name print without end, and only longjmp() can stop libiberty. */
 static void print(const char *text, size_t size, void *opaque)
 {
 	struct printout *out = opaque;
@@ -39,7 +39,7 @@ static void print(const char *text, size_t size, void *opaque)
 }
 
 /* Without options there are no parameters and no hash, and libiberty limits its recursion. */
-static bool run(demangle_function *function, const char *name, struct printout *out)
+static bool call_demangler(demangle_function *function, const char *name, struct printout *out)
 {
 	out->size = 0;
 	if (setjmp(out->too_long))
@@ -81,7 +81,7 @@ static bool has_huge_pack(const char *name, struct printout *out)
 		for (char *at = plain; (at = strstr(at, swaps[i][0])); has_pack = true)
 			memcpy(at, swaps[i][1], 2);
 	}
-	return has_pack && !run(cplus_demangle_v3_callback, plain, out) &&
+	return has_pack && !call_demangler(cplus_demangle_v3_callback, plain, out) &&
 	       out->size > MOST_PRINTED_BYTES;
 }
 
@@ -90,12 +90,13 @@ static bool try_demangling(const char *name, struct printout *out)
 	if (name[0] != '_' || strnlen(name, MOST_MANGLED_BYTES) == MOST_MANGLED_BYTES)
 		return false;
 	if (name[1] == 'R')
-		return !has_huge_rust_binder(name) && run(rust_demangle_callback, name, out);
+		return !has_huge_rust_binder(name) &&
+		       call_demangler(rust_demangle_callback, name, out);
 	if (name[1] != 'Z')
 		return false;
 	/* Rust's older names are also valid in C++, where they keep their hash and escapes. */
-	return run(rust_demangle_callback, name, out) ||
-	       (!has_huge_pack(name, out) && run(cplus_demangle_v3_callback, name, out));
+	return call_demangler(rust_demangle_callback, name, out) ||
+	       (!has_huge_pack(name, out) && call_demangler(cplus_demangle_v3_callback, name, out));
 }
 
 char *copy_escaped(struct context *ctx, const char *text, enum escaping escaping, size_t most)

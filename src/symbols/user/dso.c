@@ -11,8 +11,8 @@
 
 #define MOST_SHOWN_PATH_BYTES (KIB(4) - 1)
 #define DELETED " (deleted)"
-/* Any process has libc or a program among its first few maps. */
-#define MOST_MACHINE_PROBES 256
+/* How many files are compared with their recorded inodes. libc is among the first few. */
+#define MOST_PROBES 256
 
 /* The symbols that simpleperf stored for a file, whose code at `address` is at `offset`. */
 struct stored_file {
@@ -24,10 +24,10 @@ struct stored_file {
 /* What the recording says of a path, whichever file was there. */
 struct dso_name {
 	char *shown;              /* the path, escaped */
-	struct build_id build_id; /* from the recording's table */
+	struct build_id build_id; /* from the recording's header */
 	uint64_t inode;           /* the last that it was mapped with */
 	uint64_t generation;
-	bool is_ambiguous; /* several files had the path, so the table's id may be another's */
+	bool is_ambiguous; /* several files had the path, so that build id may be another's */
 	bool is_anonymous;
 	struct stored_file *stored;
 };
@@ -39,7 +39,7 @@ struct dso {
 
 	/* The rest is set by look-ups. */
 	bool was_searched;
-	bool was_rewritten; /* before perf read the build id for its table */
+	bool was_rewritten; /* before perf read the build id for its header */
 	bool is_verified;
 	bool was_at_path; /* an ELF file was there, whether or not it was taken */
 	bool has_fitted;  /* one of its maps fits `binary` */
@@ -68,8 +68,8 @@ struct dsos {
 
 	struct dso_search search;
 	struct provenance provenance;
-	bool has_checked_machine;
-	bool is_of_this_machine;
+	bool has_probed;
+	bool are_local;
 	ARRAY(struct binary *) binaries;
 	struct table binary_by_inode;
 	struct jit_maps jit_maps;
@@ -242,7 +242,7 @@ int dsos_add_stored_file(struct dsos *dsos, const char *path, uint64_t address, 
 
 	if (!name)
 		return -1;
-	/* The addresses of a second table for one path could mean something else. */
+	/* Only the first symbols for a path count, since later ones may be of another file. */
 	dsos->last_stored = NULL;
 	if (name->stored)
 		return 0;
@@ -301,7 +301,7 @@ static int blame(const struct dsos *dsos, const struct dso *dso, int status)
 	return status;
 }
 
-/* perf reads the ids of its table at its exit, from whichever file is at the path by then. */
+/* perf reads the header's build ids as it exits, from whichever file is at the path by then. */
 static struct build_id recorded_build_id(const struct dsos *dsos, const struct dso *dso)
 {
 	const struct dso_name *name = name_of(dsos, dso);
@@ -327,7 +327,7 @@ static bool may_take(struct dsos *dsos, struct dso *dso, const struct elf_file *
 	}
 	if (text_ends_with(path_of(dsos, dso), DELETED))
 		return false;
-	/* Whoever names a symfs vouches for its files. */
+	/* Files in a --symfs are taken on the user's word. */
 	if (!has_symfs(dsos))
 		evidence = weigh_program(&dsos->provenance, path_of(dsos, dso), file->fd,
 					 &file->status, &dso->id, dso->mapped);
@@ -361,7 +361,7 @@ static uint64_t key_of(const struct elf_file *file)
 	return (uint64_t)file->status.st_dev << 40 ^ file->status.st_ino;
 }
 
-/* Containers map one library under many devices, and it is read only once. */
+/* Containers map one library under many devices. This finds it, so that it is read only once. */
 static struct binary *known_binary(const struct dsos *dsos, const struct elf_file *file)
 {
 	uint32_t index = file->elf ? table_get(&dsos->binary_by_inode, key_of(file)) : NO_INDEX;
@@ -410,12 +410,11 @@ static int search_for(struct dsos *dsos, struct dso *dso)
 	int status;
 
 	dso->was_searched = true;
-	/* A trace made elsewhere does not depend on which debug packages that machine happens to
-	 * have. */
+	/* Away from the machine, the trace must not depend on the debug packages at hand. */
 	dsos->search.uses_debug_folder =
 		dsos->search.root &&
 		(*dsos->search.root || is_this_host(&dsos->provenance.origin) ||
-		 dsos_are_of_this_machine(dsos));
+		 dsos_are_local(dsos));
 	/* A library that was loaded from a memfd can still be found by its build id. */
 	if (is_file(dsos, dso) || is_vdso(dsos, dso)) {
 		if (snprintf(path, sizeof(path), "%s", path_of(dsos, dso)) >= PATH_MAX)
@@ -441,7 +440,7 @@ static int locate(struct dsos *dsos, const struct dso_address *where, uint64_t *
 
 	if (!dso->was_searched && search_for(dsos, dso) < 0)
 		return -1;
-	/* An unproven file adds nothing to the names that the recording itself has. */
+	/* Where the recording has symbols of its own, only a verified file may add to them. */
 	if (!dso->binary || (name->stored && !dso->is_verified))
 		return 0;
 	/* 32-bit processes have another vdso of the same name. */
@@ -461,8 +460,7 @@ static int find_in_jit_map(struct dsos *dsos, const struct dso_address *where,
 	const char *root = dsos->search.root;
 	struct jit_map *map;
 
-	if (!root ||
-	    (!*root && !is_this_host(&dsos->provenance.origin) && !dsos_are_of_this_machine(dsos)))
+	if (!root || (!*root && !is_this_host(&dsos->provenance.origin) && !dsos_are_local(dsos)))
 		return 0;
 	if (jit_maps_find(dsos->ctx, &dsos->jit_maps, root, where->process,
 			  *root ? NULL : &dsos->provenance, dso->mapped, &map) < 0)
@@ -555,7 +553,7 @@ struct dso_report dso_describe(const struct dsos *dsos, uint32_t dso)
 	return report;
 }
 
-static bool is_on_this_machine(const char *path, const struct dso_id *id)
+static bool is_local_file(const char *path, const struct dso_id *id)
 {
 	/* A file that cannot be opened is no evidence, whatever the reason. */
 	struct context ignored = { 0 };
@@ -572,18 +570,18 @@ static bool is_on_this_machine(const char *path, const struct dso_id *id)
 	return is_here;
 }
 
-bool dsos_are_of_this_machine(struct dsos *dsos)
+bool dsos_are_local(struct dsos *dsos)
 {
 	unsigned int probes = 0;
 
-	if (dsos->has_checked_machine || !dsos->search.root)
-		return dsos->is_of_this_machine;
-	dsos->has_checked_machine = true;
-	for (size_t i = 0; i < dsos->all.count && !dsos->is_of_this_machine; i++) {
+	if (dsos->has_probed || !dsos->search.root)
+		return dsos->are_local;
+	dsos->has_probed = true;
+	for (size_t i = 0; i < dsos->all.count && !dsos->are_local; i++) {
 		const struct dso *dso = &dsos->all.items[i];
 
-		if (dso->id.inode && is_file(dsos, dso) && probes++ < MOST_MACHINE_PROBES)
-			dsos->is_of_this_machine = is_on_this_machine(path_of(dsos, dso), &dso->id);
+		if (dso->id.inode && is_file(dsos, dso) && probes++ < MOST_PROBES)
+			dsos->are_local = is_local_file(path_of(dsos, dso), &dso->id);
 	}
-	return dsos->is_of_this_machine;
+	return dsos->are_local;
 }

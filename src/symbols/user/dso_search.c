@@ -24,7 +24,10 @@ static PRINTF_LIKE(4, 5) int open_below(struct context *ctx, struct elf_file *fi
 	return found > 0 ? elf_file_open(ctx, file, resolved) : found;
 }
 
-/* `status` is that of opening the file. Even a cache can lie: perf fills it with hard links. */
+/*
+ * `status` is that of opening the file. Even perf's cache needs the check: its files are hard
+ * links, which change with the original.
+ */
 static int keep_if_built_as(int status, const struct build_id *id, const char *source,
 			    struct found_file *found)
 {
@@ -37,7 +40,7 @@ static int keep_if_built_as(int status, const struct build_id *id, const char *s
 	return 0;
 }
 
-/* Old perf pads an id of 8 or 16 bytes to 20, while all but its cache go by the true length. */
+/* Old perf pads an id of 8 or 16 bytes to 20. Only its own cache has the padded id. */
 static struct build_id without_padding(const struct build_id *id)
 {
 	struct build_id shorter = *id;

@@ -132,7 +132,7 @@ static int read_headers(struct context *ctx, struct elf_file *file)
 
 	if (!file->elf || !gelf_getehdr(file->elf, &file->header))
 		return elfutils_failure(ctx);
-	/* libelf reads each table of headers whole when it is asked for one entry. */
+	/* libelf reads all program headers when it is asked for one. */
 	if (!gelf_getphdr(file->elf, 0, &segment) && elfutils_failure(ctx) < 0)
 		return -1;
 	names = elf_getscn(file->elf, file->header.e_shstrndx);
@@ -269,7 +269,9 @@ static bool hide_all_but(struct elf_file *file, Elf_Scn *const *kept, size_t cou
 			continue;
 		if (!gelf_getshdr(section, &header))
 			return false;
-		/* The names must stay, so they lose their own, by which they could pass for DWARF.
+		/*
+		 * The section of section names must stay readable. It loses its own name, so that
+		 * libdw cannot take it for DWARF.
 		 */
 		if (elf_ndxscn(section) == file->header.e_shstrndx)
 			header.sh_name = (GElf_Word)header.sh_size - 1;
@@ -315,7 +317,7 @@ static __attribute__((noreturn)) void leave_libdw(void)
 	longjmp(way_out, 1);
 }
 
-int libdw_run(struct context *ctx, int (*work)(void *user), void *user)
+int libdw_guard(struct context *ctx, int (*work)(void *user), void *user)
 {
 	int status;
 

@@ -19,7 +19,7 @@ bool is_anonymous_memory(const char *path)
 	return false;
 }
 
-/* The JVM writes "0x", and most others do not. */
+/* The JVM starts a number with "0x", and most other runtimes do not. */
 static bool take_hex(struct span *line, uint64_t *value)
 {
 	struct span word = text_take_word(line);
@@ -89,7 +89,7 @@ static int load_map(struct context *ctx, struct jit_maps *maps, const char *root
 	int fd, found = 1;
 
 	snprintf(name, sizeof(name), "/tmp/perf-%u.map", process);
-	/* Anyone can put a link in this machine's /tmp, so none is followed there. */
+	/* Anyone can put a link in this computer's own /tmp, so none is followed there. */
 	if (provenance)
 		memcpy(path, name, sizeof(name));
 	else

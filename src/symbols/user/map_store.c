@@ -251,7 +251,10 @@ static void drop_trees(struct map_store *store)
 	table_free(&store->tree_of_chain);
 }
 
-/* Large chains that take turns get a larger budget, which keeps the total work about linear. */
+/*
+ * Drops all trees when they fill the budget. If the same ones keep being loaded again, it raises
+ * the budget instead, which keeps the total work about linear.
+ */
 static void make_room(struct map_store *store, uint32_t count)
 {
 	store->budget = MAX(store->budget, FIRST_BUDGET);

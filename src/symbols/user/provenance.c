@@ -31,8 +31,9 @@ uint64_t read_clock(clockid_t clock)
 }
 
 /*
- * No system call reads perf's default clock, and it drifts from all others. But an event that
- * watches this thread's mappings records that of its own buffer, with the time as the last field.
+ * No system call reads perf's default clock, and it drifts from all others. So this opens an event
+ * that records this thread's mmap() calls, maps the event's ring buffer, and takes the time from
+ * the record of that very call.
  */
 static uint64_t read_perf_clock(void)
 {
@@ -154,8 +155,7 @@ bool is_recorded_inode(int fd, const struct stat *status, const struct dso_id *i
 
 	if (!id->inode)
 		return false;
-	/* perf sees the layer's inode, whose number overlayfs shows with the layer's in its top
-	 * bits. */
+	/* overlayfs adds a layer's number in the top bits of the inode that perf recorded. */
 	if (is_on(fd, OVERLAYFS_SUPER_MAGIC))
 		return (uint32_t)status->st_ino == (uint32_t)id->inode;
 	if (status->st_ino != id->inode)
@@ -186,7 +186,7 @@ static uint64_t wall_time_of_mapping(struct provenance *provenance, struct map_t
 	return wall_time_of(provenance, mapped.earliest);
 }
 
-/* The ctime would not do, since perf changes it when it links the file into its cache. */
+/* This goes by the mtime, since perf changes the ctime when it links the file into its cache. */
 bool was_written_after_mapping(struct provenance *provenance, const struct stat *status,
 			       struct map_time mapped)
 {
@@ -219,8 +219,9 @@ static bool is_packaged(const char *path, const struct stat *status)
 }
 
 /*
- * cp keeps the inode, and can keep the mtime, but nothing sets the ctime back. A later perf moves
- * it too, when it links a file into its cache, and the C library is in nearly every stack.
+ * The ctime, since cp onto a file keeps its inode and can keep its mtime. But a later perf moves
+ * the ctime too, when it links a file such as libc into its cache, so a packaged file with several
+ * links goes by its mtime and its birth.
  */
 static uint64_t time_of_last_change(const char *path, int fd, const struct stat *status)
 {
@@ -289,7 +290,9 @@ bool is_jit_map_of(struct provenance *provenance, int fd, const struct stat *sta
 {
 	const struct dso_origin *origin = &provenance->origin;
 	uint64_t written = nanoseconds_of(status->st_mtim);
-	/* Code is named after its memory is mapped, and no process is older than the clock's zero.
+	/*
+	 * A runtime writes its map after it has mapped memory for the code, so a map that was last
+	 * written before then is stale. For memory from before perf started, the boot stands in.
 	 */
 	uint64_t oldest = wall_time_of(provenance, mapped.was_before_perf ? 0 : mapped.earliest);
 	uint64_t last = wall_time_of(provenance, origin->last_time);

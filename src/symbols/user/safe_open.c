@@ -13,7 +13,7 @@
 /* As many as the kernel follows. */
 #define MOST_LINKS 40
 
-struct walk {
+struct resolver {
 	char *done; /* the root and the components so far, none of which is a link */
 	size_t size;
 	size_t root_size;
@@ -36,56 +36,58 @@ int file_trouble(struct context *ctx, int error)
 	return 0;
 }
 
-static void step_up(struct walk *walk)
+static void step_up(struct resolver *resolver)
 {
-	while (walk->size > walk->root_size && walk->done[--walk->size] != '/')
+	while (resolver->size > resolver->root_size && resolver->done[--resolver->size] != '/')
 		continue;
-	walk->done[walk->size] = '\0';
+	resolver->done[resolver->size] = '\0';
 }
 
-static bool step_down(struct walk *walk, struct span name)
+static bool step_down(struct resolver *resolver, struct span name)
 {
 	char target[PATH_MAX];
 	ssize_t size;
 
-	if (walk->size + 1 + name.size >= PATH_MAX)
+	if (resolver->size + 1 + name.size >= PATH_MAX)
 		return false;
-	walk->done[walk->size++] = '/';
-	memcpy(walk->done + walk->size, name.data, name.size);
-	walk->size += name.size;
-	walk->done[walk->size] = '\0';
-	size = readlink(walk->done, target, sizeof(target));
+	resolver->done[resolver->size++] = '/';
+	memcpy(resolver->done + resolver->size, name.data, name.size);
+	resolver->size += name.size;
+	resolver->done[resolver->size] = '\0';
+	size = readlink(resolver->done, target, sizeof(target));
 	if (size <= 0)
 		return size < 0 && errno == EINVAL;
-	if (++walk->links > MOST_LINKS || (size_t)size + 1 + walk->rest.size >= PATH_MAX)
+	if (++resolver->links > MOST_LINKS || (size_t)size + 1 + resolver->rest.size >= PATH_MAX)
 		return false;
-	memmove(walk->pending + size + 1, walk->rest.data, walk->rest.size);
-	memcpy(walk->pending, target, (size_t)size);
-	walk->pending[size] = '/';
-	walk->rest.data = (const uint8_t *)walk->pending;
-	walk->rest.size += (size_t)size + 1;
+	memmove(resolver->pending + size + 1, resolver->rest.data, resolver->rest.size);
+	memcpy(resolver->pending, target, (size_t)size);
+	resolver->pending[size] = '/';
+	resolver->rest.data = (const uint8_t *)resolver->pending;
+	resolver->rest.size += (size_t)size + 1;
 	if (target[0] == '/')
-		walk->size = walk->root_size;
-	step_up(walk);
+		resolver->size = resolver->root_size;
+	step_up(resolver);
 	return true;
 }
 
 int resolve_below(struct context *ctx, const char *root, const char *path, char resolved[PATH_MAX])
 {
-	struct walk walk = { .done = resolved, .root_size = strlen(root), .rest = span_of(path) };
+	struct resolver resolver = { .done = resolved,
+				     .root_size = strlen(root),
+				     .rest = span_of(path) };
 
 	if (snprintf(resolved, PATH_MAX, "%s", root) >= PATH_MAX)
 		return 0;
-	while (walk.root_size && root[walk.root_size - 1] == '/')
-		walk.root_size--;
-	walk.size = walk.root_size;
-	while (walk.rest.size) {
-		struct span name = text_take_until(&walk.rest, '/');
+	while (resolver.root_size && root[resolver.root_size - 1] == '/')
+		resolver.root_size--;
+	resolver.size = resolver.root_size;
+	while (resolver.rest.size) {
+		struct span name = text_take_until(&resolver.rest, '/');
 
 		errno = 0;
 		if (span_equals(name, ".."))
-			step_up(&walk);
-		else if (name.size && !span_equals(name, ".") && !step_down(&walk, name))
+			step_up(&resolver);
+		else if (name.size && !span_equals(name, ".") && !step_down(&resolver, name))
 			return file_trouble(ctx, errno);
 	}
 	return 1;

@@ -105,7 +105,7 @@ static int add_ranges(struct context *ctx, struct ranges *ranges, Dwarf_Die *die
 	return 0;
 }
 
-/* No unit's second DIE is asked for, since libdw would open a split unit's file to get it. */
+/* A unit's sub-DIE is not asked for, since libdw would open a split unit's file to get it. */
 static int index_units(void *user)
 {
 	struct source_lines *source = user;
@@ -135,7 +135,7 @@ static int load(struct source_lines *source, const struct dso_search *search)
 		return 0;
 	if (source->alt_dwarf)
 		dwarf_setalt(source->dwarf, source->alt_dwarf);
-	return libdw_run(source->ctx, index_units, source);
+	return libdw_guard(source->ctx, index_units, source);
 }
 
 struct source_lines *source_lines_new(const struct dso_search *search, struct elf_file *file)
@@ -195,7 +195,9 @@ static int add_scope(struct context *ctx, struct unit *unit, struct scope scope,
 	return array_push(ctx, &unit->scopes, scope);
 }
 
-/* libdw's own search recurses as deep as a file likes, and walks the unit for every address. */
+/*
+ * libdw's own search recurses as deep as a file likes, and reads the whole unit for every address.
+ */
 static int index_scopes(struct context *ctx, struct unit *unit)
 {
 	struct scope path[MOST_DIE_DEPTH] = { { .caller = NO_INDEX } };
@@ -309,5 +311,5 @@ static int answer(void *user)
 int source_lines_find(struct source_lines *source, uint64_t address,
 		      struct source_line lines[MOST_SOURCE_LINES])
 {
-	return libdw_run(source->ctx, answer, &(struct question){ source, address, lines });
+	return libdw_guard(source->ctx, answer, &(struct question){ source, address, lines });
 }
