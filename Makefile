@@ -4,9 +4,9 @@
 #   setup               install the packages that the other goals on the command line need
 #   static              build $(BUILD)/static/perf-data-to-tracedat, which needs no libraries
 #   demo                convert a real recording and show where its threads waited
-#   test                the unit, command-line, fault, limit and packaging tests
+#   test                the unit, command-line, fault, limit and packaging tests, in parallel
 #   test-cross          compare big-endian and 32-bit builds with this one, under qemu-user
-#   lint                formatting, static analysis, strict warnings, the direction of includes
+#   lint                formatting, static analysis, strict warnings, the rules for includes
 #   coverage            the lines of src/ that `make test` runs
 #   install, uninstall  under $(DESTDIR)$(PREFIX)
 #   dist                a tarball of the last commit
@@ -104,7 +104,7 @@ WARNINGS := -Wall -Wextra -Wformat-security
 # The user's flags come last, so that they win. -isystem keeps the libraries' warnings out.
 LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(call pkg_config,--cflags $(LIBRARIES)))
 ALL_CPPFLAGS := -Iinclude -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(LIBRARY_CFLAGS) $(CPPFLAGS)
-ALL_CFLAGS := -std=c11 -pthread $(WARNINGS) $(HARDENING) $(TUNING) $(CFLAGS)
+ALL_CFLAGS := -std=c11 -pthread -fPIE $(WARNINGS) $(HARDENING) $(TUNING) $(CFLAGS)
 ALL_LDFLAGS := -Wl,-z,relro,-z,now $(LDFLAGS)
 OTHER_LDLIBS := -liberty -ldl $(LDLIBS)
 ALL_LDLIBS := $(call pkg_config,--libs $(LIBRARIES)) $(OTHER_LDLIBS)
@@ -140,43 +140,26 @@ missing_archives = $(foreach flag,$(sort $(filter -l%,$1)), \
 	$(call missing_archive,$(flag),$(filter -L%,$1)))
 STATIC_SHORTFALLS = $(strip $(or $(call missing_archive,-lc), \
 	$(call missing_archives,$(STATIC_LDLIBS))))
-STATIC_OBJECTS := $(SOURCES:%.c=$(BUILD)/static/%.o)
+# All other objects are those of the ordinary build.
+STATIC_SOURCES := $(shell grep -l STATIC_BUILD $(SOURCES))
+STATIC_OBJECTS := $(patsubst %.c,$(BUILD)/static/%.o,$(STATIC_SOURCES)) \
+	$(patsubst %.c,$(BUILD)/%.o,$(filter-out $(STATIC_SOURCES),$(SOURCES)))
 
-static: $(BUILD)/static/$(PROGRAM)
+static: static-libraries $(BUILD)/static/$(PROGRAM)
 
 static-libraries: libraries
 	@$(call stop_for,$(STATIC_SHORTFALLS))
 
-$(BUILD)/static/$(PROGRAM): $(STATIC_OBJECTS) $(BUILD)/static/stand_ins.o
+$(BUILD)/static/$(PROGRAM): $(STATIC_OBJECTS) $(BUILD)/src/static_link.o | static-libraries
 	$(call say,LINK,$@)
+	@mkdir -p $(@D)
 	$(Q)$(CC) $(ALL_CFLAGS) $(STATIC_LDFLAGS) -Wl,--wrap=dlopen $(ALL_LDFLAGS) -o $@ \
 		$(STATIC_OBJECTS) -Wl,--start-group $(STATIC_LDLIBS) -Wl,--end-group $(lastword $^)
 
-$(STATIC_OBJECTS): $(BUILD)/static/%.o: %.c | static-libraries
+$(BUILD)/static/%.o: %.c | libraries
 	$(call say,CC,$<)
 	@mkdir -p $(@D)
-	$(Q)$(CC) -DSTATIC_BUILD $(ALL_CPPFLAGS) -fPIE $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
-
-# libtraceevent and libdw can load plugins, which would bring a second C library into a static
-# program. The archives of elfutils 0.192, which Debian 13 has, call wrappers of tsearch() that they
-# do not hold. Ours are weak and come last in the link, so an archive that has its own keeps them.
-define STAND_INS
-#include <search.h>
-#define WEAK __attribute__((weak))
-typedef int order(const void *, const void *);
-void *__wrap_dlopen(const char *path, int flags) { return 0; }
-WEAK void *eu_tsearch(const void *key, void **root, order *by) { return tsearch(key, root, by); }
-WEAK void *eu_tfind(const void *key, void **root, order *by) { return tfind(key, root, by); }
-WEAK void *eu_tdelete(const void *key, void **root, order *by) { return tdelete(key, root, by); }
-WEAK void eu_search_tree_init(void **root) { *root = 0; }
-WEAK void eu_tdestroy(void **root, void (*drop)(void *)) { tdestroy(*root, drop), *root = 0; }
-WEAK void eu_search_tree_fini(void **root, void (*drop)(void *)) { eu_tdestroy(root, drop); }
-endef
-
-$(BUILD)/static/stand_ins.o: export SOURCE := $(STAND_INS)
-$(BUILD)/static/stand_ins.o: Makefile | static-libraries
-	@mkdir -p $(@D)
-	$(Q)echo "$$SOURCE" | $(CC) -D_GNU_SOURCE -fPIE $(ALL_CFLAGS) -w -c -o $@ -x c -
+	$(Q)$(CC) -DSTATIC_BUILD $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
 DEMO := fixtures/programs/x86_64-6.1
 
@@ -189,7 +172,21 @@ demo: $(BUILD)/$(PROGRAM)
 
 # Tests
 
-test: test-unit test-cli test-faults test-limits test-packaging
+BATS ?= bats
+CPUS := $(shell nproc)
+# Within a file, bats would sleep for a second whenever it finds no CPU free.
+BATS_IN_PARALLEL = $(BATS) $(if $(filter-out 1,$(CPUS)),--jobs $(CPUS) --no-parallelize-within-files)
+
+# Those that use one CPU come first, so that none is left to run alone.
+TESTS := test-limits test-packaging test-unit test-faults test-cli
+
+# By itself, `make test` uses every CPU unless -j says otherwise.
+ifeq ($(MAKECMDGOALS),test)
+test:
+	@$(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j $(CPUS)) --output-sync=target $(TESTS)
+else
+test: $(TESTS)
+endif
 
 # Counters left by an earlier run would be added to this one's.
 coverage:
@@ -220,7 +217,7 @@ dist:
 clean:
 	rm -rf $(BUILD)
 
--include $(OBJECTS:.o=.d) $(STATIC_OBJECTS:.o=.d)
+-include $(sort $(OBJECTS:.o=.d) $(STATIC_OBJECTS:.o=.d))
 include $(sort $(wildcard tests/*.mk tests/*/*.mk))
 include scripts/lint.mk
 

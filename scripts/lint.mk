@@ -15,10 +15,9 @@ STRICT_WARNINGS_gcc := -Wlogical-op -Wduplicated-cond -Wduplicated-branches -Wtr
 STRICT_WARNINGS_clang := -Wcomma -Wmissing-variable-declarations -Wunreachable-code
 
 TIDY_GOALS := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
-WARNING_GOALS := lint-warnings-gcc lint-warnings-clang
 
 .PHONY: lint lint-format lint-tidy lint-shell lint-includes lint-warnings
-.PHONY: $(TIDY_GOALS) $(WARNING_GOALS)
+.PHONY: lint-warnings-gcc lint-warnings-clang $(TIDY_GOALS)
 lint: lint-format lint-shell lint-includes lint-warnings lint-tidy
 
 lint-format:
@@ -32,11 +31,17 @@ lint-shell:
 lint-includes:
 	scripts/check-includes
 
+lint-warnings: lint-warnings-gcc lint-warnings-clang
+
 # A whole build, since gcc finds some faults only while it optimizes.
-lint-warnings: $(WARNING_GOALS)
-$(WARNING_GOALS): lint-warnings-%:
-	$(Q)$(MAKE) all BUILD=$(BUILD)/strict-$* CC=$* \
-		CFLAGS='-O2 $(STRICT_WARNINGS) $(STRICT_WARNINGS_$*)'
+lint-warnings-gcc:
+	$(Q)$(MAKE) all BUILD=$(BUILD)/strict-gcc CC=gcc CFLAGS='-O2 $(STRICT_WARNINGS) $(STRICT_WARNINGS_gcc)'
+
+# clang warns as it parses. `make test-cross` has whole builds by it.
+lint-warnings-clang: | libraries
+	$(call say,CLANG,$(words $(SOURCES)) files)
+	$(Q)clang -fsyntax-only -std=c11 -O2 $(ALL_CPPFLAGS) $(FORTIFY) $(WARNINGS) $(STRICT_WARNINGS) \
+		$(STRICT_WARNINGS_clang) $(SOURCES)
 
 lint-tidy: $(TIDY_GOALS)
 $(TIDY_GOALS): tidy/%: | libraries

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: MIT
 # The black-box tests. `make test-cli CLI_TESTS=tests/cli/loss.bats` runs one file.
-BATS ?= bats
 CLI_TESTS ?= tests/cli
 
 TOOL_DIR := $(BUILD)/tests/tools
@@ -23,6 +22,6 @@ $(CLI_TOOLS): $(TOOL_DIR)/bytes.o
 cli-tools: $(CLI_TOOLS)
 
 test-cli: $(BUILD)/$(PROGRAM) $(CLI_TOOLS)
-	BUILD='$(abspath $(BUILD))' $(BATS) $(CLI_TESTS)
+	BUILD='$(abspath $(BUILD))' $(BATS_IN_PARALLEL) $(CLI_TESTS)
 
 -include $(TOOL_OBJECTS:.o=.d)

@@ -88,7 +88,7 @@ load helpers
 		printf '%s\n' "$(ticks 1 3)" "record type=9 size=$size" "$(ticks 4 5)" | record
 		ticks 1 3 | (mkdir -p whole && cd whole && record)
 		refuses damaged in.data
-		says "at byte $("$TOOLS/sample-ends" <whole/in.data | tail -n 1)\b" '\b3 events' --salvage
+		says "at byte $(sample_ends <whole/in.data | tail -n 1)\b" '\b3 events' --salvage
 	done
 }
 
@@ -97,7 +97,7 @@ load helpers
 	local payload_size=16 callchain_size=24 end
 	for back in $payload_size $callchain_size; do
 		ticks 1 3 | TICK=with=callchain record
-		mapfile -t end < <("$TOOLS/sample-ends" <in.data)
+		mapfile -t end < <(sample_ends <in.data)
 		poke in.data $((end[1] - back)) '\xff\xff\xff\xff'
 		refuses damaged in.data
 		says "at byte ${end[0]}\b"

@@ -3,7 +3,10 @@
 # recording is in.data, the trace is $OUT, standard error is `messages`, and the summary is
 # summary.json. Expected values come from perf's listings or from a script, never from the program.
 
-ROOT=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
+# shellcheck source=readers.bash
+. "${BASH_SOURCE[0]%/*}/readers.bash"
+
+ROOT=$(cd "${BASH_SOURCE[0]%/*}/../.." && pwd)
 PROGRAM=${BUILD:-$ROOT/build}/perf-data-to-tracedat
 TOOLS=${BUILD:-$ROOT/build}/tests/tools
 FIXTURES=$ROOT/fixtures
@@ -288,7 +291,12 @@ agrees_with_perf() {
 	converts_fixture "$@" && listing "$1" | same_events && same_threads "$1"
 }
 
+# sample_ends <RECORDING: the offset at which each sample ends.
+sample_ends() {
+	reader "$TOOLS/sample-ends"
+}
+
 # libkshark leaks, which is no fault of ours.
 kernelshark_entries() {
-	ASAN_OPTIONS=detect_leaks=0 "$TOOLS/kshark-entries" "$OUT" | squeeze
+	ASAN_OPTIONS=detect_leaks=0 reader "$TOOLS/kshark-entries" "$OUT" | squeeze
 }

@@ -12,7 +12,7 @@ KILLED=$X86/killed.data.zst
 survives_cuts() {
 	local input=$FIXTURES/$1.data seed=${CUT_SEED:-1} cuts size middle cut whole
 	size=$(stat -c %s "$input")
-	"$TOOLS/sample-ends" <"$input" >ends
+	sample_ends <"$input" >ends
 	listing "$1" | without_threads >all
 	equal "$(wc -l <ends)" "$(wc -l <all)"
 	middle=$(sed -n 100p ends)
@@ -54,7 +54,7 @@ survives_cuts() {
 }
 
 @test "a cut file names each flag that it needs, and they work" {
-	head -c "$("$TOOLS/sample-ends" <"$BASIC" | sed -n 50p)" "$BASIC" >in.data
+	head -c "$(sample_ends <"$BASIC" | sed -n 50p)" "$BASIC" >in.data
 	refuses truncated in.data
 	says '\b50 events' '--salvage --formats-from'
 	refuses '.*' --salvage in.data

@@ -31,7 +31,7 @@ runs_as_seen() {
 	report | sed -nE 's/^.*\[0*([0-9]+)\] ([0-9]+)\.([0-9]+): sched_switch: .*prev_pid=(\S+) .*next_pid=(\S+) .*/\1 \2\3 \4 \5/p' |
 		awk 'tid[$1] == $3 { print $1, $3, since[$1], $2 } { tid[$1] = $4; since[$1] = $2 }' >ours
 	gzip -dc "$PROGRAMS/$1.running.gz" >seen
-	[[ -s seen ]]
+	[[ -s seen && -s ours ]]
 	equal "$(awk 'NR == FNR { run[NR] = $0; next }
 		{ for (i in run) { split(run[i], r)
 			if (($1 < 0 || $1 == r[1]) && $2 == r[2] && $3 <= r[3] && r[3] <= $4 && $5 <= r[4] && r[4] <= $6) next }

@@ -25,4 +25,4 @@ $(CROSS_GOALS): test-cross-%: $(CROSS)/%/sysroot $(BUILD)/$(PROGRAM) $(TOOL_DIR)
 		CFLAGS='-O2 $(STRICT_WARNINGS)'
 	$(Q)NATIVE=$(abspath $(BUILD)/$(PROGRAM)) FOREIGN=$(abspath $(CROSS)/$*/$(PROGRAM)) \
 		BUILDER=$(abspath $(TOOL_DIR)/build-recording) \
-		QEMU=$(CROSS_QEMU_$*) SYSROOT=$(SYSROOT) bats tests/cross
+		QEMU=$(CROSS_QEMU_$*) SYSROOT=$(SYSROOT) $(BATS) tests/cross

@@ -18,12 +18,13 @@ observe() (
 	echo "$status" >status
 )
 
-# A refusal must be the same refusal, so only conversions are counted.
+# A refusal must be the same refusal, so only conversions are counted. Two crashes are alike too.
 compare() {
 	echo "comparing: $* ${input-}"
 	observe native "$NATIVE" "$@"
 	observe foreign "$QEMU" -L "$SYSROOT" "$FOREIGN" "$@"
 	diff --recursive native foreign
+	grep -qx '[01]' native/status
 	[ ! -s native/trace ] || converted=$((converted + 1))
 }
 
@@ -74,6 +75,7 @@ compare_programs() {
 		compare --samples --symfs "$(dirname "$recording")/root" "$@" "$recording"
 		[ -s foreign/trace ]
 	done
+	[ "$converted" -gt 0 ]
 }
 
 @test "names, unwound stacks, switches and lanes" {

@@ -9,7 +9,7 @@ FUZZ_OWN_TARGETS := conversion formats kallsyms elf unwind jit_map
 # libtraceevent has no end of crashes, so `viewer` is fuzzed only on request: `make fuzz-viewer`.
 FUZZ_TARGETS := $(FUZZ_OWN_TARGETS) viewer
 FUZZ_BUILD := $(BUILD)/fuzz
-FUZZ_CFLAGS := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
+FUZZ_CFLAGS := -O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all \
 	-fsanitize=fuzzer-no-link,address,undefined
 FUZZ_COVERAGE := $(BUILD)/fuzz-coverage
 FUZZ_COVERAGE_CFLAGS := -O1 -fsanitize=address -fprofile-instr-generate -fcoverage-mapping

@@ -3,6 +3,7 @@
 # Each limit of include/base/limits.h. Run these with `make test-limits`.
 
 setup() {
+	set -o pipefail
 	FIXTURES=$BATS_TEST_DIRNAME/../../fixtures
 	cd "$BATS_TEST_TMPDIR" || return
 }

@@ -13,7 +13,7 @@ $(LIMITS_GENERATOR): $(LIMITS_GENERATOR).o $(BUILD)/tests/harness/harness.o $(LI
 
 .PHONY: test-limits scaling
 test-limits: $(BUILD)/$(PROGRAM) $(LIMITS_GENERATOR)
-	$(Q)$(LIMITS_ENVIRONMENT) bats tests/limits
+	$(Q)$(LIMITS_ENVIRONMENT) $(BATS) tests/limits
 
 scaling: $(BUILD)/$(PROGRAM) $(LIMITS_GENERATOR)
 	$(Q)$(LIMITS_ENVIRONMENT) tests/limits/scaling $(KINDS)

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
-# `make test-packaging` sets CONVERTER.
+# `make test-packaging` sets CONVERTER, and INSTRUMENTED if that has sanitizers or counts its lines.
 
 bats_require_minimum_version 1.5.0
+load ../cli/readers
 
 export PROGRAM=perf-data-to-tracedat
 TOP=$(realpath "$BATS_TEST_DIRNAME/../..")
@@ -23,7 +24,7 @@ option_table() {
 		awk -v RS='{' -F '"' 'NF > 1 {
 			letter = match($3, /\047.\047/) ? "-" substr($3, RSTART + 1, 1) : "none"
 			print "--" $2, letter, $3 ~ /value_name/ ? $4 : "none"
-		}'
+		}' | grep .
 }
 
 # Every long and short spelling, sorted.

@@ -19,7 +19,8 @@ manual_has_words() {
 }
 
 @test "--help fits 80 columns" {
-	[ "$("$CONVERTER" --help | wc -L)" -le 80 ]
+	width=$("$CONVERTER" --help | wc -L)
+	((width > 0 && width <= 80))
 }
 
 @test "the manual has an entry for each option of the table, and for no other" {

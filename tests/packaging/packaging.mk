@@ -3,4 +3,5 @@
 
 .PHONY: test-packaging
 test-packaging: $(BUILD)/$(PROGRAM)
-	$(Q)CONVERTER=$(abspath $<) bats tests/packaging
+	$(Q)CONVERTER=$(abspath $<) INSTRUMENTED='$(filter -fsanitize=% --coverage,$(CFLAGS))' \
+		$(BATS) tests/packaging

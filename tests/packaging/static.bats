@@ -4,10 +4,11 @@
 
 load common
 
-# It is built here, since the program under test may have sanitizers, which cannot be static.
+# It is linked here, from the objects of the program under test if those can be static.
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	plain_make static-libraries 2>shortfalls || return 0
+	[ -n "$INSTRUMENTED" ] || cp -a "$(dirname "$CONVERTER")/src" .
 	plain_make -j "$(nproc)" static BUILD="$PWD" 2>complaints || { cat complaints && false; }
 }
 

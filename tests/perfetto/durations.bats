@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: MIT
 # The slices that Perfetto's real trace processor finds, held to perf's own listings.
 
+load ../cli/readers
+
 setup() {
 	CORPUS=$SHARED/corpus
 	TRACE=$BATS_TEST_TMPDIR/out.pftrace
@@ -14,7 +16,7 @@ convert() {
 }
 
 query() {
-	"$SHARED/perfetto/query" "$TRACE" "$@" 2>/dev/null
+	reader "$SHARED/perfetto/query" "$TRACE" "$@" 2>/dev/null
 }
 
 same() {

@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: MIT
 # What Perfetto's real trace processor makes of our traces, held to perf's own listings.
 
+load ../cli/readers
+
 setup() {
 	CORPUS=$SHARED/corpus
 	TRACE=$BATS_TEST_TMPDIR/out.pftrace
@@ -21,11 +23,11 @@ convert_program() {
 COMPLAINTS="select count(*) from stats where severity != 'info' and value > 0"
 
 query() {
-	"$SHARED/perfetto/query" "$TRACE" "$@" 2>/dev/null
+	reader "$SHARED/perfetto/query" "$TRACE" "$@" 2>/dev/null
 }
 
 same() {
-	diff <(echo "$1") <(echo "$2")
+	[[ $1 ]] && diff <(echo "$1") <(echo "$2")
 }
 
 # Each switch in perf's listing, as: CPU seconds nanoseconds previous next.
@@ -58,6 +60,7 @@ missing_switches() {
 			same "$(missing_switches "$name")" "$mismatches"
 		fi
 	done < <(tr '\t' '|' <"$CORPUS/INDEX.tsv")
+	[[ $summary ]]
 }
 
 @test "each thread runs for as long as perf's listing says, under its whole name" {

@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: MIT
 # Each query in the recipes gives the table that is shown under it.
 
+load ../cli/readers
+
 setup() {
 	FIXTURES=$BATS_TEST_DIRNAME/../../fixtures
 	cd "$BATS_TEST_TMPDIR" || return
@@ -17,7 +19,7 @@ gives_its_table() {
 	query=$(section "$1" | awk '/^```/ { is_in = !is_in; next } is_in')
 	table=$(section "$1" | grep '^|' | tail -n +3 | sed 's/^| //; s/ |$//; s/ | /\t/g')
 	[ -n "$table" ]
-	diff <(echo "$table") <("$SHARED/perfetto/query" "$2" "$query" 2>/dev/null | grep .)
+	diff <(echo "$table") <(reader "$SHARED/perfetto/query" "$2" "$query" 2>/dev/null | grep .)
 }
 
 @test "who waited for a CPU, and how one run compares with another" {
