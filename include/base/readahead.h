@@ -6,22 +6,10 @@
 #ifndef BASE_READAHEAD_H
 #define BASE_READAHEAD_H
 
-#include "base/bytes.h"
 #include "base/workers.h"
 
 /* The most that readahead_fill() can be asked for. */
 #define READAHEAD_MOST KIB(68)
-#define READAHEAD_BLOCKS 10
-
-struct readahead_block {
-	struct job job;
-	int fd;
-	uint64_t base;
-	uint8_t *memory; /* READAHEAD_MOST bytes for the previous block's rest, then the data */
-	uint64_t offset;
-	size_t size;
-	int error;
-};
 
 struct readahead {
 	struct span window;  /* the caller advances it */
@@ -29,12 +17,11 @@ struct readahead {
 	uint64_t end;
 
 	struct context *ctx;
+	int fd;
+	uint64_t base;
 	uint64_t unrequested;
-	size_t block_size;
-	unsigned int block_count;
-	unsigned int turn;
-	struct readahead_block *current;
-	struct readahead_block blocks[READAHEAD_BLOCKS];
+	struct job_ring blocks;
+	struct job *current; /* the block that the window lies in */
 };
 
 /* All offsets count from `base` in the file. Call readahead_close() whatever the result. */

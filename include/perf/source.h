@@ -4,10 +4,15 @@
 #define PERF_SOURCE_H
 
 #include "perf/file/file.h"
-#include "perf/formats/borrow.h"
 #include "perf/options.h"
 #include "symbols/symbols.h"
 #include "trace/filter.h"
+
+/* What a recording that lends its formats tells of its kernel. Zeroed, it tells nothing. */
+struct lender {
+	struct machine machine;
+	uint64_t kernel_length;
+};
 
 struct source {
 	struct context *ctx;

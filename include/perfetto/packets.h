@@ -6,24 +6,14 @@
 #include "base/workers.h"
 #include "trace/writer.h"
 
-/* Packets that a worker is writing. */
-struct write_job {
-	struct job job;
-	struct buffer bytes;
-	int fd;
-	uint64_t offset;
-	int error;
-};
-
-/* Zero it, and set `setup`. */
 struct packets {
 	const struct writer_setup *setup;
 	struct buffer out;
 	uint64_t written;
-	struct write_job jobs[4];
-	size_t turn;
+	struct job_ring writes;
 };
 
+void packets_init(struct packets *packets, const struct writer_setup *setup);
 /* Starts a TracePacket in `out`, with the machine's id. Give the result to packets_end(). */
 size_t packets_begin(struct packets *packets);
 /* The same, for a packet that is sorted by its time. */

@@ -15,8 +15,6 @@
 #include "tracedat/compress.h"
 #include "tracedat/page.h"
 
-#define MOST_JOBS 16
-
 struct staged_chunk {
 	uint64_t offset; /* in the spool */
 	size_t size;
@@ -25,21 +23,14 @@ struct staged_chunk {
 struct extent {
 	uint64_t offset; /* in the file; if staged, not known before extents_finish() */
 	uint64_t size;
-	uint64_t room;  /* if not staged */
-	uint8_t *chunk; /* pages that are being filled */
-	size_t chunk_used;
+	uint64_t room;       /* if not staged */
+	struct buffer chunk; /* pages that are being filled */
 	ARRAY(struct staged_chunk) staged;
 };
 
-/* A chunk that a worker is writing or compressing. */
-struct chunk_job {
-	struct job job;
-	struct extent *extent; /* NULL while it is idle */
-	uint8_t *chunk;
-	size_t size;
-	int fd;
-	uint64_t offset;
-	int error;
+/* What goes with a job that compresses a chunk. */
+struct packing {
+	struct extent *extent; /* NULL once the result is staged */
 	struct compressor compressor;
 	struct buffer packed;
 };
@@ -59,9 +50,8 @@ struct extents {
 	size_t chunk_size;
 	bool is_staged;
 	struct spool spool;
-	struct chunk_job jobs[MOST_JOBS];
-	unsigned int job_count;
-	unsigned int turn;
+	struct job_ring ring;
+	struct packing packings[JOB_RING_MOST];
 };
 
 /* `start` is where the first extent may begin; 0 if that is not known until the end. */

@@ -2,74 +2,72 @@
 #include "base/readahead.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "base/file.h"
-#include "base/memory.h"
 
 #define BLOCK_BYTES KIB(256)
+#define BLOCK_COUNT 10
 
-static void read_block(struct job *job)
+/* A block starts with READAHEAD_MOST spare bytes, to take what is unread of the one before. */
+static void read_block(struct job *block)
 {
-	struct readahead_block *block = container_of(job, struct readahead_block, job);
-
-	block->error = read_at(block->fd, block->memory + READAHEAD_MOST, block->size,
-			       block->base + block->offset);
+	block->error = read_at(block->fd, block->bytes.data + READAHEAD_MOST,
+			       block->bytes.size - READAHEAD_MOST, block->offset);
 }
 
-static void request(struct readahead *reader, struct readahead_block *block)
+static int request(struct readahead *reader, struct job *block)
 {
-	block->offset = reader->unrequested;
-	block->size = (size_t)MIN(reader->end - block->offset, reader->block_size);
-	reader->unrequested += block->size;
-	if (block->size)
-		workers_submit(reader->ctx->workers, &block->job);
+	size_t size = (size_t)MIN(reader->end - reader->unrequested, BLOCK_BYTES);
+
+	if (!size)
+		return 0;
+	block->bytes.size = 0;
+	if (!buffer_reserve(&block->bytes, READAHEAD_MOST + size))
+		return fail_no_memory(reader->ctx);
+	block->bytes.size = READAHEAD_MOST + size;
+	block->fd = reader->fd;
+	block->offset = reader->base + reader->unrequested;
+	reader->unrequested += size;
+	job_ring_submit(&reader->blocks, block, read_block);
+	return 0;
 }
 
 int readahead_open(struct context *ctx, struct readahead *reader, int fd, uint64_t base,
 		   uint64_t start, uint64_t end)
 {
 	*reader = (struct readahead){
-		.ctx = ctx,
 		.window_end = start,
-		.unrequested = start,
 		.end = end,
-		.block_size = (size_t)MIN(end - start, BLOCK_BYTES),
-		/* Alone, a thread gains nothing by reading ahead, and two blocks stay in cache. */
-		.block_count = workers_count(ctx->workers) ? READAHEAD_BLOCKS : 2,
+		.ctx = ctx,
+		.fd = fd,
+		.base = base,
+		.unrequested = start,
 	};
-	for (unsigned int i = 0; i < reader->block_count && reader->unrequested < end; i++) {
-		struct readahead_block *block = &reader->blocks[i];
-
-		block->job.run = read_block;
-		block->fd = fd;
-		block->base = base;
-		block->memory = allocate_raw(ctx, READAHEAD_MOST + reader->block_size);
-		if (!block->memory)
+	/* Alone, a thread gains nothing by reading ahead, and two blocks stay in cache. */
+	job_ring_init(&reader->blocks, ctx->workers, workers_count(ctx->workers) ? BLOCK_COUNT : 2);
+	for (unsigned int i = 0; i < reader->blocks.count; i++)
+		if (request(reader, job_ring_next(&reader->blocks)) < 0)
 			return -1;
-		request(reader, block);
-	}
 	return 0;
 }
 
 static int take_next_block(struct readahead *reader)
 {
-	struct readahead_block *block = &reader->blocks[reader->turn];
-	uint8_t *start = block->memory + READAHEAD_MOST - reader->window.size;
+	struct job *block = job_ring_next(&reader->blocks);
+	uint8_t *start = block->bytes.data + READAHEAD_MOST - reader->window.size;
+	size_t size = block->bytes.size - READAHEAD_MOST;
 
-	workers_wait(reader->ctx->workers, &block->job);
 	if (block->error)
 		return fail(reader->ctx, ERROR_INPUT, "cannot read at byte %" PRIu64 ": %s",
-			    block->offset, file_error_text(block->error));
+			    reader->window_end, file_error_text(block->error));
 	if (reader->window.size)
 		memcpy(start, reader->window.data, reader->window.size);
-	reader->window = (struct span){ start, reader->window.size + block->size };
-	reader->window_end += block->size;
-	if (reader->current)
-		request(reader, reader->current);
+	reader->window = (struct span){ start, reader->window.size + size };
+	reader->window_end += size;
+	if (reader->current && request(reader, reader->current) < 0)
+		return -1;
 	reader->current = block;
-	reader->turn = (reader->turn + 1) % reader->block_count;
-	return checkpoint(reader->ctx, block->size);
+	return checkpoint(reader->ctx, size);
 }
 
 int readahead_fill(struct readahead *reader, size_t size)
@@ -93,9 +91,5 @@ int readahead_skip(struct readahead *reader, uint64_t size)
 
 void readahead_close(struct readahead *reader)
 {
-	for (unsigned int i = 0; i < reader->block_count; i++) {
-		workers_cancel(reader->ctx->workers, &reader->blocks[i].job);
-		free(reader->blocks[i].memory);
-	}
-	reader->block_count = 0;
+	job_ring_free(&reader->blocks);
 }

@@ -5,7 +5,9 @@
 #include <signal.h>
 #include <stdlib.h>
 
-/* One thread parses; beyond this many helpers it is the bottleneck, and each costs memory. */
+#include "base/file.h"
+
+/* One thread parses; beyond this many workers it is the bottleneck, and each costs memory. */
 #define MOST_WORKERS 11U
 #define STACK_BYTES MIB(1)
 /* Waking a thread takes about as long as reading one block. */
@@ -103,10 +105,30 @@ unsigned int workers_count(const struct workers *workers)
 	return workers ? workers->count : 0;
 }
 
-void workers_submit(struct workers *workers, struct job *job)
+void workers_stop(struct workers *workers)
 {
+	if (!workers)
+		return;
+	pthread_mutex_lock(&workers->lock);
+	workers->stopping = true;
+	pthread_cond_broadcast(&workers->job_queued);
+	pthread_mutex_unlock(&workers->lock);
+	for (unsigned int i = 0; i < workers->count; i++)
+		pthread_join(workers->threads[i], NULL);
+	free(workers);
+}
+
+void job_ring_init(struct job_ring *ring, struct workers *workers, unsigned int count)
+{
+	*ring = (struct job_ring){ .workers = workers, .count = MIN(count, JOB_RING_MOST) };
+}
+
+void job_ring_submit(struct job_ring *ring, struct job *job, void (*run)(struct job *job))
+{
+	struct workers *workers = ring->workers;
 	bool worth_waking;
 
+	job->run = run;
 	job->state = JOB_QUEUED;
 	job->next = NULL;
 	if (!workers)
@@ -119,7 +141,7 @@ void workers_submit(struct workers *workers, struct job *job)
 		pthread_cond_signal(&workers->job_queued);
 }
 
-void workers_wait(struct workers *workers, struct job *job)
+static void wait_for(struct workers *workers, struct job *job)
 {
 	if (!workers) {
 		if (job->state == JOB_QUEUED)
@@ -139,7 +161,25 @@ void workers_wait(struct workers *workers, struct job *job)
 	pthread_mutex_unlock(&workers->lock);
 }
 
-void workers_cancel(struct workers *workers, struct job *job)
+struct job *job_ring_next(struct job_ring *ring)
+{
+	struct job *job = &ring->jobs[ring->turn];
+
+	ring->turn = (ring->turn + 1) % ring->count;
+	wait_for(ring->workers, job);
+	return job;
+}
+
+int job_ring_finish(struct job_ring *ring)
+{
+	int error = 0;
+
+	for (unsigned int i = 0; !error && i < ring->count; i++)
+		error = job_ring_next(ring)->error;
+	return error;
+}
+
+static void cancel(struct workers *workers, struct job *job)
 {
 	if (!workers) {
 		job->state = JOB_IDLE;
@@ -154,15 +194,15 @@ void workers_cancel(struct workers *workers, struct job *job)
 	pthread_mutex_unlock(&workers->lock);
 }
 
-void workers_stop(struct workers *workers)
+void job_ring_free(struct job_ring *ring)
 {
-	if (!workers)
-		return;
-	pthread_mutex_lock(&workers->lock);
-	workers->stopping = true;
-	pthread_cond_broadcast(&workers->job_queued);
-	pthread_mutex_unlock(&workers->lock);
-	for (unsigned int i = 0; i < workers->count; i++)
-		pthread_join(workers->threads[i], NULL);
-	free(workers);
+	for (unsigned int i = 0; i < ring->count; i++) {
+		cancel(ring->workers, &ring->jobs[i]);
+		buffer_free(&ring->jobs[i].bytes);
+	}
+}
+
+void job_write(struct job *job)
+{
+	job->error = write_at(job->fd, job->bytes.data, job->bytes.size, job->offset);
 }

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "perfetto/packets.h"
 
-#include "base/file.h"
 #include "perfetto/proto.h"
 
 #define WRITE_BYTES KIB(256)
+#define WRITES_IN_FLIGHT 4
 
 enum {
 	TRACE_PACKET = 1
@@ -13,6 +13,12 @@ enum {
 	PACKET_TIME = 8,
 	PACKET_MACHINE_ID = 98
 };
+
+void packets_init(struct packets *packets, const struct writer_setup *setup)
+{
+	*packets = (struct packets){ .setup = setup };
+	job_ring_init(&packets->writes, setup->ctx->workers, WRITES_IN_FLIGHT);
+}
 
 size_t packets_begin(struct packets *packets)
 {
@@ -32,19 +38,6 @@ size_t packets_begin_at(struct packets *packets, uint64_t time)
 	return start;
 }
 
-static void write_bytes(struct job *job)
-{
-	struct write_job *work = container_of(job, struct write_job, job);
-
-	work->error = write_at(work->fd, work->bytes.data, work->bytes.size, work->offset);
-}
-
-static int await_job(const struct writer_setup *setup, struct write_job *work)
-{
-	workers_wait(setup->ctx->workers, &work->job);
-	return work->error ? fail_output(setup->ctx, setup->output, work->error) : 0;
-}
-
 static int write_now(struct packets *packets)
 {
 	struct span bytes = buffer_span(&packets->out);
@@ -60,19 +53,20 @@ static int write_now(struct packets *packets)
 static int hand_to_worker(struct packets *packets)
 {
 	const struct writer_setup *setup = packets->setup;
-	struct write_job *work = &packets->jobs[packets->turn++ % ARRAY_SIZE(packets->jobs)];
-	struct buffer spare = work->bytes;
+	struct job *job = job_ring_next(&packets->writes);
+	struct buffer spare = job->bytes;
 
-	if (await_job(setup, work) < 0 || buffer_check(setup->ctx, &packets->out) < 0)
+	if (job->error)
+		return fail_output(setup->ctx, setup->output, job->error);
+	if (buffer_check(setup->ctx, &packets->out) < 0)
 		return -1;
-	*work = (struct write_job){ .job.run = write_bytes,
-				    .bytes = packets->out,
-				    .fd = setup->output->file,
-				    .offset = packets->written };
+	job->bytes = packets->out;
+	job->fd = setup->output->file;
+	job->offset = packets->written;
 	packets->written += packets->out.size;
 	packets->out = spare;
 	packets->out.size = 0;
-	workers_submit(setup->ctx->workers, &work->job);
+	job_ring_submit(&packets->writes, job, job_write);
 	return 0;
 }
 
@@ -87,17 +81,14 @@ int packets_end(struct packets *packets, size_t start)
 
 int packets_finish(struct packets *packets)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(packets->jobs); i++)
-		if (await_job(packets->setup, &packets->jobs[i]) < 0)
-			return -1;
-	return write_now(packets);
+	int error = job_ring_finish(&packets->writes);
+
+	return error ? fail_output(packets->setup->ctx, packets->setup->output, error)
+		     : write_now(packets);
 }
 
 void packets_free(struct packets *packets)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(packets->jobs); i++) {
-		workers_cancel(packets->setup->ctx->workers, &packets->jobs[i].job);
-		buffer_free(&packets->jobs[i].bytes);
-	}
+	job_ring_free(&packets->writes);
 	buffer_free(&packets->out);
 }

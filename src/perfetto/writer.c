@@ -353,9 +353,9 @@ static struct writer *open_writer(const struct writer_setup *setup)
 		.plans =
 			allocate(setup->ctx, setup->trace->types.all.count, sizeof(*writer->plans)),
 		.pass = PASS_WRITE,
-		.packets = { .setup = setup },
 		.counters = { .packets = &writer->packets },
 	};
+	packets_init(&writer->packets, setup);
 	if (writer->plans && check_formats(writer) == 0 &&
 	    bundles_init(&writer->bundles, &writer->packets) == 0 &&
 	    threads_init(&writer->threads, &writer->packets) == 0 &&

@@ -62,26 +62,24 @@ int extents_plan(struct extents *extents, uint64_t start)
 	if (!extents->cpus)
 		return -1;
 	extents->chunk_size = choose_chunk_size(extents);
-	extents->job_count = MIN(1 + 8 * workers_count(ctx->workers), MOST_JOBS);
+	job_ring_init(&extents->ring, ctx->workers, 1 + 8 * workers_count(ctx->workers));
+	for (unsigned int i = 0; i < extents->ring.count; i++) {
+		extents->ring.jobs[i].user = &extents->packings[i];
+		extents->packings[i].compressor.compression = extents->compression;
+		extents->packings[i].packed.big_endian = extents->layout.big_endian;
+	}
 	if (start && extents->stats_are_exact && !is_compressed(extents))
 		end = set_room_aside(extents, start);
 	extents->is_staged = !end;
 	return end ? output_reserve(ctx, extents->output, end) : 0;
 }
 
-static void write_chunk(struct job *job)
-{
-	struct chunk_job *work = container_of(job, struct chunk_job, job);
-
-	work->error = write_at(work->fd, work->chunk, work->size, work->offset);
-}
-
 static void compress_chunk(struct job *job)
 {
-	struct chunk_job *work = container_of(job, struct chunk_job, job);
+	struct packing *packing = job->user;
 
-	work->packed.size = 0;
-	compress_block(&work->compressor, (struct span){ work->chunk, work->size }, &work->packed);
+	packing->packed.size = 0;
+	compress_block(&packing->compressor, buffer_span(&job->bytes), &packing->packed);
 }
 
 static int stage(struct extents *extents, struct extent *extent, struct span bytes)
@@ -96,84 +94,72 @@ static int stage(struct extents *extents, struct extent *extent, struct span byt
 	return spool_append(extents->ctx, &extents->spool, bytes.data, bytes.size);
 }
 
-/* Jobs are awaited in the order they were given, which keeps each CPU's chunks in order. */
-static int await_job(struct extents *extents, struct chunk_job *work)
+/* Takes the result of the oldest job, which keeps each CPU's chunks in order, and returns it. */
+static struct job *next_job(struct extents *extents)
 {
-	struct extent *extent = work->extent;
+	struct job *job = job_ring_next(&extents->ring);
+	struct packing *packing = job->user;
 
-	if (!extent)
-		return 0;
-	workers_wait(extents->ctx->workers, &work->job);
-	work->extent = NULL;
-	if (work->error)
-		return fail_output(extents->ctx, extents->output, work->error);
-	if (!extents->is_staged)
-		return 0;
-	if (buffer_check(extents->ctx, &work->packed) < 0)
-		return -1;
-	return stage(extents, extent, buffer_span(&work->packed));
-}
-
-static struct chunk_job *next_job(struct extents *extents)
-{
-	struct chunk_job *work = &extents->jobs[extents->turn];
-
-	extents->turn = (extents->turn + 1) % extents->job_count;
-	return await_job(extents, work) < 0 ? NULL : work;
+	if (job->error) {
+		fail_output(extents->ctx, extents->output, job->error);
+		return NULL;
+	}
+	if (packing->extent && (buffer_check(extents->ctx, &packing->packed) < 0 ||
+				stage(extents, packing->extent, buffer_span(&packing->packed)) < 0))
+		return NULL;
+	packing->extent = NULL;
+	return job;
 }
 
 static int send_chunk(struct extents *extents, struct extent *extent)
 {
-	struct span pages = { extent->chunk, extent->chunk_used };
-	struct chunk_job *work;
-	uint8_t *spare;
+	struct buffer pages = extent->chunk;
+	struct job *job;
 
-	extent->chunk_used = 0;
+	extent->chunk.size = 0;
 	if (extents->is_staged && !is_compressed(extents))
-		return stage(extents, extent, pages);
+		return stage(extents, extent, buffer_span(&pages));
 	if (!extents->is_staged && pages.size > extent->room - extent->size)
 		return fail(extents->ctx, ERROR_INPUT,
 			    "it has more events than when it was surveyed");
-	work = next_job(extents);
-	if (!work)
+	job = next_job(extents);
+	if (!job)
 		return -1;
-	spare = work->chunk;
-	work->chunk = extent->chunk;
-	extent->chunk = spare;
-	work->extent = extent;
-	work->size = pages.size;
+	extent->chunk = job->bytes;
+	extent->chunk.size = 0;
+	job->bytes = pages;
 	if (extents->is_staged) {
-		work->job.run = compress_chunk;
-		work->compressor.compression = extents->compression;
-		work->packed.big_endian = extents->layout.big_endian;
+		((struct packing *)job->user)->extent = extent;
 	} else {
-		work->job.run = write_chunk;
-		work->fd = extents->output->file;
-		work->offset = extent->offset + extent->size;
+		job->fd = extents->output->file;
+		job->offset = extent->offset + extent->size;
 		extent->size += pages.size;
 	}
-	workers_submit(extents->ctx->workers, &work->job);
+	job_ring_submit(&extents->ring, job, extents->is_staged ? compress_chunk : job_write);
 	return 0;
 }
 
 uint8_t *extents_next_page(struct extents *extents, uint32_t cpu)
 {
 	struct extent *extent = &extents->cpus[cpu];
+	uint8_t *page;
 
-	if (extent->chunk_used == extents->chunk_size && send_chunk(extents, extent) < 0)
+	if (extent->chunk.size == extents->chunk_size && send_chunk(extents, extent) < 0)
 		return NULL;
-	if (!extent->chunk && !(extent->chunk = allocate_raw(extents->ctx, extents->chunk_size)))
-		return NULL;
-	extent->chunk_used += extents->layout.size;
-	return extent->chunk + extent->chunk_used - extents->layout.size;
+	page = buffer_reserve(&extent->chunk, extents->chunk_size - extent->chunk.size);
+	if (page)
+		extent->chunk.size += extents->layout.size;
+	else
+		(void)fail_no_memory(extents->ctx);
+	return page;
 }
 
 int extents_finish(struct extents *extents)
 {
 	for (uint32_t cpu = 0; cpu < extents->cpu_count; cpu++)
-		if (extents->cpus[cpu].chunk_used && send_chunk(extents, &extents->cpus[cpu]) < 0)
+		if (extents->cpus[cpu].chunk.size && send_chunk(extents, &extents->cpus[cpu]) < 0)
 			return -1;
-	for (unsigned int i = 0; i < extents->job_count; i++)
+	for (unsigned int i = 0; i < extents->ring.count; i++)
 		if (!next_job(extents))
 			return -1;
 	return 0;
@@ -243,16 +229,13 @@ int extents_gather(struct extents *extents)
 
 void extents_free(struct extents *extents)
 {
-	for (unsigned int i = 0; i < extents->job_count; i++) {
-		struct chunk_job *work = &extents->jobs[i];
-
-		workers_cancel(extents->ctx->workers, &work->job);
-		free(work->chunk);
-		compressor_free(&work->compressor);
-		buffer_free(&work->packed);
+	job_ring_free(&extents->ring);
+	for (unsigned int i = 0; i < extents->ring.count; i++) {
+		compressor_free(&extents->packings[i].compressor);
+		buffer_free(&extents->packings[i].packed);
 	}
 	for (uint32_t cpu = 0; extents->cpus && cpu < extents->cpu_count; cpu++) {
-		free(extents->cpus[cpu].chunk);
+		buffer_free(&extents->cpus[cpu].chunk);
 		free(extents->cpus[cpu].staged.items);
 	}
 	free(extents->cpus);

@@ -4,7 +4,7 @@
 
 #include "../harness/harness.h"
 #include "inputs.h"
-#include "perf/formats/tracing_data.h"
+#include "perf/file/tracefs.h"
 #include "tracedat/format_text.h"
 #include "tracedat/hazards.h"
 

@@ -3,11 +3,17 @@
 #ifndef PERF_FILE_FILE_H
 #define PERF_FILE_FILE_H
 
+#include <inttypes.h>
+
 #include "perf/file/attrs.h"
 #include "perf/file/input.h"
 #include "trace/trace.h"
 
-/* A run of records: the data section, or one file of a --threads folder. */
+#define OTHER_BOOT_REMEDY                                                                       \
+	"; convert each on its own, and join them in the viewer, as the recipe for a host and " \
+	"its guest shows"
+
+/* Records that follow one another: the data section, or one file of a --threads folder. */
 struct part {
 	uint32_t data_file; /* the N of data.N, or NO_INDEX for the main file */
 	uint64_t start;
@@ -29,6 +35,7 @@ struct clock_data {
 	uint64_t clock_time;
 };
 
+/* Damage need not stop the reading: it is noted, and judged once the survey is done. */
 struct damage {
 	struct error first;      /* ERROR_NONE in a sound recording */
 	const struct part *part; /* where `first` lies; NULL outside the records */
@@ -67,5 +74,41 @@ struct perf_file {
 	struct buffer tracing_data;
 	uint64_t tracing_data_offset;
 };
+
+/* The clock of its times, as ftrace names it. */
+const char *perf_file_clock(const struct perf_file *file);
+/* Puts the file's name before the pending error, and returns -1. */
+int perf_file_blame(const struct perf_file *file);
+void perf_file_close(struct perf_file *file);
+
+/* Whether it is ERROR_DAMAGED or ERROR_TRUNCATED. */
+bool is_damage(const struct error *error);
+/* Puts the place before the message of a pending ERROR_DAMAGED or ERROR_TRUNCATED; returns -1. */
+int damage_locate(struct perf_file *file, const struct part *part, uint64_t offset);
+/*
+ * Turns such an error, or that of a second recording, into a note and returns 0. Leaves any other
+ * error, and returns -1.
+ */
+MUST_CHECK int damage_note(struct perf_file *file, const struct part *part);
+/*
+ * For damage at `offset` of the main file, which is open as `fd`: if another recording starts near
+ * there, that becomes the pending error. Returns whether it did.
+ */
+bool damage_is_second_recording(struct perf_file *file, int fd, uint64_t offset);
+
+/* Sets a located error, and is -1. */
+#define fail_at(file, code, offset, ...) \
+	(set_error((file)->ctx, code, __VA_ARGS__), damage_locate(file, NULL, offset), -1)
+
+static inline bool is_damaged(const struct perf_file *file)
+{
+	return file->damage.first.code != ERROR_NONE;
+}
+
+/* Whether it has more damage than a killed perf leaves. */
+static inline bool needs_salvage(const struct perf_file *file)
+{
+	return is_damaged(file) && !(file->is_killed && file->damage.only_cut_records);
+}
 
 #endif

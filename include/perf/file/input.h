@@ -23,8 +23,6 @@ struct input {
 	ARRAY(uint32_t) data_files; /* each N, rising */
 };
 
-/* Whether writing to `output` would harm the recording at `path`. Both may be "-". */
-bool input_includes(const char *path, const char *output);
 /* Call input_close() whatever the result. */
 MUST_CHECK int input_open(struct context *ctx, struct input *input, const char *path,
 			  struct spill_file *spill);

@@ -12,10 +12,5 @@ MUST_CHECK int perf_file_open(struct context *ctx, struct perf_file *file, const
 MUST_CHECK int perf_file_describe(struct perf_file *file, bool other_samples);
 /* After the survey, which tells how many there should be: notes missing data files as damage. */
 MUST_CHECK int perf_file_check_data_files(struct perf_file *file);
-/* The clock of its times, as ftrace names it. */
-const char *perf_file_clock(const struct perf_file *file);
-/* Puts the file's name before the pending error, and returns -1. */
-int perf_file_blame(const struct perf_file *file);
-void perf_file_close(struct perf_file *file);
 
 #endif

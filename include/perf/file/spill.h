@@ -25,5 +25,10 @@ struct spill_file {
 /* Reads `source` from where it stands to its end. `path` is for messages. */
 MUST_CHECK int spill_input(struct context *ctx, int source, const char *path,
 			   struct spill_file *file, struct spilled *spilled);
+/*
+ * Saves what was spilled as a file in the scratch folder, and adds to the pending error where it is
+ * or why it is lost. `is_alone` says that the scratch file holds nothing else.
+ */
+void keep_spilled(struct context *ctx, const struct spilled *spilled, bool is_alone);
 
 #endif

@@ -5,8 +5,23 @@
 
 #include "base/limits.h"
 #include "base/readahead.h"
-#include "perf/file/compressed.h"
-#include "perf/file/damage.h"
+#include "base/unpack.h"
+#include "perf/file/file.h"
+
+/*
+ * The records inside those of `perf record -z`. All payloads of a file are one zstd stream, which
+ * perf flushes but never ends, and inner records straddle the payloads.
+ */
+struct compressed {
+	struct span window; /* unpacked and unread; the caller advances it */
+	bool last_was_full;
+
+	struct unpacker *unpacker;
+	struct span payload;
+	struct buffer plain;
+	uint64_t misframed_left; /* bytes that remain of a push whose framing perf got wrong */
+	struct error error;      /* met while unpacking, and due once the window is read */
+};
 
 struct records {
 	struct span *window; /* the file's or the unpacked one, whichever is being read */

@@ -14,50 +14,9 @@
 #include "base/text.h"
 #include "base/unpack.h"
 #include "perf/file/identify.h"
-#include "perf/file/probe.h"
-#include "perf/file/several.h"
 
 /* O_NONBLOCK: a FIFO is waited for in read_some(), where signals are noticed. */
 #define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)
-
-static bool folder_includes(const char *path, const struct stat *target)
-{
-	DIR *folder = opendir(path);
-	const struct dirent *entry;
-	struct stat status;
-	bool found;
-
-	if (!folder)
-		return false;
-	found = fstatat(dirfd(folder), "kcore_dir/kallsyms", &status, 0) == 0 &&
-		same_file(&status, target);
-	while (!found && (entry = readdir(folder))) {
-		uint32_t number;
-
-		found = (!strcmp(entry->d_name, "data") ||
-			 parse_data_file_name(entry->d_name, &number)) &&
-			fstatat(dirfd(folder), entry->d_name, &status, 0) == 0 &&
-			same_file(&status, target);
-	}
-	closedir(folder);
-	return found;
-}
-
-bool input_includes(const char *path, const char *output)
-{
-	struct stat source, target;
-	char folder[PATH_MAX];
-
-	if ((strcmp(path, "-") ? stat(path, &source) : fstat(STDIN_FILENO, &source)) < 0 ||
-	    (strcmp(output, "-") ? stat(output, &target) : fstat(STDOUT_FILENO, &target)) < 0)
-		return false;
-	if (same_file(&source, &target))
-		return !S_ISCHR(source.st_mode) && !S_ISSOCK(source.st_mode);
-	if (S_ISDIR(source.st_mode))
-		return folder_includes(path, &target);
-	folder_of(path, folder);
-	return strcmp(base_name(path), "data") == 0 && folder_includes(folder, &target);
-}
 
 static int fail_open(struct context *ctx, int error)
 {
@@ -81,7 +40,7 @@ static int open_in_folder(struct context *ctx, struct input *input, const char *
 		return -1;
 	fd = open(path, OPEN_FLAGS);
 	if (fd < 0 && errno == ENOENT && !strcmp(name, "data"))
-		return several_refuse_folder(ctx, input->folder);
+		return refuse_folder(ctx, input->folder);
 	if (fd < 0 || fstat(fd, status) < 0) {
 		fail_open(ctx, errno);
 	} else if (!S_ISREG(status->st_mode)) {

@@ -4,29 +4,109 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/file.h"
+#include "base/interrupt.h"
 #include "base/limits.h"
 #include "base/memory.h"
 #include "base/unpack.h"
 #include "base/workers.h"
+#include "perf/abi.h"
 #include "perf/file/identify.h"
-#include "perf/file/preamble.h"
 
+/* A record's header and its first u32: an attr's type, or the size of the tracing data. */
+#define RECORD_START (RECORD_HEADER_SIZE + 4)
 #define BLOCK_BYTES KIB(256)
 #define BLOCK_COUNT 10
 #define PACKED_BYTES KIB(128)
 #define PIPE_BYTES MIB(1)
+#define MOST_KEPT 10000
+#define COPY_BYTES KIB(256)
 
-struct block {
-	struct job job;
-	int fd;
-	uint8_t *data;
-	size_t size;
-	uint64_t offset;
-	int error;
+enum preamble_state {
+	PREAMBLE_UNFINISHED,
+	PREAMBLE_WHOLE,
+	PREAMBLE_ABSENT, /* the description comes later, or it is no pipe */
 };
+
+/*
+ * A pipe's description of its events, followed while the pipe is still being written. perf sends
+ * attrs, features and tracing data before all else, except with --overwrite.
+ */
+struct preamble {
+	enum preamble_state state;
+	uint64_t size; /* of what has been passed */
+	bool big_endian;
+	bool has_attrs;
+	bool has_tracepoints;
+};
+
+/* Takes up to `size` bytes from where the scan stands, and fewer if no more have come. */
+static struct cursor peek(const struct preamble *preamble, const struct spilled *stored,
+			  uint8_t *bytes, size_t size)
+{
+	size = (size_t)MIN(size, stored->size - preamble->size);
+	if (read_at(stored->fd, bytes, size, stored->base + preamble->size) != 0)
+		size = 0;
+	return cursor_over((struct span){ bytes, size }, preamble->big_endian);
+}
+
+static bool pass_header(struct preamble *preamble, const struct spilled *stored)
+{
+	uint8_t bytes[PIPE_HEADER_SIZE];
+
+	if (peek(preamble, stored, bytes, sizeof(bytes)).rest.size < sizeof(bytes))
+		return false;
+	preamble->big_endian = !load32(bytes + MAGIC_SIZE, true);
+	preamble->size = PIPE_HEADER_SIZE;
+	if (load64(bytes + MAGIC_SIZE, preamble->big_endian) != PIPE_HEADER_SIZE)
+		preamble->state = PREAMBLE_ABSENT;
+	return true;
+}
+
+/* Returns false if more bytes must come first. */
+static bool pass_record(struct preamble *preamble, const struct spilled *stored)
+{
+	uint8_t bytes[RECORD_START];
+	struct cursor cursor = peek(preamble, stored, bytes, sizeof(bytes));
+	uint32_t type = cursor_u32(&cursor), first;
+	uint64_t size;
+
+	cursor_number(&cursor, 2); /* misc */
+	size = cursor_number(&cursor, 2);
+	if (cursor.overrun)
+		return false;
+	if (size < RECORD_START ||
+	    (type != RECORD_ATTR && type != RECORD_FEATURE && type != RECORD_TRACING_DATA)) {
+		preamble->state = preamble->has_attrs && !preamble->has_tracepoints
+					  ? PREAMBLE_WHOLE
+					  : PREAMBLE_ABSENT;
+		return true;
+	}
+	first = cursor_u32(&cursor);
+	if (type == RECORD_TRACING_DATA)
+		size += first;
+	if (cursor.overrun || size > stored->size - preamble->size)
+		return false;
+	preamble->size += size;
+	preamble->has_attrs |= type == RECORD_ATTR;
+	preamble->has_tracepoints |= type == RECORD_ATTR && first == TYPE_TRACEPOINT;
+	if (type == RECORD_TRACING_DATA)
+		preamble->state = preamble->has_attrs ? PREAMBLE_WHOLE : PREAMBLE_ABSENT;
+	return true;
+}
+
+/* Goes on as far as what is `stored` allows. */
+static void preamble_scan(struct preamble *preamble, const struct spilled *stored)
+{
+	bool moved = preamble->size || pass_header(preamble, stored);
+
+	while (moved && preamble->state == PREAMBLE_UNFINISHED)
+		moved = pass_record(preamble, stored);
+}
 
 struct spill {
 	struct context *ctx;
@@ -37,15 +117,8 @@ struct spill {
 	uint8_t *packed_memory;
 	struct span packed;        /* read, and not yet in a block */
 	struct unpacker *unpacker; /* NULL for plain input */
-	struct block blocks[BLOCK_COUNT];
+	struct job_ring blocks;
 };
-
-static void write_block(struct job *job)
-{
-	struct block *block = container_of(job, struct block, job);
-
-	block->error = write_at(block->fd, block->data, block->size, block->offset);
-}
 
 /* Reads until there are at least `least` bytes, or no more. */
 static int read_source(struct spill *spill, uint8_t *data, size_t *size, size_t least, size_t most)
@@ -69,7 +142,7 @@ static int read_packed(struct spill *spill, size_t least)
 	return read_source(spill, spill->packed_memory, &spill->packed.size, least, PACKED_BYTES);
 }
 
-static int unpack_into(struct spill *spill, struct block *block, size_t least)
+static int unpack_into(struct spill *spill, struct buffer *block, size_t least)
 {
 	for (;;) {
 		if (unpacker_run(spill->unpacker, &spill->packed, block->data, &block->size,
@@ -91,7 +164,7 @@ static int unpack_into(struct spill *spill, struct block *block, size_t least)
 }
 
 /* Adds to the block until it has at least `least` bytes, or there are no more. */
-static int top_up(struct spill *spill, struct block *block, size_t least)
+static int top_up(struct spill *spill, struct buffer *block, size_t least)
 {
 	if (spill->unpacker)
 		return unpack_into(spill, block, least);
@@ -101,17 +174,16 @@ static int top_up(struct spill *spill, struct block *block, size_t least)
 	return read_source(spill, block->data, &block->size, least, BLOCK_BYTES);
 }
 
-static int identify(struct spill *spill, struct block *block, const char *path)
+static int identify(struct spill *spill, struct buffer *block, const char *path)
 {
 	if (top_up(spill, block, MAGIC_SIZE) < 0 ||
-	    (!starts_with_magic((struct span){ block->data, block->size }) &&
-	     top_up(spill, block, IDENTIFY_BYTES) < 0))
+	    (!starts_with_magic(buffer_span(block)) && top_up(spill, block, IDENTIFY_BYTES) < 0))
 		return -1;
-	return identify_recording(spill->ctx, (struct span){ block->data, block->size }, path);
+	return identify_recording(spill->ctx, buffer_span(block), path);
 }
 
 /* An idle perf may take hours to fill a block, so its description is stored as it trickles in. */
-static int watch_preamble(struct spill *spill, struct block *block, struct spilled stored)
+static int watch_preamble(struct spill *spill, struct buffer *block, struct spilled stored)
 {
 	for (size_t done = 0; spill->preamble.state == PREAMBLE_UNFINISHED && done < BLOCK_BYTES;
 	     done = block->size) {
@@ -136,22 +208,16 @@ static int watch_preamble(struct spill *spill, struct block *block, struct spill
 }
 
 /* A block that is not full is the last. */
-static int fill(struct spill *spill, struct block *block, const char *path,
+static int fill(struct spill *spill, struct buffer *block, const char *path,
 		const struct spilled *spilled)
 {
 	block->size = 0;
-	if (!block->data && !(block->data = allocate_raw(spill->ctx, BLOCK_BYTES)))
-		return -1;
+	if (!buffer_reserve(block, BLOCK_BYTES))
+		return fail_no_memory(spill->ctx);
 	if ((!spilled->size && identify(spill, block, path) < 0) ||
 	    (spill->file->preview && watch_preamble(spill, block, *spilled) < 0))
 		return -1;
 	return top_up(spill, block, BLOCK_BYTES);
-}
-
-static int await(struct spill *spill, struct block *block)
-{
-	workers_wait(spill->ctx->workers, &block->job);
-	return block->error ? fail_scratch(spill->ctx, block->error) : checkpoint(spill->ctx, 0);
 }
 
 static int check_growth(const struct spill *spill, uint64_t size)
@@ -169,26 +235,26 @@ static int check_growth(const struct spill *spill, uint64_t size)
 static int pump(struct spill *spill, const char *path, struct spilled *spilled)
 {
 	struct context *ctx = spill->ctx;
-	size_t in_use = workers_count(ctx->workers) ? BLOCK_COUNT : 1;
-	struct block *block;
-	size_t turn = 0;
+	size_t size;
+	int error;
 
 	do {
-		block = &spill->blocks[turn++ % in_use];
-		if (await(spill, block) < 0 || fill(spill, block, path, spilled) < 0 ||
+		struct job *job = job_ring_next(&spill->blocks);
+
+		if (job->error)
+			return fail_scratch(ctx, job->error);
+		if (checkpoint(ctx, 0) < 0 || fill(spill, &job->bytes, path, spilled) < 0 ||
 		    check_growth(spill, spilled->size) < 0)
 			return -1;
-		block->job.run = write_block;
-		block->fd = spilled->fd;
-		block->offset = spilled->base + spilled->size;
-		scratch_expect(spilled->fd, block->offset, block->size);
-		spilled->size += block->size;
-		workers_submit(ctx->workers, &block->job);
-	} while (block->size == BLOCK_BYTES);
-	for (size_t i = 0; i < in_use; i++)
-		if (await(spill, &spill->blocks[i]) < 0)
-			return -1;
-	return 0;
+		size = job->bytes.size;
+		job->fd = spilled->fd;
+		job->offset = spilled->base + spilled->size;
+		scratch_expect(job->fd, job->offset, size);
+		spilled->size += size;
+		job_ring_submit(&spill->blocks, job, job_write);
+	} while (size == BLOCK_BYTES);
+	error = job_ring_finish(&spill->blocks);
+	return error ? fail_scratch(ctx, error) : checkpoint(ctx, 0);
 }
 
 static int run(struct spill *spill, const char *path, struct spilled *spilled)
@@ -206,7 +272,7 @@ static int run(struct spill *spill, const char *path, struct spilled *spilled)
 		return -1;
 	spilled->was_wrapped = true;
 	if (pump(spill, path, spilled) < 0) {
-		if (spill->source_ended && !spilled->size && !spill->blocks[0].size &&
+		if (spill->source_ended && !spilled->size && !spill->blocks.jobs[0].bytes.size &&
 		    !unpacker_is_finished(spill->unpacker))
 			set_error(spill->ctx, ERROR_TRUNCATED,
 				  "cut short at byte %" PRIu64 ", before anything can be unpacked",
@@ -224,6 +290,7 @@ int spill_input(struct context *ctx, int source, const char *path, struct spill_
 	struct spill spill = { .ctx = ctx, .file = file, .source = source };
 	int status;
 
+	job_ring_init(&spill.blocks, ctx->workers, workers_count(ctx->workers) ? BLOCK_COUNT : 1);
 	/* A roomier pipe means fewer switches, and lets perf run on while a block is written. */
 	if (fcntl(source, F_GETPIPE_SZ) < (int)PIPE_BYTES)
 		(void)fcntl(source, F_SETPIPE_SZ, (int)PIPE_BYTES);
@@ -232,11 +299,64 @@ int spill_input(struct context *ctx, int source, const char *path, struct spill_
 	*spilled = (struct spilled){ .fd = file->fd, .base = file->size };
 	status = file->fd < 0 ? -1 : run(&spill, path, spilled);
 	file->size += spilled->size;
-	for (size_t i = 0; i < BLOCK_COUNT; i++) {
-		workers_cancel(ctx->workers, &spill.blocks[i].job);
-		free(spill.blocks[i].data);
-	}
+	job_ring_free(&spill.blocks);
 	unpacker_free(spill.unpacker);
 	free(spill.packed_memory);
 	return status;
+}
+
+/* These two return 0 or an errno. */
+static int copy_content(const struct spilled *spilled, int fd)
+{
+	uint8_t *block = malloc(COPY_BYTES);
+	int error = block ? 0 : ENOMEM;
+
+	for (uint64_t done = 0; !error && done < spilled->size; done += COPY_BYTES) {
+		size_t size = (size_t)MIN(spilled->size - done, COPY_BYTES);
+
+		error = interrupt_pending()
+				? EINTR
+				: read_at(spilled->fd, block, size, spilled->base + done);
+		if (!error)
+			error = write_at(fd, block, size, done);
+	}
+	free(block);
+	return error;
+}
+
+static int keep_as(const struct spilled *spilled, bool is_alone, const char *path)
+{
+	int fd, error;
+
+	/* A link takes no room. The truncation gives back what was allocated ahead. */
+	if (is_alone && ftruncate(spilled->fd, (off_t)spilled->size) == 0 &&
+	    link_descriptor(spilled->fd, path) == 0)
+		return 0;
+	fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (fd < 0)
+		return errno;
+	error = copy_content(spilled, fd);
+	if (close(fd) < 0 && !error)
+		error = errno;
+	if (error)
+		unlink(path);
+	return error;
+}
+
+void keep_spilled(struct context *ctx, const struct spilled *spilled, bool is_alone)
+{
+	char path[PATH_MAX];
+	int error = EEXIST;
+
+	/* The name stays clear of perf.data.*, which stands for the parts of one run. */
+	for (unsigned int number = 1; error == EEXIST && number <= MOST_KEPT; number++)
+		error = snprintf(path, PATH_MAX, "%s/perf-pipe-%u.data", ctx->scratch_folder,
+				 number) < PATH_MAX
+				? keep_as(spilled, is_alone, path)
+				: ENAMETOOLONG;
+	if (error)
+		error_append(ctx, "; the recording could not be kept in %.400s: %s",
+			     ctx->scratch_folder, file_error_text(error));
+	else
+		error_append(ctx, "; the recording is kept as %.400s, so give that as INPUT", path);
 }

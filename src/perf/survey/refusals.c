@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "perf/survey/refusals.h"
 
-#include "perf/file/damage.h"
+#include "perf/file/file.h"
 #include "perf/file/open.h"
 
 #define EXAMPLE "`perf record -e sched:sched_switch -a`"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "perf/survey/warnings.h"
 
-#include "perf/file/damage.h"
+#include "perf/file/file.h"
 
 static void warn_of_file(const struct source *source, const struct findings *found,
 			 const struct perf_file *file)

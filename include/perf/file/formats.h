@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Gives each recorded event its type, and a tracepoint its format: its own, or a borrowed one. */
-#ifndef PERF_FORMATS_ATTACH_H
-#define PERF_FORMATS_ATTACH_H
+#ifndef PERF_FILE_FORMATS_H
+#define PERF_FILE_FORMATS_H
 
 #include "perf/source.h"
 
