@@ -28,6 +28,23 @@ bool text_take_prefix(struct span *text, const char *prefix);
 bool text_take_number(struct span *text, unsigned int base, uint64_t *value);
 void text_skip_blanks(struct span *text);
 
+/* Whether all of `word` is a number in base 16, with or without "0x". */
+bool text_is_hex(struct span word, uint64_t *value);
+
+/*
+ * Reads a text file however an editor saved it: with a byte-order mark, with LF, CR LF or CR, and
+ * with or without an end to its last line.
+ */
+struct line_reader {
+	struct span rest;
+	char line_end;
+	size_t number; /* of the line that was read last, from 1 */
+};
+
+struct line_reader lines_of(struct span text);
+/* Gives the next line that is not blank, without the blanks around it. False at the end. */
+bool read_line(struct line_reader *reader, struct span *line);
+
 bool text_ends_with(const char *text, const char *suffix);
 
 /* The length of the well-formed UTF-8 character that starts `text`, or 0. */

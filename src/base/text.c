@@ -62,6 +62,38 @@ bool text_take_number(struct span *text, unsigned int base, uint64_t *value)
 	return text->size < before;
 }
 
+bool text_is_hex(struct span word, uint64_t *value)
+{
+	text_take_prefix(&word, "0x");
+	return text_take_number(&word, 16, value) && !word.size;
+}
+
+struct line_reader lines_of(struct span text)
+{
+	text_take_prefix(&text, "\xef\xbb\xbf");
+	/* DOS ends a file with Ctrl-Z. */
+	if (text.size && text.data[text.size - 1] == '\x1a')
+		text.size--;
+	return (struct line_reader){ .rest = text,
+				     .line_end = text.size && memchr(text.data, '\n', text.size)
+							 ? '\n'
+							 : '\r' };
+}
+
+bool read_line(struct line_reader *reader, struct span *line)
+{
+	while (reader->rest.size) {
+		*line = text_take_until(&reader->rest, reader->line_end);
+		reader->number++;
+		text_skip_blanks(line);
+		while (line->size && is_blank(line->data[line->size - 1]))
+			line->size--;
+		if (line->size)
+			return true;
+	}
+	return false;
+}
+
 bool text_ends_with(const char *text, const char *suffix)
 {
 	size_t size = strlen(text), suffix_size = strlen(suffix);

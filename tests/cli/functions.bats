@@ -57,6 +57,26 @@ record_convoy() {
 	holds rows 'alpha_step <- plugin_entry <- run_plugin' 'omega_step <- plugin_entry <- run_plugin'
 }
 
+@test "a JIT map gives the same names however an editor saved it" {
+	mkdir -p root/tmp
+	TICK=with=callchain record <<-EOF
+		mmap2 tid=7 start=0x501000 length=0x1000 name=//anon
+		sample tick time=1.0 tid=7 stack=-512,$((0x501004)),$((0x501104))
+	EOF
+	printf '501000 100 first one\n501100 100 last one\n' >root/tmp/perf-7.map
+	converts --symfs root --stack-rows in.data
+	user_rows >rows
+	holds rows 'first one <- last one$'
+	mv out.dat plain.dat
+	for text in '\xef\xbb\xbf501000 100 first one\r\n501100 100 last one\r\n\x1a' \
+		'501000 100 first one \t\n\n501100 100 last one \n' \
+		'501000 100 first one\r501100 100 last one\r' \
+		'501000 100 first one\n501100 100 last one'; do
+		printf %b "$text" >root/tmp/perf-7.map
+		converts_to plain.dat --symfs root --stack-rows in.data
+	done
+}
+
 @test "C++ is demangled, and JIT code is named by its map" {
 	converts_program x86_64-6.1/languages --stack-rows
 	user_rows >rows

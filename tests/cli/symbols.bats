@@ -100,6 +100,19 @@ names_are() {
 	converts_to plain.dat --kallsyms System.map in.data
 }
 
+@test "a file gives the same names however an editor saved it" {
+	record_other_boot </dev/null
+	converts --kallsyms kallsyms in.data
+	names_are alpha beta
+	mv out.dat plain.dat
+	printf '\xef\xbb\xbf%s' "$(sed 's/$/ \t/' kallsyms)" >marked
+	tr '\n' '\r' <kallsyms >mac
+	printf '%s\x1a' "$(cat kallsyms)" >dos
+	for file in marked mac dos; do
+		converts_to plain.dat --kallsyms "$file" in.data
+	done
+}
+
 @test "a file of zero addresses, of other text or of nothing is refused as such" {
 	record_same_boot </dev/null
 	sed -E 's/^\w+/0000000000000000/' kallsyms >zeros

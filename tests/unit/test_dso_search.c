@@ -288,6 +288,21 @@ DSO_TEST(a_jit_map_in_tmp_must_fit_the_recording)
 	assert_memory_equal(is_taken, ((bool[]){ true, false, false, false }), sizeof(is_taken));
 }
 
+DSO_TEST(a_line_that_the_runtime_is_still_writing_names_nothing)
+{
+	struct dso_origin origin = recorded_now();
+	char path[32];
+	bool is_taken;
+
+	snprintf(path, sizeof(path), "/tmp/perf-%d.map", (int)getpid());
+	unlink(path);
+	save(path, span_of("7f0000000000 10 compiled\n7f0000000000 10 recomp"));
+	origin.last_time = recorded_now().last_time;
+	is_taken = is_jit_map_taken(test, &origin);
+	unlink(path);
+	assert_true(is_taken);
+}
+
 /* The client also takes file:// for a server, which keeps this test off the network. */
 DSO_TEST(debuginfod_is_asked_on_request_and_checked)
 {
@@ -331,6 +346,7 @@ int main(void)
 		dso_unit_test(this_vdso_serves_only_its_own_kernel),
 		dso_unit_test(a_jit_map_in_the_symfs_is_taken),
 		dso_unit_test(a_jit_map_in_tmp_must_fit_the_recording),
+		dso_unit_test(a_line_that_the_runtime_is_still_writing_names_nothing),
 		dso_unit_test(debuginfod_is_asked_on_request_and_checked),
 	};
 

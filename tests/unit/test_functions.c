@@ -48,13 +48,14 @@ TEST(a_later_line_of_a_jit_map_wins)
 	static const char text[] = "1010 10 old\n"
 				   "0x1000 0x18 new one \033[2J\r\n"
 				   "2000 zz bad\n"
-				   "3000 10 cut sh";
+				   "3000 10 last ";
 	static const struct {
 		uint64_t address;
 		const char *name;
-	} cases[] = {
-		{ 0x1017, "new one \\x1b[2J" }, { 0x1018, "old" }, { 0x2000, "" }, { 0x3000, "" }
-	};
+	} cases[] = { { 0x1017, "new one \\x1b[2J" },
+		      { 0x1018, "old" },
+		      { 0x2000, "" },
+		      { 0x3000, "last" } };
 	struct context *ctx = fresh_context();
 	struct functions functions = { 0 };
 

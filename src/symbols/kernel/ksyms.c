@@ -120,11 +120,9 @@ static bool parse_line(struct span text, struct line *line)
 		*line = (struct line){ .type = 'U', .name = text_take_word(&text) };
 		return line->name.size;
 	}
-	text_take_prefix(&address, "0x");
 	/* Some kernels print a hidden address as "(null)". */
 	line->address = 0;
-	if (!span_equals(address, "(null)") &&
-	    (!text_take_number(&address, 16, &line->address) || address.size))
+	if (!span_equals(address, "(null)") && !text_is_hex(address, &line->address))
 		return false;
 	type = text_take_word(&text);
 	line->name = text_take_word(&text);
@@ -150,23 +148,23 @@ static bool names_a_place(const struct line *line)
 
 int kallsyms_parse(struct context *ctx, struct span text, struct ksyms *symbols)
 {
+	struct line_reader reader = lines_of(text);
 	bool has_address = false;
+	struct span raw;
 
-	text_take_prefix(&text, "\xef\xbb\xbf");
 	if (span_starts_with(text, "\xff\xfe", 2) || span_starts_with(text, "\xfe\xff", 2))
 		return fail(ctx, ERROR_SYMBOLS, "it is UTF-16; convert it with `iconv -f UTF-16`");
-	for (size_t number = 1; text.size; number++) {
-		struct span raw = text_take_until(&text, '\n');
+	while (read_line(&reader, &raw)) {
 		struct line line;
 
-		text_skip_blanks(&raw);
-		if (!raw.size || raw.data[0] == '#' || span_equals(raw, "\x1a"))
+		/* Files that were joined can have the Ctrl-Z of DOS between them. */
+		if (raw.data[0] == '#' || span_equals(raw, "\x1a"))
 			continue;
 		if (!parse_line(raw, &line))
 			return fail(ctx, ERROR_SYMBOLS,
 				    "line %zu is not `ADDRESS TYPE NAME`: \"%.*s\"; give a copy of "
 				    "/proc/kallsyms or a System.map",
-				    number, (int)MIN(raw.size, 60), (const char *)raw.data);
+				    reader.number, (int)MIN(raw.size, 60), (const char *)raw.data);
 		if (!names_a_place(&line))
 			continue;
 		has_address |= line.address != 0;

@@ -19,29 +19,17 @@ bool is_anonymous_memory(const char *path)
 	return false;
 }
 
-/* The JVM starts a number with "0x", and most other runtimes do not. */
-static bool take_hex(struct span *line, uint64_t *value)
-{
-	struct span word = text_take_word(line);
-
-	text_take_prefix(&word, "0x");
-	return text_take_number(&word, 16, value) && !word.size;
-}
-
 int jit_map_parse(struct context *ctx, struct span text, struct functions *functions)
 {
+	struct line_reader reader = lines_of(text);
+	struct span line;
+
 	functions->rule = HIGHEST_RANK_WINS;
-	while (text.size) {
-		size_t before = text.size;
-		struct span line = text_take_until(&text, '\n');
+	while (read_line(&reader, &line)) {
 		uint64_t address, size;
 
-		/* The runtime is still writing a line that has no end. */
-		if (line.size == before)
-			break;
-		if (line.size && line.data[line.size - 1] == '\r')
-			line.size--;
-		if (!take_hex(&line, &address) || !take_hex(&line, &size))
+		if (!text_is_hex(text_take_word(&line), &address) ||
+		    !text_is_hex(text_take_word(&line), &size))
 			continue;
 		text_skip_blanks(&line);
 		if (checkpoint(ctx, 0) < 0 ||
@@ -51,7 +39,8 @@ int jit_map_parse(struct context *ctx, struct span text, struct functions *funct
 	return 0;
 }
 
-static int read_map(struct context *ctx, int fd, size_t size, struct functions *functions)
+static int read_map(struct context *ctx, int fd, size_t size, bool is_live,
+		    struct functions *functions)
 {
 	uint8_t *text = allocate_raw(ctx, size);
 	int error, status;
@@ -59,6 +48,9 @@ static int read_map(struct context *ctx, int fd, size_t size, struct functions *
 	if (!text)
 		return -1;
 	error = read_at(fd, text, size, 0);
+	/* The runtime may be in the middle of its last line, whose name would come out cut. */
+	while (!error && is_live && size && text[size - 1] != '\n')
+		size--;
 	status = error ? file_trouble(ctx, error)
 		       : jit_map_parse(ctx, (struct span){ text, size }, functions);
 	free(text);
@@ -69,7 +61,7 @@ static int read_map(struct context *ctx, int fd, size_t size, struct functions *
 }
 
 static int add_map(struct context *ctx, struct jit_maps *maps, const char *path, int fd,
-		   size_t size)
+		   size_t size, bool is_live)
 {
 	struct jit_map *map = allocate(ctx, 1, sizeof(*map));
 
@@ -78,7 +70,7 @@ static int add_map(struct context *ctx, struct jit_maps *maps, const char *path,
 		return -1;
 	}
 	map->path = copy_text(ctx, path, strlen(path));
-	return map->path && read_map(ctx, fd, size, &map->functions) == 0 ? 1 : -1;
+	return map->path && read_map(ctx, fd, size, is_live, &map->functions) == 0 ? 1 : -1;
 }
 
 static int load_map(struct context *ctx, struct jit_maps *maps, const char *root, uint32_t process,
@@ -102,7 +94,7 @@ static int load_map(struct context *ctx, struct jit_maps *maps, const char *root
 	    (provenance && !is_jit_map_of(provenance, fd, &status, process, mapped)))
 		found = 0;
 	else
-		found = add_map(ctx, maps, path, fd, (size_t)status.st_size);
+		found = add_map(ctx, maps, path, fd, (size_t)status.st_size, provenance != NULL);
 	close_quietly(&fd);
 	return found;
 }
