@@ -124,7 +124,9 @@ record_convoy() {
 @test "a build id that differs rules a file out, also under --symfs" {
 	record_convoy /opt/demo/convoy misc=0x4002 device=0x0102030400000014 inode=5
 	converts --symfs "$PROGRAMS/x86_64-6.1/root" in.data
-	equal "$(report | grep -c ' in ')" 0
+	report >text
+	holds text convoy
+	lacks text ' in '
 	summary_has '.files[0].source == "none"'
 }
 
