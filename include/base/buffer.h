@@ -42,7 +42,9 @@ static inline void buffer_put(struct buffer *buffer, const void *data, size_t si
 	memcpy(room, data, size);
 	buffer->size += size;
 }
+
 void buffer_put_zeros(struct buffer *buffer, size_t count);
+
 static inline void buffer_put_number(struct buffer *buffer, uint64_t value, size_t size)
 {
 	uint8_t *room = buffer_reserve(buffer, size);
@@ -60,11 +62,13 @@ static inline void buffer_patch_number(struct buffer *buffer, size_t offset, uin
 	if (!buffer->failed)
 		store_number(buffer->data + offset, value, size, buffer->big_endian);
 }
+
 /* Without the NUL. */
 static inline void buffer_put_text(struct buffer *buffer, const char *text)
 {
 	buffer_put(buffer, text, strlen(text));
 }
+
 /* With the NUL. */
 void buffer_put_string(struct buffer *buffer, const char *text);
 /* These two are far cheaper than buffer_printf(). Hex is lower-case, with no prefix. */

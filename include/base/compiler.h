@@ -7,7 +7,7 @@
 
 #define MUST_CHECK __attribute__((warn_unused_result))
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
-/* For code that runs once an event, where a call costs as much as the work. */
+/* For code that every event passes through, where a call costs as much as the work. */
 #define HOT_INLINE inline __attribute__((always_inline))
 /* For the rare cases of such code, which would otherwise take its registers. */
 #define NO_INLINE __attribute__((noinline))

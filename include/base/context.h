@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * What every layer shares during one conversion: the error on its way up, the warnings, and the
- * means to work. Only the thread that runs the conversion touches it.
+ * means to work. Only the main thread touches it.
  *
  * A function that takes a context and returns an int gives 0 (or a documented count) on success
  * and -1 with the error set. One that returns a pointer gives NULL with the error set.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Whole reads and writes, and scratch files. */
+/* Whole reads and writes, paths, and temporary files. */
 #ifndef BASE_FILE_H
 #define BASE_FILE_H
 
@@ -8,6 +8,8 @@
 #include <sys/types.h>
 
 #include "base/buffer.h"
+
+#define TEMPORARY_PREFIX "." PROGRAM_NAME "."
 
 /* In place of an errno: the file ended before the bytes that were asked for. */
 #define FILE_ENDED (-1)
@@ -46,13 +48,14 @@ static inline bool same_file(const struct stat *a, const struct stat *b)
  * allows, and `name` is then empty. Returns a descriptor, or -1 with `errno` set.
  */
 MUST_CHECK int create_temporary(const char *folder, char name[PATH_MAX]);
-/* Names a file that never had a name. It replaces nothing. Returns 0, or -1 with `errno` set. */
+/* Gives an open file the name `path`, which must be free. Returns 0 or an errno. */
 MUST_CHECK int link_descriptor(int fd, const char *path);
+/* The same for a range of the file, which is copied unless it is the whole and can be linked. */
+MUST_CHECK int save_range(int fd, uint64_t offset, uint64_t size, const char *path);
 
 /* A descriptor for a file that vanishes when it is closed, or -1. */
 MUST_CHECK int scratch_open(struct context *ctx);
-/* Call it before appending `size` bytes at `offset`: it allocates ahead, which makes that faster.
- */
+/* Allocates ahead of an append of `size` bytes at `offset`, which makes appending faster. */
 void scratch_expect(int fd, uint64_t offset, size_t size);
 /* Sets the error for a failed read or write of a scratch file, and returns -1. */
 int fail_scratch(struct context *ctx, int error);

@@ -16,13 +16,13 @@
 #define LIMIT_FORMATS 16384U
 #define LIMIT_FORMAT_BYTES KIB(256)
 #define LIMIT_FORMAT_FIELDS 1024U
-/* One header section, record, symbol file or table of names. */
+/* One header section, record, symbol file or list of names. */
 #define LIMIT_SECTION_BYTES MIB(128)
 /* The window of zstd's highest level, and of its --long. */
 #define LIMIT_ZSTD_WINDOW_LOG 27
 /*
  * A wrapped input is unpacked to disk, where it may take the allowance plus so many times its own
- * size. That leaves four bytes for perf's largest sample, whose time alone takes about as many.
+ * size. No recording packs better: perf's largest sample would have to shrink to four bytes.
  * The records of `perf record -z` are never stored, and need no limit.
  */
 #define LIMIT_EXPANSION_ALLOWANCE MIB(256)

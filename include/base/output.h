@@ -19,10 +19,7 @@ struct output {
 	char temporary[PATH_MAX]; /* the unfinished file's name, if it has one */
 };
 
-/*
- * `path` may be "-". It fails if output_commit() is bound to. Call output_close() whatever the
- * result.
- */
+/* `path` may be "-". Call output_close() whatever the result. */
 MUST_CHECK int output_open(struct context *ctx, struct output *output, const char *path,
 			   bool replace);
 
@@ -38,8 +35,8 @@ bool output_paths_collide(const char *first, const char *second);
 void output_set_mode(struct output *output, mode_t mode, gid_t group);
 
 /*
- * Announces about `size` bytes in any order, before the first of them. From here on
- * `output->file` is valid and other threads may write_at() it, short of the final end.
+ * Prepares for about `size` bytes that will be written in any order. Workers may then write_at()
+ * `output->file`, but the file's last byte must go through output_write(), which sets its size.
  */
 MUST_CHECK int output_reserve(struct context *ctx, struct output *output, uint64_t size);
 /* Without output_reserve(), offsets never go back. Bytes that are passed over are zero. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Streaming gzip and zstd decoders behind one face, within the limit on the window. */
+/* Unpacks gzip or zstd piece by piece, with a zstd window of at most LIMIT_ZSTD_WINDOW_LOG. */
 #ifndef BASE_UNPACK_H
 #define BASE_UNPACK_H
 

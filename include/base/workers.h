@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * Threads that read, write and compress while the main thread parses. A job that no worker has
- * taken is run by whoever waits for it, so everything works, unchanged, with no workers at all.
+ * taken is done by whoever waits for it, so everything works, unchanged, with no workers at all.
  */
 #ifndef BASE_WORKERS_H
 #define BASE_WORKERS_H
@@ -10,7 +10,8 @@
 
 #define JOB_RING_MOST 16U
 
-/* A block of bytes on its way to or from a file. Once it is submitted, only `run` touches it. */
+/* A block of bytes on its way to or from a file. Once it is submitted, only `perform` touches it.
+ */
 struct job {
 	struct buffer bytes;
 	int fd;
@@ -18,7 +19,7 @@ struct job {
 	int error; /* as read_at() and write_at() give it */
 	void *user;
 
-	void (*run)(struct job *job);
+	void (*perform)(struct job *job);
 	struct job *next;
 	enum {
 		JOB_IDLE,
@@ -45,13 +46,13 @@ void workers_stop(struct workers *workers);
 void job_ring_init(struct job_ring *ring, struct workers *workers, unsigned int count);
 /* The job whose turn it is, once it is done. The caller takes its result, and may then reuse it. */
 struct job *job_ring_next(struct job_ring *ring);
-void job_ring_submit(struct job_ring *ring, struct job *job, void (*run)(struct job *job));
+void job_ring_submit(struct job_ring *ring, struct job *job, void (*perform)(struct job *job));
 /* Waits for every job, and returns the first `error` among them. */
 MUST_CHECK int job_ring_finish(struct job_ring *ring);
 /* Drops the jobs that have not begun, and waits for the rest. The ring may be zeroed. */
 void job_ring_free(struct job_ring *ring);
 
-/* A `run` that writes `bytes` at `offset` of `fd`. */
+/* A `perform` that writes `bytes` at `offset` of `fd`. */
 void job_write(struct job *job);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The command line. One table drives the parser and --help, and a test holds the docs to it. */
+/* The command line. `option_table` drives the parser and --help; a test holds the docs to it. */
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 

@@ -5,7 +5,7 @@
 
 #include "convert/convert.h"
 
-/* `error` is NULL after a successful run. */
+/* `error` is NULL after a conversion that succeeded. */
 void summary_put(struct buffer *out, const struct context *ctx,
 		 const struct conversion_options *options, const struct conversion_result *result,
 		 const struct error *error);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * The reader's face to the rest of the program: one or more perf.data files of any form, read in
- * two passes.
+ * Reads one or more perf.data files of any form, in two passes.
  *
  *   recording_open()    the header, the events and their formats
  *   recording_survey()  all that must be known before the first event is written
@@ -59,8 +58,7 @@ struct previewer {
 
 /* Whether writing to `output` would harm the recording at `path`. Both may be "-". */
 bool recording_includes(const char *path, const char *output);
-/* Fails with ERROR_OUTPUT_EXISTS if writing to `path`, which may be "-", could harm any recording.
- */
+/* Fails with ERROR_OUTPUT_EXISTS if writing to `path`, or "-", could harm any recording. */
 MUST_CHECK int recording_protect(struct context *ctx, const char *path);
 
 /* The arguments outlive the result, which the caller frees with recording_close(). */
@@ -74,8 +72,7 @@ MUST_CHECK int recording_open(struct recording *recording, const char *const *pa
 MUST_CHECK int recording_survey(struct recording *recording);
 MUST_CHECK int recording_replay(struct recording *recording, struct pipeline *pipeline);
 struct recording_facts recording_facts(const struct recording *recording);
-/* After the survey: what may prove that a file or the kernel of this machine is the one that ran.
- */
+/* After the survey: what may prove that a local file or the running kernel is the recorded one. */
 struct dso_origin recording_origin(const struct recording *recording);
 /* It is as much as is known, also after a failure. */
 struct recording_result recording_result(const struct recording *recording);

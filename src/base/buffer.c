@@ -48,7 +48,8 @@ void buffer_put_string(struct buffer *buffer, const char *text)
 
 /*
  * The digits of a number below 10^8, the first in the lowest byte. It is split in halves, quarters
- * and eighths, and one multiplication divides all the parts at once.
+ * and eighths, and one multiplication divides all the parts at once. A plain loop costs 7% more
+ * instructions where system calls go to Perfetto, since their arguments are written as text.
  */
 static uint64_t eight_digits(uint64_t value)
 {

@@ -7,7 +7,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
+
+#include "base/interrupt.h"
+
+#define COPY_STEP MIB(8)
 
 int read_at(int fd, void *data, size_t size, uint64_t offset)
 {
@@ -153,16 +158,14 @@ int create_temporary(const char *folder, char name[PATH_MAX])
 {
 	int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 
-	name[0] = '\0';
-	/* Kernels from before O_TMPFILE take it for O_DIRECTORY. */
-	if (fd >= 0 || (errno != EOPNOTSUPP && errno != EISDIR && errno != EINVAL))
-		return fd;
-	if (snprintf(name, PATH_MAX, "%s/.perf-data-to-tracedat.XXXXXX", folder) >= PATH_MAX)
-		errno = ENAMETOOLONG;
-	else
+	if (fd < 0) {
+		/* A name that is cut short lacks the Xs, and is refused. */
+		snprintf(name, PATH_MAX, "%s/" TEMPORARY_PREFIX "XXXXXX", folder);
 		fd = mkostemp(name, O_CLOEXEC);
-	if (fd < 0)
-		name[0] = '\0';
+		if (fd >= 0)
+			return fd;
+	}
+	name[0] = '\0';
 	return fd;
 }
 
@@ -171,10 +174,43 @@ int link_descriptor(int fd, const char *path)
 	char self[32];
 
 	snprintf(self, sizeof(self), "/proc/self/fd/%d", fd);
-	if (linkat(AT_FDCWD, self, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0)
+	return linkat(AT_FDCWD, self, AT_FDCWD, path, AT_SYMLINK_FOLLOW) < 0 ? errno : 0;
+}
+
+static int copy_range(int from, uint64_t offset, uint64_t size, int to)
+{
+	for (off_t at = (off_t)offset; (uint64_t)at < offset + size;) {
+		ssize_t put = sendfile(to, from, &at,
+				       (size_t)MIN(offset + size - (uint64_t)at, COPY_STEP));
+
+		if (put <= 0)
+			return put ? errno : FILE_ENDED;
+		if (interrupt_pending())
+			return EINTR;
+	}
+	return 0;
+}
+
+int save_range(int fd, uint64_t offset, uint64_t size, const char *path)
+{
+	struct stat status;
+	int copy, error;
+
+	if (fstat(fd, &status) < 0)
+		return errno;
+	/* The truncation gives back what scratch_expect() allocated ahead. */
+	if (size == (uint64_t)status.st_size && ftruncate(fd, status.st_size) == 0 &&
+	    link_descriptor(fd, path) == 0)
 		return 0;
-	/* Without /proc this is the only way, and older kernels allow it to root alone. */
-	return errno == ENOENT ? linkat(fd, "", AT_FDCWD, path, AT_EMPTY_PATH) : -1;
+	copy = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status.st_mode & 0666);
+	if (copy < 0)
+		return errno;
+	error = copy_range(fd, offset, size, copy);
+	if (close(copy) < 0 && !error)
+		error = errno;
+	if (error)
+		unlink(path);
+	return error;
 }
 
 int scratch_open(struct context *ctx)

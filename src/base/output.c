@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -10,12 +11,9 @@
 #include "base/memory.h"
 
 #define MOST_LINKS 40
+/* With the slash, and a number of 64 bits. */
+#define TEMPORARY_NAME_MOST (sizeof(TEMPORARY_PREFIX) + 16)
 #define COPY_BYTES KIB(256)
-
-/* Linux reports it from 5.8 on, and older headers lack it. */
-#ifndef STATX_ATTR_MOUNT_ROOT
-#define STATX_ATTR_MOUNT_ROOT 0x2000
-#endif
 
 static int fail_write(struct context *ctx, const struct output *output, int error)
 {
@@ -87,168 +85,22 @@ bool output_paths_collide(const char *first, const char *second)
 	       same_file(&a, &b) && strcmp(base_name(first_path), base_name(second_path)) == 0;
 }
 
-static int link_unnamed(struct output *output, const char *path)
+static int open_file(struct context *ctx, struct output *output, bool exists)
 {
-	return link_descriptor(output->file, path);
-}
-
-static int create_named(struct output *output, const char *path)
-{
-	output->file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	return output->file < 0 ? -1 : 0;
-}
-
-static int create_unnamed(struct output *output)
-{
-	output->file = open(output->folder, O_RDWR | O_TMPFILE | O_CLOEXEC, 0600);
-	return output->file < 0 ? -1 : 0;
-}
-
-/* `take` is one of link_unnamed() and create_named(). */
-static int take_temporary_name(struct output *output, int (*take)(struct output *, const char *))
-{
-	for (unsigned int attempt = 0; attempt < 100; attempt++) {
-		if (snprintf(output->temporary, PATH_MAX, "%s/.perf-data-to-tracedat.%ld.%u",
-			     output->folder, (long)getpid(), attempt) >= PATH_MAX)
-			errno = ENAMETOOLONG;
-		else if (take(output, output->temporary) == 0)
-			return 0;
-		if (errno != EEXIST)
-			break;
-	}
-	output->temporary[0] = '\0';
-	return -1;
-}
-
-static void drop_temporary_name(struct output *output)
-{
-	if (output->temporary[0])
-		unlink(output->temporary);
-	output->temporary[0] = '\0';
-}
-
-/* An attribute that the kernel or the file system does not report counts as absent. */
-static bool has_attribute(const char *path, uint64_t attribute)
-{
-	struct statx status;
-
-	return statx(AT_FDCWD, path, 0, 0, &status) == 0 && (status.stx_attributes & attribute);
-}
-
-static bool is_guarded_by_sticky_folder(const struct output *output)
-{
-	struct stat folder, file;
-
-	return stat(output->folder, &folder) == 0 && (folder.st_mode & S_ISVTX) &&
-	       stat(output->path, &file) == 0 && file.st_uid != geteuid();
-}
-
-/* Why the file at `output->path` cannot be replaced, and what to do; NULL if it can. */
-static const char *obstacle_to_replacing(const struct output *output)
-{
-	if (has_attribute(output->path, STATX_ATTR_MOUNT_ROOT))
-		return "it is a mount point; give - in its place and redirect standard output to "
-		       "it, or mount its folder";
-	/*
-	 * rmdir() never removes a file, but before it says so Linux applies the rules of rename().
-	 * So the kernel itself judges capabilities, user namespaces and swap files.
-	 */
-	if (rmdir(output->path) == 0 || errno != EPERM)
-		return NULL;
-	if (has_attribute(output->path, STATX_ATTR_IMMUTABLE))
-		return "it is immutable; run chattr -i on it, or choose another name";
-	if (has_attribute(output->path, STATX_ATTR_APPEND))
-		return "it is append-only; run chattr -a on it, or choose another name";
-	if (has_attribute(output->folder, STATX_ATTR_IMMUTABLE))
-		return "its folder is immutable; run chattr -i on that, or write elsewhere";
-	if (has_attribute(output->folder, STATX_ATTR_APPEND))
-		return "its folder is append-only; run chattr -a on that, or choose another name";
-	if (is_guarded_by_sticky_folder(output))
-		return "it belongs to another user, and its folder is sticky; have its owner "
-		       "remove it, or choose another name";
-	return "it is in use for swap, or its owner is unknown to this mount; choose another name";
-}
-
-static int fail_create(struct context *ctx, const struct output *output, int error)
-{
-	if (error == ENAMETOOLONG)
-		return fail(ctx, ERROR_OUTPUT,
-			    "no temporary name fits beside %.100s: %s; use a shorter path to its "
-			    "folder, or write elsewhere",
-			    base_name(output->name), strerror(error));
-	if (has_attribute(output->folder, STATX_ATTR_IMMUTABLE))
-		return fail(ctx, ERROR_OUTPUT,
-			    "cannot write %s: its folder is immutable; run chattr -i on that, or "
-			    "write elsewhere",
-			    output->name);
-	return fail_write(ctx, output, error);
-}
-
-/*
- * Naming takes hard links, and /proc or a privilege. It works once for a file, so the trial has a
- * file of its own. Only a file that replaces another needs a temporary name to fit.
- */
-static bool unnamed_files_work(struct output *output, bool exists)
-{
-	bool work =
-		create_unnamed(output) == 0 && (take_temporary_name(output, link_unnamed) == 0 ||
-						(errno == ENAMETOOLONG && !exists));
-
-	drop_temporary_name(output);
-	close_quietly(&output->file);
-	return work;
-}
-
-/*
- * Some file systems cannot rename at all, and those of Windows refuse characters such as the
- * colon only when a name is made. The trial's name ends in the real one, unless that is too long.
- */
-static int try_renaming(struct context *ctx, struct output *output)
-{
-	const char *name = base_name(output->path);
-	long longest = pathconf(output->folder, _PC_NAME_MAX);
-	char trial[PATH_MAX];
-	int error = 0;
-
-	if (longest > 0 && strlen(name) > (size_t)longest)
-		return fail_write(ctx, output, ENAMETOOLONG);
-	if (take_temporary_name(output, create_named) < 0)
-		return fail_create(ctx, output, errno);
-	close_quietly(&output->file);
-	if (snprintf(trial, PATH_MAX, "%s.%s", output->temporary, name) < PATH_MAX) {
-		if (rename(output->temporary, trial) == 0)
-			memcpy(output->temporary, trial, PATH_MAX);
-		else if (errno != ENAMETOOLONG)
-			error = errno;
-	}
-	drop_temporary_name(output);
-	if (error)
-		return fail(ctx, ERROR_OUTPUT,
-			    "cannot write %s: its file system renames no file to such a name (%s); "
-			    "choose a plainer name, or give - and redirect standard output",
-			    output->name, strerror(error));
-	return 0;
-}
-
-/* A pipe can be read only once, so what would stop output_commit() must show here. */
-static int open_file(struct context *ctx, struct output *output, const char *path, bool exists)
-{
-	int error = follow_links(path, output->path);
-	const char *obstacle;
+	int error = follow_links(output->name, output->path);
 
 	if (error) {
 		output->path[0] = '\0';
 		return fail_write(ctx, output, error);
 	}
 	folder_of(output->path, output->folder);
-	if (exists && (obstacle = obstacle_to_replacing(output)))
-		return fail(ctx, ERROR_OUTPUT, "cannot replace %s: %s", output->name, obstacle);
-	/* An append-only folder would keep any temporary name for good. */
-	if (has_attribute(output->folder, STATX_ATTR_APPEND) || unnamed_files_work(output, exists))
-		return create_unnamed(output) < 0 ? fail_create(ctx, output, errno) : 0;
-	if (try_renaming(ctx, output) < 0)
-		return -1;
-	return take_temporary_name(output, create_named) < 0 ? fail_create(ctx, output, errno) : 0;
+	if (exists && strlen(output->folder) + TEMPORARY_NAME_MOST >= PATH_MAX)
+		return fail(ctx, ERROR_OUTPUT,
+			    "no temporary name fits beside %.100s; use a shorter path to its "
+			    "folder, or write elsewhere",
+			    base_name(output->name));
+	output->file = create_temporary(output->folder, output->temporary);
+	return output->file < 0 ? fail_write(ctx, output, errno) : 0;
 }
 
 /* /dev/stdout may lead to a log that is being appended to. That is not ours to replace. */
@@ -277,10 +129,10 @@ int output_open(struct context *ctx, struct output *output, const char *path, bo
 		output->stream = fcntl(standard, F_DUPFD_CLOEXEC, 0);
 	} else if (stat(path, &status) < 0) {
 		/* Any other error may be the kernel refusing to follow a stranger's link. */
-		return errno == ENOENT ? open_file(ctx, output, path, false)
+		return errno == ENOENT ? open_file(ctx, output, false)
 				       : fail_write(ctx, output, errno);
 	} else if (S_ISREG(status.st_mode)) {
-		return replace ? open_file(ctx, output, path, true) : fail_exists(ctx, output);
+		return replace ? open_file(ctx, output, true) : fail_exists(ctx, output);
 	} else if (S_ISBLK(status.st_mode) && !replace) {
 		return fail(ctx, ERROR_OUTPUT_EXISTS,
 			    "%s is a block device; add --force to write over it", path);
@@ -312,8 +164,7 @@ int output_reserve(struct context *ctx, struct output *output, uint64_t size)
 {
 	if (output_is_stream(output) && (output->file = scratch_open(ctx)) < 0)
 		return -1;
-	/* Only a hint, though it halves the cost of the writes on ext4: they report for themselves.
-	 */
+	/* This halves the cost of the writes on ext4. If the disk is full, they will say so. */
 	(void)fallocate(output->file, 0, 0, (off_t)size);
 	return 0;
 }
@@ -386,78 +237,87 @@ int output_finish(struct context *ctx, struct output *output)
 	return checkpoint(ctx, 0);
 }
 
-static bool means_unsupported(int error)
+/* rename() takes a name, so an unnamed file gets one. Its inode number makes that unique. */
+static int name_temporary(struct output *output)
 {
-	return error == EINVAL || error == ENOSYS || error == EOPNOTSUPP || error == EPERM ||
-	       error == EACCES;
-}
-
-/* An empty file holds the name for an instant, so the rename replaces nothing but that. */
-static int claim_and_rename(const char *from, const char *to)
-{
-	int claim = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	char name[PATH_MAX];
+	struct statx folder;
+	struct stat status;
 	int error;
 
-	if (claim < 0)
-		return -1;
-	close_quietly(&claim);
-	if (rename(from, to) == 0)
+	/* An append-only folder would take the name, and never let go of it. */
+	if (statx(AT_FDCWD, output->folder, 0, 0, &folder) == 0 &&
+	    (folder.stx_attributes & STATX_ATTR_APPEND))
+		return EPERM;
+	if (fstat(output->file, &status) < 0)
+		return errno;
+	if (snprintf(name, PATH_MAX, "%s/" TEMPORARY_PREFIX "%" PRIx64, output->folder,
+		     (uint64_t)status.st_ino) >= PATH_MAX)
+		return ENAMETOOLONG;
+	error = save_range(output->file, 0, output->size, name);
+	if (!error)
+		memcpy(output->temporary, name, PATH_MAX);
+	return error;
+}
+
+/* Without --force an empty file first claims the name, so that nothing else is replaced. */
+static int rename_temporary(struct output *output)
+{
+	int error;
+
+	if (!output->replace) {
+		int claim = open(output->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+		if (claim < 0)
+			return errno;
+		close_quietly(&claim);
+	}
+	if (rename(output->temporary, output->path) == 0) {
+		output->temporary[0] = '\0';
 		return 0;
+	}
 	error = errno;
-	unlink(to);
-	errno = error;
-	return -1;
+	if (!output->replace)
+		unlink(output->path);
+	return error;
 }
 
-/* NFS has no RENAME_NOREPLACE. VirtualBox's folders and some of FUSE have no links either. */
-static int rename_without_replacing(const char *from, const char *to)
-{
-	if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
-		return 0;
-	if (!means_unsupported(errno))
-		return -1;
-	if (link(from, to) < 0)
-		return means_unsupported(errno) ? claim_and_rename(from, to) : -1;
-	unlink(from);
-	return 0;
-}
-
-static int rename_into_place(struct output *output)
-{
-	if ((output->replace ? rename(output->temporary, output->path)
-			     : rename_without_replacing(output->temporary, output->path)) < 0)
-		return -1;
-	output->temporary[0] = '\0';
-	return 0;
-}
-
+/* A link is whole at once and replaces nothing. Returns 0 or an errno. */
 static int put_in_place(struct output *output)
 {
-	if (output->temporary[0]) {
-		/* A folder that Windows shares may refuse to rename an open file. */
+	int error = link_descriptor(output->file, output->path);
+
+	if (!error || (error == EEXIST && !output->replace))
+		return error;
+	/* A folder that Windows shares may refuse to rename an open file. */
+	if (output->temporary[0])
 		close_quietly(&output->file);
-	} else {
-		if (link_unnamed(output, output->path) == 0)
-			return 0;
-		/* link() never replaces, so the file needs a name to be renamed from. */
-		if (errno != EEXIST || !output->replace ||
-		    take_temporary_name(output, link_unnamed) < 0)
-			return -1;
-	}
-	return rename_into_place(output);
+	else if ((error = name_temporary(output)))
+		return error;
+	return rename_temporary(output);
 }
 
 int output_commit(struct context *ctx, struct output *output)
 {
-	if (output_is_stream(output) || put_in_place(output) == 0)
+	int error = output_is_stream(output) ? 0 : put_in_place(output);
+
+	if (!error)
 		return 0;
-	return errno == EEXIST && !output->replace ? fail_exists(ctx, output)
-						   : fail_write(ctx, output, errno);
+	if (error == EEXIST && !output->replace)
+		return fail_exists(ctx, output);
+	if (error == ENOSPC || error == EDQUOT || error == ENAMETOOLONG)
+		return fail_write(ctx, output, error);
+	return fail(
+		ctx, ERROR_OUTPUT,
+		"cannot write %s: %s; choose another name, or give - and redirect standard output",
+		output->name, file_error_text(error));
 }
 
 void output_close(struct output *output)
 {
 	close_quietly(&output->file);
 	close_quietly(&output->stream);
-	drop_temporary_name(output);
+	if (output->temporary[0])
+		unlink(output->temporary);
+	output->temporary[0] = '\0';
 }

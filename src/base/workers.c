@@ -41,12 +41,12 @@ static void dequeue(struct workers *workers, const struct job *job)
 }
 
 /* Called with the lock held, which it drops meanwhile. */
-static void run_queued(struct workers *workers, struct job *job)
+static void perform_queued(struct workers *workers, struct job *job)
 {
 	dequeue(workers, job);
 	job->state = JOB_RUNNING;
 	pthread_mutex_unlock(&workers->lock);
-	job->run(job);
+	job->perform(job);
 	pthread_mutex_lock(&workers->lock);
 	job->state = JOB_IDLE;
 	pthread_cond_signal(&workers->job_done);
@@ -59,7 +59,7 @@ static void *work(void *pool)
 	pthread_mutex_lock(&workers->lock);
 	while (!workers->stopping) {
 		if (workers->queue)
-			run_queued(workers, workers->queue);
+			perform_queued(workers, workers->queue);
 		else
 			pthread_cond_wait(&workers->job_queued, &workers->lock);
 	}
@@ -123,12 +123,12 @@ void job_ring_init(struct job_ring *ring, struct workers *workers, unsigned int 
 	*ring = (struct job_ring){ .workers = workers, .count = MIN(count, JOB_RING_MOST) };
 }
 
-void job_ring_submit(struct job_ring *ring, struct job *job, void (*run)(struct job *job))
+void job_ring_submit(struct job_ring *ring, struct job *job, void (*perform)(struct job *job))
 {
 	struct workers *workers = ring->workers;
 	bool worth_waking;
 
-	job->run = run;
+	job->perform = perform;
 	job->state = JOB_QUEUED;
 	job->next = NULL;
 	if (!workers)
@@ -145,16 +145,16 @@ static void wait_for(struct workers *workers, struct job *job)
 {
 	if (!workers) {
 		if (job->state == JOB_QUEUED)
-			job->run(job);
+			job->perform(job);
 		job->state = JOB_IDLE;
 		return;
 	}
 	pthread_mutex_lock(&workers->lock);
 	while (job->state != JOB_IDLE) {
 		if (job->state == JOB_QUEUED)
-			run_queued(workers, job);
+			perform_queued(workers, job);
 		else if (workers->queue)
-			run_queued(workers, workers->queue);
+			perform_queued(workers, workers->queue);
 		else
 			pthread_cond_wait(&workers->job_done, &workers->lock);
 	}

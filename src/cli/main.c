@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "base/interrupt.h"
 #include "cli/messages.h"
-#include "cli/meter.h"
 #include "cli/options.h"
-#include "cli/process.h"
 #include "cli/summary.h"
 
 /* Enough for the summary of a failure. */
@@ -18,6 +18,43 @@ enum exit_status {
 	EXIT_USAGE,
 	EXIT_INCOMPLETE
 };
+
+/* Has fatal signals set the flag that checkpoint() reads. Inherited ignores stay. */
+static void catch_signals(void)
+{
+	static const int fatal[] = { SIGINT,  SIGTERM, SIGHUP,  SIGPIPE, SIGXCPU,
+				     SIGALRM, SIGUSR1, SIGUSR2, SIGQUIT };
+	/* No SA_RESTART: a call that blocks must return, for the flag to be seen. */
+	struct sigaction action = { .sa_handler = interrupt_request }, before;
+
+	sigemptyset(&action.sa_mask);
+	for (size_t i = 0; i < ARRAY_SIZE(fatal); i++)
+		if (sigaction(fatal[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+			sigaction(fatal[i], &action, NULL);
+	/* The write then fails with EFBIG, and that makes a better message than a core dump. */
+	signal(SIGXFSZ, SIG_IGN);
+}
+
+/* If a signal is pending, dies by it, so that a shell or a CI runner sees what happened. */
+static void die_if_signalled(void)
+{
+	int signal_number = interrupt_pending();
+
+	if (!signal_number)
+		return;
+	signal(signal_number, SIG_DFL);
+	raise(signal_number);
+}
+
+/* Fills descriptors 0 to 2 if they are closed, or a message could end up inside the trace. */
+static void occupy_standard_descriptors(void)
+{
+	/* Each is opened the wrong way round, so that using it still fails. */
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 &&
+		    open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) < 0)
+			return;
+}
 
 /* Closes `file`, so a second call on it starts afresh. */
 static int write_summary(const struct conversion *conversion, const struct error *error,
@@ -60,7 +97,7 @@ static int publish(struct conversion *conversion, const char *path, struct outpu
 	return -1;
 }
 
-/* Better no summary than an earlier run's. A stream has no `path`. */
+/* Removes an old summary, which a script would take for this conversion's. */
 static void give_up_summary(struct context *ctx, const struct output *summary)
 {
 	show_error(&ctx->error);
@@ -123,7 +160,7 @@ static enum exit_status print_about(struct context *ctx, const struct options *o
 	return EXIT_NOT_CONVERTED;
 }
 
-/* Its room is taken now, since the disk may be full by the time that there is something to say. */
+/* Reserves the summary's room now, since the trace may fill the disk. */
 static int open_summary(struct context *ctx, struct output *summary, const char *path)
 {
 	if (output_open(ctx, summary, path, true) < 0)
@@ -131,7 +168,7 @@ static int open_summary(struct context *ctx, struct output *summary, const char 
 	return output_is_stream(summary) ? 0 : output_reserve(ctx, summary, SUMMARY_ROOM);
 }
 
-static enum exit_status run(struct context *ctx, const struct options *options)
+static enum exit_status convert_with_summary(struct context *ctx, const struct options *options)
 {
 	struct output summary = { .file = -1, .stream = -1 };
 	enum exit_status status = EXIT_NOT_CONVERTED;
@@ -157,7 +194,7 @@ int main(int argc, char **argv)
 		status = ctx.error.code == ERROR_USAGE ? EXIT_USAGE : EXIT_NOT_CONVERTED;
 	} else {
 		status = options.help || options.version ? print_about(&ctx, &options)
-							 : run(&ctx, &options);
+							 : convert_with_summary(&ctx, &options);
 	}
 	options_free(&options);
 	/* A signal that comes once the trace is in place is too late to matter. */

@@ -102,8 +102,7 @@ static int assign_operands(struct context *ctx, struct options *options)
 	if (!conversion->output && !conversion->inputs.count && inputs > 2)
 		return fail(ctx, ERROR_USAGE,
 			    "'%.200s' is one name too many; give one INPUT and one OUTPUT, or for "
-			    "several "
-			    "recordings `" PROGRAM_NAME " -o OUTPUT INPUT...`",
+			    "several recordings `" PROGRAM_NAME " -o OUTPUT INPUT...`",
 			    options->operands.items[2]);
 	if (!conversion->output && !conversion->inputs.count && inputs == 2)
 		conversion->output = options->operands.items[--inputs];

@@ -83,7 +83,7 @@ static bool describe(struct source *source)
 	return !is_damaged(file);
 }
 
-/* Where no sample can be converted, it changes nothing how many will come. */
+/* If no event can be converted, one pretended sample of each gives the right refusal. */
 static int refuse_if_all_skipped(const struct source *source)
 {
 	const struct attrs *attrs = &source->files[0]->attrs;
@@ -115,7 +115,7 @@ static int judge(const struct source *source, const struct previewer *previewer)
 		.name = file->input.name,
 		.trace = source->trace,
 		.knows_all_events = knows_all_events(&file->attrs),
-		/* Without any feature, those of the clock could still come. */
+		/* If no feature has come yet, the one that ties the clocks may still come. */
 		.may_have_wall_clock = file->clock.is_known || !file->machine.release[0],
 	};
 
@@ -147,9 +147,9 @@ static int preview_pipe(const struct source *source, const struct spilled *descr
 	int status = trace_init(ctx, &trace);
 
 	file.input.main = *description;
-	/* A lender may be a pipe itself, which can be read only once. */
+	/* --formats-from may name a pipe too, which can be read only once. */
 	options.formats_from = NULL;
-	/* What goes wrong here will do so again once all is stored, and is better told then. */
+	/* A bad description fails again once the pipe is stored, with a fuller message. */
 	if (status == 0 && describe(&trial))
 		status = judge(&trial, previewer);
 	else if (ctx->error.code == ERROR_MEMORY || ctx->error.code == ERROR_INPUT)
@@ -208,8 +208,8 @@ int recording_open(struct recording *recording, const char *const *paths, size_t
 	source->files = allocate(source->ctx, count, sizeof(struct perf_file *));
 	if (!source->files)
 		return -1;
-	/* What one of several lacks, another may have. */
 	recording->previewer = previewer;
+	/* One of several cannot be judged alone: another may have the events that it lacks. */
 	recording->spill.preview = count == 1 ? preview : NULL;
 	for (size_t i = 0; i < count; i++)
 		if (open_file(recording, paths[i], count > 1) < 0)
@@ -326,7 +326,7 @@ void recording_keep_pipes(const struct recording *recording)
 {
 	const struct source *source = &recording->source;
 
-	/* No option makes anything of these. */
+	/* No option would convert such a recording, so it is not worth keeping. */
 	if (source->file_count == 1 &&
 	    (source->ctx->error.code == ERROR_UNSUPPORTED || source->files[0]->is_stat ||
 	     (is_damage(&source->ctx->error) && !attrs_samples(&source->files[0]->attrs) &&
@@ -335,10 +335,9 @@ void recording_keep_pipes(const struct recording *recording)
 	for (size_t i = 0; i < source->file_count; i++) {
 		const struct perf_file *file = source->files[i];
 
-		/* What has the form of a file was a file before it went into the pipe. */
+		/* Only `perf record -o -` writes the pipe form; any other came from a file. */
 		if (file->input.is_only_copy && file->is_pipe && file->attrs.all.count)
-			keep_spilled(source->ctx, &file->input.main,
-				     file->input.main.size == recording->spill.size);
+			keep_spilled(source->ctx, &file->input.main);
 	}
 }
 

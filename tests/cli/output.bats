@@ -19,11 +19,19 @@ refuses_unread() {
 	{ ends_with 1 "$@" && cmp - "$X86/pipe.data"; } < <(cat "$X86/pipe.data")
 }
 
+# keeps_pipe FOLDER COMMAND...: it fails, and what it read from the pipe is kept in that folder.
+keeps_pipe() {
+	ends_with 1 "${@:2}" < <(cat "$X86/pipe.data") && says "kept as $1/perf-pipe-1.data" &&
+		cmp "$X86/pipe.data" "$1/perf-pipe-1.data" && rm "$1/perf-pipe-1.data"
+}
+
 # cannot_replace REGEX [COMMAND...]: neither as the trace nor as the summary, under that command.
 cannot_replace() {
-	refuses_unread "${@:2}" "$PROGRAM" --force - disk/out.dat && says "disk/out.dat: .*$1" &&
-		refuses_unread "${@:2}" "$PROGRAM" --summary disk/out.dat - new.dat &&
-		says "disk/out.dat: .*$1" && old_output_is_whole
+	mkdir -p scratch
+	TMPDIR=scratch keeps_pipe scratch "${@:2}" "$PROGRAM" --force - disk/out.dat &&
+		says "disk/out.dat: .*$1" &&
+		keeps_pipe . "${@:2}" "$PROGRAM" --summary disk/out.dat - new.dat &&
+		says "disk/out.dat: .*$1" && old_output_is_whole && [[ ! -e new.dat ]]
 }
 
 # on_odd_disk 'TRAIT...' COMMAND...: with the calls that a file system of those traits refuses.
@@ -32,6 +40,7 @@ on_odd_disk() {
 		#include <errno.h>
 		#include <fcntl.h>
 		#include <stdarg.h>
+		#include <stdio.h>
 		#include <stdlib.h>
 		#include <string.h>
 		#include <sys/syscall.h>
@@ -57,27 +66,10 @@ on_odd_disk() {
 			return syscall(SYS_linkat, from_folder, from, to_folder, to, flags);
 		}
 
-		int link(const char *from, const char *to)
-		{
-			return linkat(AT_FDCWD, from, AT_FDCWD, to, 0);
-		}
-
-		int renameat2(int from_folder, const char *from, int to_folder, const char *to, int flags)
-		{
-			REFUSE("no-flags", flags, EINVAL);
-			REFUSE("no-rename", 1, ENOSYS);
-			REFUSE("no-colon", strchr(to, ':'), EINVAL);
-			return syscall(SYS_renameat2, from_folder, from, to_folder, to, flags);
-		}
-
 		int rename(const char *from, const char *to)
 		{
-			return renameat2(AT_FDCWD, from, AT_FDCWD, to, 0);
-		}
-
-		long pathconf(const char *path, int name)
-		{
-			return strstr(getenv("TRAITS"), "short-names") ? 60 : 255;
+			REFUSE("no-rename", 1, ENOSYS);
+			return renameat(AT_FDCWD, from, AT_FDCWD, to);
 		}
 	EOF
 	TRAITS=$1 LD_PRELOAD=$PWD/odd.so ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0 "${@:2}"
@@ -197,13 +189,13 @@ on_odd_disk() {
 	says 'Permission denied'
 }
 
-@test "another user's file in a sticky folder is refused before reading, unless it may be replaced" {
+@test "another user's file in a sticky folder stays, unless it may be replaced" {
 	local plain=(setpriv --inh-caps=-all --bounding-set=-all)
 	old_output
 	chmod 1777 disk
 	chmod 666 disk/out.dat
 	{ chown 1 disk disk/out.dat && "${plain[@]}" true; } || skip 'only root can give files away'
-	cannot_replace 'another user.*sticky.*another name' "${plain[@]}"
+	cannot_replace 'not permitted.*another name' "${plain[@]}"
 	# These three may: a holder of CAP_FOWNER, the file's owner and the folder's.
 	exits 0 --force "$BASIC" disk/out.dat
 	ends_with 0 "${plain[@]}" "$PROGRAM" --force - disk/out.dat <"$BASIC"
@@ -217,45 +209,43 @@ on_odd_disk() {
 	old_output
 	chmod 1777 disk
 	chown 1 disk disk/out.dat || skip 'only root can give files away'
-	cannot_replace 'another user.*sticky' unshare --map-root-user
+	cannot_replace 'not permitted' unshare --map-root-user
 }
 
-@test "a bind-mounted file is refused before reading, and the advice works" {
+@test "a bind-mounted file stays, and the advice works" {
 	bound() {
 		unshare --map-root-user --mount sh -c 'mount --bind outside disk/out.dat && "$@"' sh "$@"
 	}
 	need_small_disk
 	old_output
 	touch outside
-	cannot_replace 'mount point; give - .*redirect' bound
+	cannot_replace 'busy.*give - .*redirect' bound
 	bound sh -c "'$PROGRAM' '$BASIC' - >disk/out.dat"
 	converts_to outside "$BASIC"
 }
 
-@test "an immutable or append-only file is refused before reading" {
+@test "an immutable or append-only file stays" {
 	old_output
 	need_attribute +i disk/out.dat
-	cannot_replace 'it is immutable.*chattr -i'
+	cannot_replace 'not permitted'
 	chattr -i +a disk/out.dat
-	cannot_replace 'it is append-only.*chattr -a'
+	cannot_replace 'not permitted'
 }
 
 @test "an immutable folder takes no file, and an append-only one only a new file" {
 	old_output
 	need_attribute +i disk
-	cannot_replace 'folder is immutable.*chattr -i'
+	refuses_unread "$PROGRAM" --force - disk/out.dat
 	refuses_unread "$PROGRAM" - disk/new.dat
-	says 'folder is immutable.*chattr -i'
+	says 'disk/new.dat: .*not permitted'
 	chattr -i +a disk
-	cannot_replace 'folder is append-only.*chattr -a'
+	cannot_replace 'not permitted'
 	exits 0 "$BASIC" disk/new.dat
 	folder_holds disk new.dat out.dat
 }
 
 @test "a name that is too long is refused before reading" {
 	refuses_unread "$PROGRAM" - "$(printf %02000d 0)"
-	says 'too long.*shorter'
-	refuses_unread on_odd_disk 'no-tmpfile short-names' "$PROGRAM" - "$(printf %061d 0)"
 	says 'too long.*shorter'
 	ends_with 0 on_odd_disk no-tmpfile "$PROGRAM" "$BASIC" "$(printf %0255d 0)"
 }
@@ -270,31 +260,30 @@ on_odd_disk() {
 	converts_to "${folder}out.dat" "$BASIC"
 }
 
-@test "a name that the file system cannot rename to is refused before reading" {
+@test "a file system that can neither link nor rename keeps the pipe, and nothing else" {
 	mkdir disk
-	refuses_unread on_odd_disk 'no-tmpfile no-colon' "$PROGRAM" - disk/12:00.dat
-	says '12:00.dat.*plainer name'
-	refuses_unread on_odd_disk 'no-tmpfile no-links no-rename' "$PROGRAM" - disk/out.dat
-	says 'renames no file.*give - and redirect'
+	keeps_pipe disk on_odd_disk 'no-tmpfile no-links no-rename' "$PROGRAM" - disk/out.dat
+	says 'out.dat: .*give - and redirect'
 	folder_holds disk
 }
 
-@test "files are made and replaced without rename flags, hard links, unnamed files or /proc" {
-	for traits in 'no-flags no-links no-tmpfile' 'no-flags no-tmpfile' no-links no-proc; do
+@test "files are made and replaced without hard links, unnamed files or /proc" {
+	for traits in 'no-links no-tmpfile' no-tmpfile no-links no-proc; do
 		rm -rf disk && mkdir disk
 		for option in --quiet --force; do
 			ends_with 0 on_odd_disk "$traits" "$PROGRAM" $option --summary disk/summary.json \
 				- disk/out.dat < <(cat "$X86/pipe.data")
 			converts_to disk/out.dat - < <(cat "$X86/pipe.data")
 			folder_holds disk out.dat summary.json
+			equal "$(stat -c %a disk/out.dat disk/summary.json | xargs)" '600 644'
 		done
 	done
 }
 
-@test "without rename flags and hard links too, a file that appears is not replaced" {
+@test "without hard links too, a file that appears is not replaced" {
 	record_long_pipe
 	mkdir disk
-	ends_with 1 on_odd_disk 'no-flags no-links no-tmpfile' "$PROGRAM" - disk/out.dat \
+	ends_with 1 on_odd_disk 'no-links no-tmpfile' "$PROGRAM" - disk/out.dat \
 		< <(cat in.data && echo old >disk/out.dat)
 	says 'exists' 'kept as disk/perf-pipe-1.data'
 	cmp in.data disk/perf-pipe-1.data

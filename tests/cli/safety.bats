@@ -39,6 +39,12 @@ refuses_output() {
 	done
 }
 
+@test "nor is anything in xz, which is not looked into" {
+	seq 1000 | xz >packed
+	is_protected packed
+	says 'cannot be looked into'
+}
+
 @test "nor is any file of a --threads or --kcore folder" {
 	cp -r --no-preserve=mode "$X86/threads.data" folder
 	install -D -m 644 /dev/null folder/kcore_dir/kallsyms
@@ -66,7 +72,7 @@ refuses_output() {
 }
 
 @test "what is no recording is replaced, also if it is compressed or named like one" {
-	for wrap in cat gzip zstd xz; do
+	for wrap in cat gzip zstd; do
 		seq 1000 | $wrap | tee data.1 >perf.data
 		exits 0 --force --summary data.1 "$BASIC" perf.data
 	done

@@ -14,7 +14,7 @@
 
 #include "../harness/harness.h"
 #include "base/text.h"
-#include "run.h"
+#include "trial.h"
 
 #define CALL_SYSTEM (CALL_ANY & ~CALL_ALLOCATE)
 #define PROGRAMS "fixtures/programs/x86_64-6.1/"
@@ -123,7 +123,7 @@ static void sweep_calls(struct campaign *campaign, enum effect effect, unsigned 
 			.input = effect == EFFECT_SHRINK_INPUT ? INPUT : NULL,
 			.like_nfs = scenario->traits & LIKE_NFS,
 		};
-		status = run_program(scenario, injection);
+		status = try_program(scenario, injection);
 		complaint = judge(scenario, injection, status, buffer_span(&campaign->right));
 		if (complaint && broken++ < MOST_REPORTS_A_SWEEP)
 			report(campaign, complaint, status);
@@ -149,13 +149,13 @@ static void sweep_every_effect(struct campaign *campaign)
 		sweep_calls(campaign, EFFECT_SIGNAL, CALL_SYSTEM, fatal_signals[i]);
 }
 
-static void run_scenario(struct campaign *campaign)
+static void try_scenario(struct campaign *campaign)
 {
 	const struct scenario *scenario = campaign->scenario;
 	int status;
 
 	*campaign->injection = (struct injection){ 0 };
-	status = run_program(scenario, campaign->injection);
+	status = try_program(scenario, campaign->injection);
 	if (status != 0) {
 		report(campaign, judge(scenario, campaign->injection, status, span_of("")), status);
 		campaign->broken++;
@@ -192,7 +192,7 @@ static void work(struct shared *shared, size_t worker, const char *wanted)
 	for (size_t i; (i = shared->next_scenario++) < ARRAY_SIZE(scenarios);) {
 		campaign->scenario = &scenarios[i];
 		if (!wanted || strcmp(wanted, scenarios[i].name) == 0)
-			run_scenario(campaign);
+			try_scenario(campaign);
 	}
 }
 

@@ -79,11 +79,6 @@ static bool transfer_fails(enum call call, const char *function, size_t *size)
 	       refuses(effect == EFFECT_INTERRUPT, EINTR);
 }
 
-static bool nfs_refuses(bool condition, int error)
-{
-	return refuses(current && current->like_nfs && condition, error);
-}
-
 #define WRAP(type, name, ...)            \
 	type __real_##name(__VA_ARGS__); \
 	type __wrap_##name(__VA_ARGS__); \
@@ -98,7 +93,8 @@ WRAP(int, open64, const char *path, int flags, ...)
 	va_start(arguments, flags);
 	mode = unnamed || (flags & O_CREAT) ? va_arg(arguments, mode_t) : 0;
 	va_end(arguments);
-	if (nfs_refuses(unnamed, EOPNOTSUPP) || fails(CALL_OPEN, "open", EMFILE))
+	if (refuses(current && current->like_nfs && unnamed, EOPNOTSUPP) ||
+	    fails(CALL_OPEN, "open", EMFILE))
 		return -1;
 	return __real_open64(path, flags, mode);
 }
@@ -147,9 +143,9 @@ WRAP(ssize_t, pwrite64, int fd, const void *data, size_t size, off_t at)
 							   : __real_pwrite64(fd, data, size, at);
 }
 
-WRAP(int, link, const char *from, const char *to)
+WRAP(ssize_t, sendfile64, int to, int from, off_t *at, size_t size)
 {
-	return fails(CALL_LINK, "link", ENOSPC) ? -1 : __real_link(from, to);
+	return fails(CALL_WRITE, "sendfile", ENOSPC) ? -1 : __real_sendfile64(to, from, at, size);
 }
 
 WRAP(int, linkat, int from_folder, const char *from, int to_folder, const char *to, int flags)
@@ -162,14 +158,6 @@ WRAP(int, linkat, int from_folder, const char *from, int to_folder, const char *
 WRAP(int, rename, const char *from, const char *to)
 {
 	return fails(CALL_RENAME, "rename", EIO) ? -1 : __real_rename(from, to);
-}
-
-WRAP(int, renameat2, int from_folder, const char *from, int to_folder, const char *to,
-     unsigned int flags)
-{
-	if (fails(CALL_RENAME, "renameat2", EIO) || nfs_refuses(flags, EINVAL))
-		return -1;
-	return __real_renameat2(from_folder, from, to_folder, to, flags);
 }
 
 struct thread_start {
@@ -209,8 +197,7 @@ WRAP(int, pthread_create, pthread_t *thread, const pthread_attr_t *attributes, v
 	return error;
 }
 
-/* libtraceevent does not check its own allocations, so its parser fails as a whole or not at all.
- */
+/* libtraceevent does not check its allocations, so its parser fails as a whole or not at all. */
 WRAP(enum tep_errno, tep_parse_format, struct tep_handle *tep, struct tep_event **event,
      const char *text, unsigned long size, const char *system)
 {

@@ -37,7 +37,7 @@ struct injection {
 	unsigned int turn;  /* how many of them go well first */
 	int signal_number;
 	const char *input;
-	bool like_nfs; /* no O_TMPFILE and no RENAME_NOREPLACE */
+	bool like_nfs; /* no O_TMPFILE */
 
 	atomic_uint counted;
 	atomic_uint struck; /* the kind of the call whose turn it was, or 0 */

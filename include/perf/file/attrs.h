@@ -64,8 +64,7 @@ struct attr {
 	struct event_type *event_type; /* NULL if its format is missing, or it is skipped */
 	const struct format *format;   /* that of `event_type`, at hand for each sample */
 	bool format_is_borrowed;
-	uint32_t
-		counter; /* among the trace's counters, or NO_INDEX if its value is not converted */
+	uint32_t counter; /* among the trace's counters; NO_INDEX if it is not converted */
 	uint64_t samples; /* that are converted */
 	bool is_kept;     /* by --event */
 };

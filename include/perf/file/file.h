@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What one perf.data says of itself. Once it is open, only its damage can still come to light. */
+/* What one perf.data says of itself. Once it is open, only `damage` still changes. */
 #ifndef PERF_FILE_FILE_H
 #define PERF_FILE_FILE_H
 

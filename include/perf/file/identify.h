@@ -28,7 +28,7 @@ enum content {
 	CONTENT_HIDDEN, /* it could be a recording, and cannot be looked into */
 };
 
-/* Follows symbolic links, and looks inside gzip, zstd and xz. */
+/* Follows symbolic links, and looks inside gzip and zstd. */
 enum content probe_file(const char *path);
 /* Whether `name` is data.N, as perf spells it. */
 bool parse_data_file_name(const char *name, uint32_t *number);

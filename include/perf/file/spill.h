@@ -18,7 +18,7 @@ struct spilled {
 struct spill_file {
 	int fd; /* -1 until it is needed; its owner closes it */
 	uint64_t size;
-	/* If set, it is shown a pipe's description as soon as that is stored. It may fail. */
+	/* If set, it is called once a pipe has described its events. Its failure ends the copy. */
 	int (*preview)(struct spill_file *file, const struct spilled *description);
 };
 
@@ -27,8 +27,8 @@ MUST_CHECK int spill_input(struct context *ctx, int source, const char *path,
 			   struct spill_file *file, struct spilled *spilled);
 /*
  * Saves what was spilled as a file in the scratch folder, and adds to the pending error where it is
- * or why it is lost. `is_alone` says that the scratch file holds nothing else.
+ * or why it is lost.
  */
-void keep_spilled(struct context *ctx, const struct spilled *spilled, bool is_alone);
+void keep_spilled(struct context *ctx, const struct spilled *spilled);
 
 #endif

@@ -19,7 +19,7 @@ struct compressed {
 	struct unpacker *unpacker;
 	struct span payload;
 	struct buffer plain;
-	uint64_t misframed_left; /* bytes that remain of a push whose framing perf got wrong */
+	uint64_t misframed_left; /* bytes that remain of records whose sizes perf got wrong */
 	struct error error;      /* met while unpacking, and due once the window is read */
 };
 
@@ -34,7 +34,7 @@ struct records {
 	struct readahead ahead;
 	struct compressed compressed;
 	struct buffer large; /* a record that the window cannot hold */
-	/* Of the last record that took the slow way, or of the compressed one being unpacked. */
+	/* Of the last record from records_next_slowly(), or of the compressed one around it. */
 	uint64_t offset;
 	uint64_t last_slow_record; /* `taken`, just after that record */
 	uint64_t taken_compressed; /* as it was when the last compressed record was used up */
@@ -65,8 +65,7 @@ static HOT_INLINE int records_next(struct records *records, struct record *recor
 			*record = (struct record){ type,
 						   record_misc(window->data, big_endian),
 						   { window->data, size } };
-			/* Each header is found through the last, so the processor cannot look
-			 * ahead. */
+			/* The processor cannot guess where the next records start. */
 			__builtin_prefetch(window->data + 1024);
 			__builtin_prefetch(window->data + 1088);
 			for (size_t line = 128; line < MIN(size, 512); line += 64)

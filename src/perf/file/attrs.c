@@ -144,7 +144,7 @@ int attrs_read_id_index(struct context *ctx, struct attrs *attrs, struct cursor 
 		return fail(ctx, ERROR_DAMAGED, "an id index is shorter than its count");
 	for (uint64_t i = 0; i < count; i++) {
 		struct sample_id *sid = attrs_find_id(attrs, cursor_u64(&entries));
-		uint64_t machine = cursor_u64(&body);
+		uint64_t guest_pid = cursor_u64(&body);
 		uint32_t buffer, cpu, tid;
 
 		cursor_u64(&body); /* vcpu */
@@ -154,7 +154,7 @@ int attrs_read_id_index(struct context *ctx, struct attrs *attrs, struct cursor 
 		if (!sid)
 			continue;
 		sid->cpu = cpu < LIMIT_CPUS ? cpu : NO_INDEX;
-		sid->guest = machine != 0;
+		sid->guest = guest_pid != 0;
 		attrs->has_guests |= sid->guest;
 		if (sid->guest) {
 			attrs->plain.count = 0;

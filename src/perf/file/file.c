@@ -38,7 +38,7 @@ int damage_note(struct perf_file *file, const struct part *part)
 		return -1;
 	damage->only_cut_records =
 		(is_first || damage->only_cut_records) && part && error->code == ERROR_TRUNCATED;
-	/* Damage among the records says more, and a later pass can only find it sooner. */
+	/* Prefer damage among the records. A later walk can only find some further up. */
 	if (is_first || (part && (!damage->part || damage->part == part))) {
 		damage->first = *error;
 		damage->part = part;

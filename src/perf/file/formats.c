@@ -136,7 +136,7 @@ static size_t attach_known(struct attrs *attrs, const struct event_types *types,
 	return missing;
 }
 
-/* A recording with no header_page shows it by its formats' longs, or by the machine's name. */
+/* Without header_page, a field of type long tells the size, or else the architecture does. */
 static unsigned int guess_long_size(const struct trace *trace)
 {
 	const char *name = trace->machine.architecture;
@@ -196,7 +196,7 @@ static int note_wanted(struct format_taker *taker, const struct attrs *attrs)
 	return 0;
 }
 
-/* A part that a killed perf left gets its formats from the other parts, so all are read first. */
+/* A file that a killed perf left gets its formats from the other files, so all are read first. */
 static int attach_formats(struct source *source, struct format_taker *taker)
 {
 	for (size_t i = 0; i < source->file_count; i++) {

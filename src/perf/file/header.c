@@ -98,7 +98,7 @@ static void read_simpleperf_statistics(struct perf_file *file, struct span text)
 /* Each line is NAME,TYPE,CONFIG. */
 static void read_simpleperf_event_names(struct attrs *attrs, struct span text)
 {
-	/* Any more would take long to match, and no device has them. */
+	/* The limit bounds the time that the matching takes. No device has so many events. */
 	for (size_t lines = 0; text.size && lines < 4096; lines++) {
 		struct span line = text_take_until(&text, '\n'), name = text_take_until(&line, ',');
 		uint64_t type, config;
@@ -234,8 +234,8 @@ static bool is_in_file(const struct perf_file *file, struct section section)
 }
 
 /*
- * Only the end is accounted for. Between sections, perf leaves the stale table entries of features
- * that it failed to write, and `perf inject` leaves room for the header to grow.
+ * Finds where the last section ends. Gaps between sections are no damage: perf leaves the entries
+ * of features that it failed to write, and `perf inject` leaves room for the header to grow.
  */
 static void account_for(struct header *header, const struct perf_file *file, struct section section)
 {
@@ -304,7 +304,7 @@ static int parse_header(struct perf_file *file, struct span bytes, struct header
 	struct cursor cursor;
 	uint64_t size;
 
-	/* The size settles the byte order for the old magic too, which did not show it. */
+	/* The size is small, so it shows the byte order. The old magic, PERFFILE, does not. */
 	file->big_endian = bytes.size >= PIPE_HEADER_SIZE && !load32(bytes.data + MAGIC_SIZE, true);
 	cursor = cursor_over(bytes, file->big_endian);
 	cursor_take(&cursor, MAGIC_SIZE);
@@ -403,14 +403,14 @@ static int read_feature(struct perf_file *file, enum feature feature, struct sec
 
 /* An unfinished header has a data size of 0, and records where its feature table should be. */
 static bool starts_feature_table(const struct perf_file *file, const struct header *header,
-				 struct span table)
+				 struct span feature_table)
 {
-	struct cursor cursor = cursor_over(table, file->big_endian);
+	struct cursor cursor = cursor_over(feature_table, file->big_endian);
 	struct section first = take_section(&cursor);
 
 	if (!header->feature_count)
 		return header->data.offset == file->input.main.size;
-	return !cursor.overrun && first.offset >= header->data.offset + table.size &&
+	return !cursor.overrun && first.offset >= header->data.offset + feature_table.size &&
 	       first.offset <= file->input.main.size && is_in_file(file, first);
 }
 
@@ -455,9 +455,9 @@ static int read_features(struct perf_file *file, struct header *header, struct b
 	uint64_t start = header->data.offset + header->data.size;
 	struct section whole = { start, header->feature_count * SECTION_SIZE };
 	uint64_t size = MIN(whole.size, file->input.main.size - start);
-	struct buffer table = { 0 };
-	int status = input_read(file->ctx, &file->input, start, size, &table);
-	struct cursor cursor = cursor_over(buffer_span(&table), file->big_endian);
+	struct buffer feature_table = { 0 };
+	int status = input_read(file->ctx, &file->input, start, size, &feature_table);
+	struct cursor cursor = cursor_over(buffer_span(&feature_table), file->big_endian);
 
 	file->is_killed = !header->data.size && !starts_feature_table(file, header, cursor.rest);
 	for (size_t bit = 0; status == 0 && !file->is_killed && bit < FEATURE_COUNT; bit++) {
@@ -472,7 +472,7 @@ static int read_features(struct perf_file *file, struct header *header, struct b
 		else
 			status = read_feature(file, (enum feature)bit, section, bytes);
 	}
-	buffer_free(&table);
+	buffer_free(&feature_table);
 	account_for(header, file, whole);
 	if (status < 0 || file->is_killed || is_damaged(file))
 		return status;

@@ -3,7 +3,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <lzma.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -14,7 +13,6 @@
 
 /* zstd gives nothing until it has a whole block, which is at most 128 KiB. */
 #define PROBE_BYTES KIB(256)
-#define XZ_MEMORY MIB(128)
 
 static const struct foreign_kind {
 	size_t offset;
@@ -52,7 +50,7 @@ static int fail_foreign(struct context *ctx, const struct foreign_kind *kind, co
 	return -1;
 }
 
-/* A file that is cut inside its magic is a recording still. */
+/* A file that ends inside the magic counts as a recording that was cut short. */
 static bool agrees_with_magic(struct span start)
 {
 	static const char *const magics[] = { "PERFILE2", "2ELIFREP", "PERFFILE", "ELIFFREP" };
@@ -78,13 +76,6 @@ static const struct foreign_kind *foreign_kind_of(struct span start)
 			return &foreign_kinds[i];
 	}
 	return NULL;
-}
-
-static bool starts_as_container(struct span start)
-{
-	const struct foreign_kind *kind = foreign_kind_of(start);
-
-	return kind && kind->unpack;
 }
 
 int identify_recording(struct context *ctx, struct span start, const char *path)
@@ -115,31 +106,13 @@ bool parse_data_file_name(const char *name, uint32_t *number)
 	return true;
 }
 
-static size_t unpack_xz(struct span packed, uint8_t plain[IDENTIFY_BYTES])
-{
-	lzma_stream stream = LZMA_STREAM_INIT;
-	lzma_ret result = lzma_stream_decoder(&stream, XZ_MEMORY, 0);
-
-	stream.next_in = packed.data;
-	stream.avail_in = packed.size;
-	stream.next_out = plain;
-	stream.avail_out = IDENTIFY_BYTES;
-	while (result == LZMA_OK && stream.avail_out)
-		result = lzma_code(&stream, LZMA_RUN);
-	lzma_end(&stream);
-	return IDENTIFY_BYTES - stream.avail_out;
-}
-
-/* Returns how much could be unpacked. Why it is no more is of no concern to the conversion. */
+/* Returns how much could be unpacked. An error here is not an error of the conversion. */
 static size_t unpack_start(struct span packed, uint8_t plain[IDENTIFY_BYTES])
 {
 	struct context ctx = { 0 };
-	struct unpacker *unpacker;
+	struct unpacker *unpacker = unpacker_new(&ctx, wrapper_of(packed));
 	size_t size = 0;
 
-	if (wrapper_of(packed) == WRAPPER_NONE)
-		return unpack_xz(packed, plain);
-	unpacker = unpacker_new(&ctx, wrapper_of(packed));
 	if (unpacker && unpacker_run(unpacker, &packed, plain, &size, IDENTIFY_BYTES) < 0)
 		size = 0;
 	unpacker_free(unpacker);
@@ -148,10 +121,12 @@ static size_t unpack_start(struct span packed, uint8_t plain[IDENTIFY_BYTES])
 
 static bool is_packed(struct span start)
 {
-	return wrapper_of(start) != WRAPPER_NONE || starts_as_container(start);
+	const struct foreign_kind *kind = foreign_kind_of(start);
+
+	return wrapper_of(start) != WRAPPER_NONE || (kind && kind->unpack);
 }
 
-static enum content probe_packed(int fd, size_t size)
+static enum content probe_wrapped(int fd, size_t size)
 {
 	uint8_t *packed = malloc(size), plain[IDENTIFY_BYTES];
 	struct span start = { plain, 0 };
@@ -164,7 +139,7 @@ static enum content probe_packed(int fd, size_t size)
 	return !start.size || is_packed(start) ? CONTENT_HIDDEN : CONTENT_OTHER;
 }
 
-/* What root recorded or converted is closed to others, and only the name tells which it is. */
+/* An unreadable file may be root's recording or root's old trace. Only its name tells which. */
 static enum content guess_by_name(const char *name)
 {
 	return strstr(name, ".data") || !strcmp(name, "data") ? CONTENT_HIDDEN : CONTENT_OTHER;
@@ -186,13 +161,15 @@ static enum content probe_content(const char *path)
 		content = guess_by_name(base_name(path));
 	else if (starts_with_magic(start))
 		content = CONTENT_RECORDING;
+	else if (wrapper_of(start) != WRAPPER_NONE)
+		content = probe_wrapped(fd, (size_t)MIN((uint64_t)status.st_size, PROBE_BYTES));
 	else if (is_packed(start))
-		content = probe_packed(fd, (size_t)MIN((uint64_t)status.st_size, PROBE_BYTES));
+		content = CONTENT_HIDDEN;
 	close_quietly(&fd);
 	return content;
 }
 
-/* Such files have no magic of their own, and may be empty. */
+/* data.N and the files in kcore_dir have no magic, so the `data` beside them is looked at. */
 static bool is_part_of_folder(const char *path)
 {
 	char folder[PATH_MAX], header[PATH_MAX];

@@ -156,7 +156,7 @@ static int note_missing_file(struct perf_file *file, size_t number)
 	return damage_note(file, NULL);
 }
 
-/* One file is open at a time, here and in every pass, so no descriptor limit is in the way. */
+/* One file is open at a time, here and in every walk, to stay within the limit on descriptors. */
 static int add_data_files(struct perf_file *file)
 {
 	struct input *input = &file->input;

@@ -6,10 +6,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/file.h"
-#include "base/interrupt.h"
 #include "base/limits.h"
 #include "base/memory.h"
 #include "base/unpack.h"
@@ -24,7 +22,6 @@
 #define PACKED_BYTES KIB(128)
 #define PIPE_BYTES MIB(1)
 #define MOST_KEPT 10000
-#define COPY_BYTES KIB(256)
 
 enum preamble_state {
 	PREAMBLE_UNFINISHED,
@@ -257,7 +254,7 @@ static int pump(struct spill *spill, const char *path, struct spilled *spilled)
 	return error ? fail_scratch(ctx, error) : checkpoint(ctx, 0);
 }
 
-static int run(struct spill *spill, const char *path, struct spilled *spilled)
+static int copy_source(struct spill *spill, const char *path, struct spilled *spilled)
 {
 	enum wrapper wrapper;
 
@@ -291,13 +288,13 @@ int spill_input(struct context *ctx, int source, const char *path, struct spill_
 	int status;
 
 	job_ring_init(&spill.blocks, ctx->workers, workers_count(ctx->workers) ? BLOCK_COUNT : 1);
-	/* A roomier pipe means fewer switches, and lets perf run on while a block is written. */
+	/* A roomier pipe means fewer switches, and lets perf go on while a block is written. */
 	if (fcntl(source, F_GETPIPE_SZ) < (int)PIPE_BYTES)
 		(void)fcntl(source, F_SETPIPE_SZ, (int)PIPE_BYTES);
 	if (file->fd < 0)
 		file->fd = scratch_open(ctx);
 	*spilled = (struct spilled){ .fd = file->fd, .base = file->size };
-	status = file->fd < 0 ? -1 : run(&spill, path, spilled);
+	status = file->fd < 0 ? -1 : copy_source(&spill, path, spilled);
 	file->size += spilled->size;
 	job_ring_free(&spill.blocks);
 	unpacker_free(spill.unpacker);
@@ -305,54 +302,16 @@ int spill_input(struct context *ctx, int source, const char *path, struct spill_
 	return status;
 }
 
-/* These two return 0 or an errno. */
-static int copy_content(const struct spilled *spilled, int fd)
-{
-	uint8_t *block = malloc(COPY_BYTES);
-	int error = block ? 0 : ENOMEM;
-
-	for (uint64_t done = 0; !error && done < spilled->size; done += COPY_BYTES) {
-		size_t size = (size_t)MIN(spilled->size - done, COPY_BYTES);
-
-		error = interrupt_pending()
-				? EINTR
-				: read_at(spilled->fd, block, size, spilled->base + done);
-		if (!error)
-			error = write_at(fd, block, size, done);
-	}
-	free(block);
-	return error;
-}
-
-static int keep_as(const struct spilled *spilled, bool is_alone, const char *path)
-{
-	int fd, error;
-
-	/* A link takes no room. The truncation gives back what was allocated ahead. */
-	if (is_alone && ftruncate(spilled->fd, (off_t)spilled->size) == 0 &&
-	    link_descriptor(spilled->fd, path) == 0)
-		return 0;
-	fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (fd < 0)
-		return errno;
-	error = copy_content(spilled, fd);
-	if (close(fd) < 0 && !error)
-		error = errno;
-	if (error)
-		unlink(path);
-	return error;
-}
-
-void keep_spilled(struct context *ctx, const struct spilled *spilled, bool is_alone)
+void keep_spilled(struct context *ctx, const struct spilled *spilled)
 {
 	char path[PATH_MAX];
 	int error = EEXIST;
 
-	/* The name stays clear of perf.data.*, which stands for the parts of one run. */
+	/* The name stays clear of perf.data.*, which would pass for a file of --switch-output. */
 	for (unsigned int number = 1; error == EEXIST && number <= MOST_KEPT; number++)
 		error = snprintf(path, PATH_MAX, "%s/perf-pipe-%u.data", ctx->scratch_folder,
 				 number) < PATH_MAX
-				? keep_as(spilled, is_alone, path)
+				? save_range(spilled->fd, spilled->base, spilled->size, path)
 				: ENAMETOOLONG;
 	if (error)
 		error_append(ctx, "; the recording could not be kept in %.400s: %s",

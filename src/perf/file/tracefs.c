@@ -82,7 +82,7 @@ static int take_formats(struct format_taker *taker, struct cursor *cursor, const
  * The magic; a version string; u8 big_endian, long_size; u32 page_size; then "header_page" and
  * "header_event", each a string, a u64 size and the text.
  */
-static int take_preamble(struct format_taker *taker, struct cursor *cursor)
+static int take_heading(struct format_taker *taker, struct cursor *cursor)
 {
 	struct trace *trace = taker->trace;
 	uint64_t big_endian, long_size;
@@ -108,7 +108,7 @@ static int take_preamble(struct format_taker *taker, struct cursor *cursor)
 }
 
 /*
- * After the preamble: ftrace's formats; u32 systems, each a name and its formats; then kallsyms
+ * After the heading: ftrace's formats; u32 systems, each a name and its formats; then kallsyms
  * and the printk formats, each a u32 size and the text.
  */
 static int take_all(struct format_taker *taker, struct cursor *cursor, struct span *kallsyms)
@@ -116,7 +116,7 @@ static int take_all(struct format_taker *taker, struct cursor *cursor, struct sp
 	struct buffer *printk = &taker->trace->printk_formats;
 	struct span text;
 
-	if (take_preamble(taker, cursor) < 0 || take_formats(taker, cursor, "ftrace") < 0)
+	if (take_heading(taker, cursor) < 0 || take_formats(taker, cursor, "ftrace") < 0)
 		return -1;
 	for (uint32_t systems = cursor_u32(cursor); systems && !cursor->overrun; systems--)
 		if (take_formats(taker, cursor, cursor_string(cursor)) < 0)
@@ -213,7 +213,7 @@ static void put_as_written(struct buffer *text, struct span copy)
 	while (copy.size) {
 		struct span line = text_take_until(&copy, '\n');
 
-		/* A string there may run over several lines, and then its blanks are printed. */
+		/* A string there may span several lines, and then its blanks are printed. */
 		in_print_fmt |= span_starts_with(line, "print fmt:", 10);
 		line = without_last(line, in_print_fmt ? "\r" : " \t\r");
 		buffer_put(text, line.data, line.size);

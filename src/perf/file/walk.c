@@ -14,7 +14,7 @@ struct header {
 };
 
 #define STEP_BYTES KIB(256)
-/* Record 83 has a 64-bit length after its header. */
+/* COMPRESSED2 has a 64-bit length after its header. */
 #define LONG_HEADER_SIZE 16U
 /* perf fills a record to 65535 bytes before it begins the next. */
 #define FULL_PAYLOAD (65535U - LONG_HEADER_SIZE)
@@ -26,8 +26,9 @@ struct frame {
 };
 
 /*
- * When one push needs several records 83, perf from 6.16 until its fix gives the first the length
- * of the whole push and a size that has wrapped. The others have a good size and a junk length.
+ * When the data from one read of a buffer needs several COMPRESSED2 records, perf from 6.16 until
+ * its fix gives the first the length of them all, and a size that has overflowed. The others have
+ * a good size and a junk length.
  */
 static struct frame frame_long_record(struct compressed *compressed, size_t size, uint64_t length)
 {
@@ -201,7 +202,7 @@ static bool is_compressed(uint32_t type)
 	return type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2;
 }
 
-/* Whether more bytes follow the record than its size says. simpleperf's 66 holds them itself. */
+/* Whether more bytes follow the record than its size says. simpleperf's tracing data has none. */
 static bool has_appendix(struct header header)
 {
 	return header.type == RECORD_AUXTRACE ||

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* One run of the program's main() in a child process, and the judging of what it leaves. */
-#ifndef FAULTS_RUN_H
-#define FAULTS_RUN_H
+/* One trial of the program's main() in a child process, and the judging of what it leaves. */
+#ifndef FAULTS_TRIAL_H
+#define FAULTS_TRIAL_H
 
 #include "base/buffer.h"
 #include "inject.h"
@@ -31,11 +31,11 @@ struct scenario {
 };
 
 /* Returns the wait status. */
-int run_program(const struct scenario *scenario, struct injection *injection);
-/* Says which promise the last run broke, or gives NULL. `right` is the trace without a fault. */
+int try_program(const struct scenario *scenario, struct injection *injection);
+/* Says which promise the last trial broke, or gives NULL. `right` is the trace without a fault. */
 const char *judge(const struct scenario *scenario, const struct injection *injection, int status,
 		  struct span right);
-/* What the last run wrote to standard error. The caller frees it. */
+/* What the last trial wrote to standard error. The caller frees it. */
 struct buffer last_messages(void);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "run.h"
+#include "trial.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -15,10 +15,10 @@
 #include "cli/options.h"
 
 #define MESSAGES "messages"
-#define OLD_CONTENT "from an earlier run\n"
+#define OLD_CONTENT "from an earlier conversion\n"
 #define MOST_WORDS 24
 #define MOST_DESCRIPTORS 64
-/* Far longer than any run takes; a hang must not hang the test. */
+/* Far longer than any conversion takes; a hang must not hang the test. */
 #define PATIENCE_SECONDS 60
 
 enum {
@@ -136,7 +136,7 @@ static int be_the_program(const struct scenario *scenario, struct injection *inj
 	return count_descriptors() == descriptors ? status : EXIT_LEAKED_DESCRIPTOR;
 }
 
-int run_program(const struct scenario *scenario, struct injection *injection)
+int try_program(const struct scenario *scenario, struct injection *injection)
 {
 	const struct timespec patience = { .tv_sec = PATIENCE_SECONDS };
 	sigset_t child_ended;
