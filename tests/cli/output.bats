@@ -7,6 +7,7 @@ load helpers
 # A file that keeps one of these attributes could not be removed.
 teardown() {
 	[[ ! -e has-attributes ]] || chattr -R -ia disk
+	no_reader_died
 }
 
 need_attribute() {

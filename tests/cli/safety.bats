@@ -87,9 +87,11 @@ is_joined_at() {
 }
 
 @test "joined recordings of any form are refused where the second starts" {
-	ticks 1 3 | record && mv in.data lender.data
+	ticks 1 3 | record
+	mv in.data lender.data
 	for first in '' pipe big late killed simpleperf; do
-		ticks 1 3 | record $first && mv in.data a.data
+		ticks 1 3 | record $first
+		mv in.data a.data
 		for second in '' pipe; do
 			ticks 4 6 | record $second
 			cat a.data in.data >joined
@@ -99,7 +101,8 @@ is_joined_at() {
 }
 
 @test "so are joined gzip members and zstd frames, and a joined pipe" {
-	ticks 1 3 | record && mv in.data a.data
+	ticks 1 3 | record
+	mv in.data a.data
 	for wrap in gzip zstd; do
 		$wrap -c a.data "$BASIC" >joined
 		is_joined_at "$(stat -c %s a.data)" joined
@@ -108,11 +111,13 @@ is_joined_at() {
 }
 
 @test "a second recording is found after padding, perf's closing lines or a cut record" {
-	ticks 1 3 | record && mv in.data a.data
+	ticks 1 3 | record
+	mv in.data a.data
 	truncate -s 200000 a.data
 	cat a.data "$BASIC" >joined
 	is_joined_at 200000 joined
-	ticks 1 3 | record pipe && mv in.data a.data
+	ticks 1 3 | record pipe
+	mv in.data a.data
 	echo '[ perf record: Woken up 1 times to write data ]' >>a.data
 	cat a.data "$BASIC" >joined
 	is_joined_at "$(stat -c %s a.data)" joined
@@ -169,7 +174,8 @@ fails_early() {
 	done
 	record pipe </dev/null
 	fails_early bad-time --wall-clock
-	gzip <in.data >packed && mv packed in.data
+	gzip <in.data >packed
+	mv packed in.data
 	fails_early no-such-event --event tock
 }
 
