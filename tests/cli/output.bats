@@ -346,7 +346,7 @@ on_odd_disk() {
 	for options in --file-version={6,7} --compression=zstd --format=perfetto; do
 		converts "$options" "$BASIC"
 		exits 0 "$options" "$BASIC" - | cmp - out.dat
-		{ echo before && exits 0 "$options" "$BASIC" -; } >redirected
+		{ echo before; exits 0 "$options" "$BASIC" -; } >redirected
 		cmp redirected <(echo before && cat out.dat)
 	done
 }

@@ -76,7 +76,7 @@ is_wrong_usage() {
 
 @test "a typo in the options or in OUTPUT is found before a pipe is read" {
 	leaves_input_unread() {
-		{ exits "$@" && cmp - "$X86/pipe.data"; } < <(cat "$X86/pipe.data")
+		{ exits "$@"; cmp - "$X86/pipe.data"; } < <(cat "$X86/pipe.data")
 	}
 	touch exists.dat
 	leaves_input_unread 2 --cpu x - out.dat
