@@ -69,6 +69,10 @@ MUST_CHECK int sorter_finish(struct context *ctx, struct sorter *sorter);
 /* Puts `reader` on the first item that does not sort before `key`; it reads on from there. */
 MUST_CHECK int sorter_seek(struct context *ctx, const struct sorter *sorter, struct sort_key key,
 			   struct sort_reader *reader, size_t step);
+/* Ends the adding, gives each item to `take` in order, and leaves the sorter empty. */
+MUST_CHECK int sorter_drain(struct context *ctx, struct sorter *sorter,
+			    int (*take)(void *user, struct sort_key key, struct span bytes),
+			    void *user);
 void sorter_free(struct sorter *sorter);
 
 #endif

@@ -52,7 +52,7 @@ size_t utf8_length(const char *text);
 
 enum escaping {
 	ESCAPE_FOR_TERMINAL, /* control characters and bad UTF-8 */
-	ESCAPE_FOR_TABLE,    /* only control characters other than tab: a name keeps its bytes */
+	ESCAPE_FOR_VIEWER,   /* only control characters other than tab: a name keeps its bytes */
 };
 
 /* Writes what it escapes as \xNN. */

@@ -23,8 +23,8 @@ struct unpacker *unpacker_new(struct context *ctx, enum wrapper kind);
  * Takes bytes off `packed`, and adds to the `*size` bytes at `plain`, up to `capacity`. If it
  * leaves room, `packed` is used up. Fails with ERROR_DAMAGED on data that does not decode.
  */
-MUST_CHECK int unpacker_run(struct unpacker *unpacker, struct span *packed, uint8_t *plain,
-			    size_t *size, size_t capacity);
+MUST_CHECK int unpacker_step(struct unpacker *unpacker, struct span *packed, uint8_t *plain,
+			     size_t *size, size_t capacity);
 /* Whether the last frame has ended. */
 bool unpacker_is_finished(const struct unpacker *unpacker);
 /* For zstd: whether no part of a block is waiting for its rest. */

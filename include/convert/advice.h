@@ -3,11 +3,13 @@
 #ifndef CONVERT_ADVICE_H
 #define CONVERT_ADVICE_H
 
-#include "convert/convert.h"
+#include "convert/options.h"
+#include "convert/result.h"
 
 /* After a pass that kept nothing: fails, and says which filter is to blame and what there is. */
-int fail_all_filtered(const struct conversion *conversion);
+int fail_all_filtered(const struct pipeline *pipeline);
 /* Once the trace is written. A writer adds what concerns its own viewer. */
-void give_advice(const struct conversion *conversion);
+void give_advice(const struct conversion_options *options, const struct pipeline *pipeline,
+		 const struct conversion_result *result);
 
 #endif

@@ -3,22 +3,8 @@
 #ifndef CONVERT_CONVERT_H
 #define CONVERT_CONVERT_H
 
+#include "convert/preflight.h"
 #include "convert/result.h"
-
-struct conversion_options {
-	ARRAY(const char *) inputs; /* at least one */
-	const char *output;
-	bool force;
-	unsigned int jobs;
-	const char *kallsyms; /* a path, "auto" or "none" */
-	struct dso_options dso;
-	bool wall_clock;
-	int64_t time_offset;
-	struct recording_options recording;
-	struct filter filter;
-	const struct writer_type *writer_type;
-	struct writer_options writer;
-};
 
 struct conversion {
 	struct conversion_result result; /* it stays readable until conversion_free() */
@@ -39,12 +25,9 @@ struct conversion {
 	bool is_freed;
 };
 
-/* Whether writing to `path` would harm a file that the conversion reads. */
-bool conversion_reads(const struct conversion_options *options, const char *path);
-
 /* Does everything but put the output in place. Call conversion_free() whatever the result. */
-MUST_CHECK int conversion_run(struct context *ctx, struct conversion *conversion,
-			      const struct conversion_options *options);
+MUST_CHECK int conversion_write(struct context *ctx, struct conversion *conversion,
+				const struct conversion_options *options);
 MUST_CHECK int conversion_commit(struct conversion *conversion);
 /*
  * After any failure: makes the result that of a failure, keeps a piped recording, which the pending

@@ -3,14 +3,14 @@
 #ifndef CONVERT_PREFLIGHT_H
 #define CONVERT_PREFLIGHT_H
 
-#include "convert/convert.h"
+#include "convert/options.h"
+
+/* Whether writing to `path` would harm a file that the conversion reads. */
+bool conversion_reads(const struct conversion_options *options, const char *path);
 
 /* It also opens the output, and chooses the scratch folder. */
-MUST_CHECK int check_before_reading(struct conversion *conversion);
-/* A previewer's check, whose `user` is the conversion. */
-MUST_CHECK int check_preview(void *user, const struct preview *preview);
-/* For --wall-clock, where the recording `name` says nothing of the wall clock. */
-MUST_CHECK int check_clock_is_wall(struct context *ctx, const char *name, const char *clock);
+MUST_CHECK int check_before_reading(struct context *ctx, const struct conversion_options *options,
+				    struct output *output);
 /* Fails if a recording is at `path`. */
 MUST_CHECK int protect_output(struct context *ctx, const char *path);
 

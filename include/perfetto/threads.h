@@ -1,39 +1,37 @@
 // SPDX-License-Identifier: MIT
 /*
  * Processes and threads, with their births and exits. The trace processor makes a second thread of
- * an id that is mentioned before the birth or after the exit, and the kernel's events of a thread
- * go on after perf's EXIT record. So all mentions are noted first, and the threads written last.
+ * an id that is mentioned before the birth or after the exit, and the kernel's events of a thread go
+ * on after perf's EXIT record. So all mentions are noted first, and the lifetimes written last.
  */
 #ifndef PERFETTO_THREADS_H
 #define PERFETTO_THREADS_H
 
 #include "perfetto/packets.h"
 
-/* The times are the recording's own. */
-struct mentions {
-	uint64_t first;
-	uint64_t last;
-	bool exist;
-	bool start_thread; /* one is a typed task_newtask, which starts the thread by itself */
-};
-
-struct threads {
+struct lifetimes {
 	struct packets *packets;
-	struct mentions *mentions; /* by the thread's index */
-	const struct thread *last_found;
+	const struct threads *threads;
+	struct lifetime *all; /* by the thread's index */
+	const struct thread *last_mentioned;
 };
 
-/* Call threads_free() whatever the result. */
-MUST_CHECK int threads_init(struct threads *threads, struct packets *packets);
-/* These three take a shifted time. The first two return NULL for a thread that is not listed. */
-const struct thread *threads_find(struct threads *threads, int32_t tid, uint64_t time);
-const struct thread *threads_mention(struct threads *threads, int32_t tid, uint64_t time);
-void threads_see_newtask(struct threads *threads, int32_t tid, uint64_t time);
+/* Call lifetimes_free() whatever the result. */
+MUST_CHECK int lifetimes_init(struct lifetimes *lifetimes, struct packets *packets);
+/* Returns the thread, or NULL if it is not listed. */
+const struct thread *lifetimes_mention(struct lifetimes *lifetimes, int32_t tid, uint64_t time);
+/* A typed task_newtask is a mention that starts its thread by itself. */
+void lifetimes_see_newtask(struct lifetimes *lifetimes, int32_t tid, uint64_t time);
+/*
+ * Perfetto's sched_switch cannot say that it is unknown what ran. Where that has to be said, each stint
+ * is written as two task states instead.
+ */
+MUST_CHECK int lifetimes_write_stint(struct lifetimes *lifetimes, const struct stint *stint);
 /*
  * A new thread is in the state "Created" until it is seen to run, so where it may run unseen among
  * others that are drawn, it is better not to `start_threads`. Processes start anyway.
  */
-MUST_CHECK int threads_write(struct threads *threads, bool start_threads);
-void threads_free(struct threads *threads);
+MUST_CHECK int lifetimes_write(struct lifetimes *lifetimes, bool start_threads);
+void lifetimes_free(struct lifetimes *lifetimes);
 
 #endif

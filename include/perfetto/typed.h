@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The events that Perfetto has messages for, and from which it draws slices, states and counters.
- */
+/* The events that Perfetto has messages for, and from which it draws slices and counters. */
 #ifndef PERFETTO_TYPED_H
 #define PERFETTO_TYPED_H
 

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: MIT
 /*
- * What is known of the address in a stack frame, behind a cache. A program has few distinct return
- * addresses, so a writer makes what it needs of each once, such as a line of text, and the cache
- * hands that back. It is bounded: when it is full, it forgets everything.
+ * What is known of the addresses in stacks, behind a cache. A program has few distinct return
+ * addresses, so a writer makes its own form of each frame once, such as a line of text, and the cache
+ * hands that back. A program also comes by the same path again and again, so whole stacks are kept
+ * too. A part of the cache that is full forgets everything.
  */
 #ifndef SYMBOLS_FRAMES_H
 #define SYMBOLS_FRAMES_H
 
+#include "base/interner.h"
 #include "symbols/symbols.h"
 
 /* It is valid only during the call that it is given to. */
@@ -23,8 +25,8 @@ struct frame {
 	size_t line_count;
 };
 
-/* Makes the writer's own form of a frame, and sets `*kept` to a handle for it. Returns 0 or -1. */
-typedef int (*keep_frame_fn)(void *user, const struct frame *frame, uint64_t *kept);
+/* Makes the writer's own form of a frame, and sets a handle for that. Returns 0 or -1. */
+typedef int (*keep_frame_fn)(void *user, const struct frame *frame, uint64_t *handle);
 
 /* Where an address is to be looked up. */
 struct address_space {
@@ -35,95 +37,50 @@ struct address_space {
 #define KERNEL_VIEW ((struct map_view){ NO_INDEX, NO_INDEX })
 #define KERNEL_SPACE ((struct address_space){ KERNEL_VIEW, 0 })
 
-enum frame_slot_use {
-	SLOT_FREE,
-	SLOT_RETURN_ADDRESS,
-	SLOT_EXACT_ADDRESS
+/* Addresses, innermost first. */
+struct stack {
+	const uint64_t *frames;
+	size_t depth;
+	const bool *is_exact; /* by frame; if it is NULL, all but the first are return addresses */
 };
 
-struct frame_slot {
-	uint64_t address;
-	struct map_view view;
-	uint64_t kept;
-	uint32_t dso; /* an index of the frame counts, or NO_INDEX in the kernel */
-	uint8_t use;
-	bool is_named;
-};
+static inline bool stack_frame_is_exact(const struct stack *stack, size_t frame)
+{
+	return stack->is_exact ? stack->is_exact[frame] : frame == 0;
+}
 
+
+/* Zero it and set the first five members. */
 struct frame_cache {
-	struct frame_slot *slots;
-	size_t mask;
-	size_t count;
-	uint64_t seed;
 	struct context *ctx;
 	struct symbols *symbols;
 	keep_frame_fn keep;
 	void *user;
+	size_t memo_size;
+
+	struct interner frames;
+	struct interner stacks;
+	struct buffer key;
 };
 
-/* Call frame_cache_free() whatever the result. */
-MUST_CHECK int frame_cache_init(struct context *ctx, struct frame_cache *cache,
-				struct symbols *symbols, keep_frame_fn keep, void *user);
-/* For a writer that drops what the handles stand for. It may not be called from `keep`. */
-void frame_cache_forget(struct frame_cache *cache);
-void frame_cache_free(struct frame_cache *cache);
-
-/* The slot that holds this address, or the free one where it belongs. */
-static HOT_INLINE struct frame_slot *frame_cache_slot(const struct frame_cache *cache,
-						      struct map_view view, uint64_t address,
-						      uint8_t use)
-{
-	uint64_t hash =
-		(address ^ ((uint64_t)view.space << 40) ^ ((uint64_t)view.map_count << 20)) *
-		cache->seed;
-
-	for (size_t at = (size_t)(hash >> 44);; at++) {
-		struct frame_slot *slot = &cache->slots[at & cache->mask];
-
-		if (slot->use == SLOT_FREE ||
-		    (slot->address == address && slot->use == use &&
-		     slot->view.space == view.space && slot->view.map_count == view.map_count))
-			return slot;
-	}
-}
-
-struct frame_slot *frame_cache_add(struct frame_cache *cache, const struct address_space *space,
-				   uint64_t address, uint8_t use);
-
-/* Counts a frame `times` over, and returns its slot. That is valid until the next call. */
-static HOT_INLINE struct frame_slot *frame_cache_count(struct frame_cache *cache,
-						       const struct address_space *space,
-						       uint64_t address, bool is_exact,
-						       uint64_t times)
-{
-	uint8_t use = is_exact ? SLOT_EXACT_ADDRESS : SLOT_RETURN_ADDRESS;
-	struct frame_slot *slot = frame_cache_slot(cache, space->view, address, use);
-
-	if (unlikely(slot->use == SLOT_FREE) &&
-	    !(slot = frame_cache_add(cache, space, address, use)))
-		return NULL;
-	if (slot->dso != NO_INDEX) {
-		struct frame_count *count = &cache->symbols->frame_counts[slot->dso];
-
-		*(slot->is_named ? &count->named : &count->unnamed) += times;
-	}
-	return slot;
-}
+/* It is valid until the next call of the cache. */
+struct known_stack {
+	const uint64_t *handles; /* by frame */
+	void *memo;              /* `memo_size` bytes for the writer's own use, zero at first */
+};
 
 /*
- * Sets `*kept` to the handle for a frame, and counts the frame. Unless the address `is_exact` it is
- * a return address, which may lie just past the function that made the call.
+ * These two count the frames that they are given. Unless an address `is_exact` it is a return
+ * address, which may lie just past the function that made the call. A stack has at least one frame.
  */
-MUST_CHECK static HOT_INLINE int frame_cache_get(struct frame_cache *cache,
-						 const struct address_space *space,
-						 uint64_t address, bool is_exact, uint64_t *kept)
-{
-	const struct frame_slot *slot = frame_cache_count(cache, space, address, is_exact, 1);
-
-	if (!slot)
-		return -1;
-	*kept = slot->kept;
-	return 0;
-}
+MUST_CHECK int frame_cache_get(struct frame_cache *cache, const struct address_space *space,
+			       uint64_t address, bool is_exact, uint64_t *handle);
+MUST_CHECK int frame_cache_get_stack(struct frame_cache *cache, const struct address_space *space,
+				     const struct stack *stack, struct known_stack *known);
+/* Brings the symbols' counts of frames up to date. */
+MUST_CHECK int frame_cache_count(struct frame_cache *cache);
+/* For a writer that is about to drop what the handles stand for. It may not be called from `keep`. */
+MUST_CHECK int frame_cache_forget(struct frame_cache *cache);
+void frame_cache_free(struct frame_cache *cache);
 
 #endif

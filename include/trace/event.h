@@ -3,7 +3,8 @@
 #ifndef TRACE_EVENT_H
 #define TRACE_EVENT_H
 
-#include "symbols/stacks.h"
+#include "symbols/frames.h"
+#include "threads/tracker.h"
 #include "trace/event_types.h"
 
 #define NANOSECONDS UINT64_C(1000000000) /* in a second */
@@ -38,39 +39,14 @@ struct event {
 	uint32_t cpu;
 	int32_t tid; /* the kernel's id, as in the payload; -1 if a sample does not tell it */
 	const struct event_detail *detail; /* NULL for a tracepoint with nothing but its payload */
-};
-
-/*
- * Stands for whatever ran where the recording does not tell. It is not 0, which is the idle task,
- * nor -1, which KernelShark takes for no change.
- */
-#define UNKNOWN_THREAD (-2)
-
-enum switch_reason {
-	SWITCH_SLEEPS, /* in any state; also given where `prev_tid` is unknown */
-	SWITCH_PREEMPTED,
-	SWITCH_EXITS
-};
-
-/* A switch that no recorded sched_switch tells of. One of its two threads may be unknown. */
-struct context_switch {
-	uint64_t time;
-	uint32_t cpu;
-	int32_t prev_tid;
-	int32_t next_tid;
-	enum switch_reason reason;
-};
-
-/* From here until the CPU's next event or switch, nothing is known of what ran on it. */
-struct gap {
-	uint64_t time;
-	uint32_t cpu;
+	enum switch_records records;
 };
 
 /* Events that perf lost, after the CPU's last event and before its next. */
 struct loss {
 	uint64_t time; /* of that next event; if there is none, a time to show the loss at */
 	uint32_t cpu;
+	int32_t tid; /* the thread that the CPU's last event or switch left running */
 	uint64_t count;
 	bool is_at_end; /* nothing follows on its CPU */
 };

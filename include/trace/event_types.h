@@ -4,7 +4,7 @@
 #define TRACE_EVENT_TYPES_H
 
 #include "base/table.h"
-#include "trace/format.h"
+#include "trace/format/format.h"
 
 enum event_kind {
 	EVENT_TRACEPOINT, /* only these have a format, and payloads */
@@ -27,6 +27,12 @@ struct event_type {
 
 	char own_name[]; /* for an EVENT_SAMPLE */
 };
+
+/* Whether each hit was recorded once, and there was one. `type` may be NULL. */
+static inline bool is_recorded_in_full(const struct event_type *type)
+{
+	return type && type->times_recorded == 1 && type->samples && !type->is_thinned;
+}
 
 struct event_types {
 	ARRAY(struct event_type *) all;

@@ -3,7 +3,6 @@
 #ifndef TRACE_FILTER_H
 #define TRACE_FILTER_H
 
-#include "trace/event.h"
 #include "trace/trace.h"
 
 struct id_range {
@@ -81,6 +80,7 @@ bool selection_keeps_thread(const struct selection *selection, int32_t tid, uint
 /* NULL unless that tracepoint was recorded and is kept. */
 const struct event_type *selection_find(const struct selection *selection, const char *system,
 					const char *name);
+bool selection_adds_switches(const struct selection *selection);
 /* Whether some CPUs will be missing from what a writer is given. */
 bool selection_lacks_cpus(const struct selection *selection);
 void selection_free(struct selection *selection);

@@ -3,9 +3,8 @@
 #ifndef TRACE_TRACE_H
 #define TRACE_TRACE_H
 
-#include "base/interner.h"
-#include "trace/cpu_stats.h"
-#include "trace/event_types.h"
+#include "threads/threads.h"
+#include "trace/event.h"
 
 #define MACHINE_TEXT_SIZE 256
 
@@ -17,24 +16,49 @@ struct machine {
 	char perf_version[MACHINE_TEXT_SIZE];
 };
 
-/* Ids are the kernel's own, as in payloads, even if the recorder ran in a container. */
-struct thread {
-	int32_t tid;
-	int32_t process; /* the main thread's id */
-	int32_t parent;  /* the parent process, or 0 */
-	uint32_t name;   /* its last, in the trace's names */
-	uint64_t born;   /* these two are 0 if that did not happen during the recording */
-	uint64_t exited;
-	uint64_t alive_at; /* a time of its own events; 0 if it was there from the start */
-	bool names_its_id; /* of all that had this id, it is the last to have events */
+/* Most payloads are no longer than this, so a writer can allow for the few others apart. */
+#define USUAL_PAYLOAD 112
+
+/* How much a CPU recorded. */
+struct cpu_stats {
+	uint64_t events;
+	uint64_t bytes; /* of payloads, each rounded up to 4 */
+	uint64_t long_events;
+	uint64_t long_bytes;
+	uint64_t losses; /* places where events were lost */
+	uint64_t first_time;
+	uint64_t last_time;
+	size_t largest_payload;
 };
 
-/* A name that a thread had until it was renamed at `time`. */
-struct former_name {
-	uint64_t time;
-	int32_t tid;
-	uint32_t name;
-};
+static inline void cpu_stats_count(struct cpu_stats *stats, uint64_t time, size_t payload_size)
+{
+	size_t size = ROUND_UP(payload_size, 4);
+
+	if (unlikely(!stats->events++ || time < stats->first_time))
+		stats->first_time = time;
+	if (unlikely(size > stats->largest_payload))
+		stats->largest_payload = size;
+	stats->last_time = MAX(stats->last_time, time);
+	stats->bytes += size;
+	if (size > USUAL_PAYLOAD) {
+		stats->long_events++;
+		stats->long_bytes += size;
+	}
+}
+
+static inline void cpu_stats_add(struct cpu_stats *sum, const struct cpu_stats *more)
+{
+	if (more->events && (!sum->events || more->first_time < sum->first_time))
+		sum->first_time = more->first_time;
+	sum->last_time = MAX(sum->last_time, more->last_time);
+	sum->largest_payload = MAX(sum->largest_payload, more->largest_payload);
+	sum->events += more->events;
+	sum->bytes += more->bytes;
+	sum->long_events += more->long_events;
+	sum->long_bytes += more->long_bytes;
+	sum->losses += more->losses;
+}
 
 struct trace {
 	struct machine machine;
@@ -58,11 +82,9 @@ struct trace {
 	bool has_kernel_stacks;
 	bool has_user_stacks;
 	ARRAY(uint32_t) counters; /* the name of each */
+	struct interner names;
 	struct buffer printk_formats;
-
-	ARRAY(struct thread) threads; /* by id, and those of one id by birth */
-	ARRAY(struct former_name) former_names;
-	struct interner names; /* of threads and counters */
+	struct threads threads;
 
 	struct cpu_stats *cpu_stats; /* by CPU; they count events, and no switches */
 	/* The same for what --event, --cpu and --time keep; NULL if there is no filter. */
@@ -76,12 +98,15 @@ struct trace {
 /* `trace` is zeroed. Call trace_free() whatever the result. */
 MUST_CHECK int trace_init(struct context *ctx, struct trace *trace);
 void trace_free(struct trace *trace);
-/* The thread that had the id at that time, or NULL. */
-const struct thread *trace_find_thread(const struct trace *trace, int32_t tid, uint64_t time);
+
+static inline uint32_t trace_real_cpu_count(const struct trace *trace)
+{
+	return trace->cpu_count - trace->lane_count;
+}
 
 static inline bool trace_cpu_is_lane(const struct trace *trace, uint32_t cpu)
 {
-	return cpu >= trace->cpu_count - trace->lane_count;
+	return cpu >= trace_real_cpu_count(trace);
 }
 
 /* Whether events may be missing. Beside added switches, a gap mostly means that others ran. */

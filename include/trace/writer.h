@@ -5,8 +5,8 @@
 
 #include "base/output.h"
 #include "symbols/symbols.h"
+#include "trace/breaks.h"
 #include "trace/filter.h"
-#include "trace/trace.h"
 
 /* The options that only some writers take. */
 enum writer_option {
@@ -46,8 +46,17 @@ struct writer_setup {
 	const struct selection *selection; /* what the filters keep */
 	struct symbols *symbols;
 	struct output *output;
-	int64_t time_shift; /* that the events' times have had, and the trace's have not */
-	const char *clock;  /* of the shifted times, as ftrace names it */
+	/* These two are of the whole trace: in `finish`, or throughout with `needs_foresight`. */
+	const struct tracker *tracker;
+	const struct breaks *breaks;
+
+	/* Every time that a writer is given is the recording's own. It adds this as it writes one.
+	 */
+	int64_t time_shift;
+	const char *clock; /* of the shifted times, as ftrace names it */
+	/* These bound the times that --time keeps, and that the shift leaves within 0 to 2^63. */
+	uint64_t first_time;
+	uint64_t last_time;
 };
 
 /* Events that a writer adds to those that it is given, for the summary. */
@@ -66,6 +75,8 @@ struct writer {
 	int (*context_switch)(struct writer *writer, const struct context_switch *change);
 	int (*gap)(struct writer *writer, const struct gap *gap);
 	int (*loss)(struct writer *writer, const struct loss *loss);
+	/* May be NULL. Otherwise the writer also `needs_foresight`. */
+	int (*stint)(struct writer *writer, const struct stint *stint);
 	/*
 	 * If this is set, the writer is first given the whole trace only to look at. Then this is
 	 * called, and the trace comes again. That repeats until the writer sets this to NULL.
@@ -74,6 +85,8 @@ struct writer {
 	/* Writes what remains, warns of what will mislead in its viewer, and fills in the rest. */
 	int (*finish)(struct writer *writer);
 	void (*free)(struct writer *writer);
+	bool needs_foresight; /* it costs a pass over the recording, which the writer does not see
+			       */
 
 	ARRAY(struct added_count) added;
 	bool wanted_kernel_symbols; /* it had an address to name, whether or not it could */
@@ -90,6 +103,16 @@ struct writer_type {
 	struct writer *(*open)(const struct writer_setup *setup);
 };
 
+static inline uint64_t shifted_time(const struct writer_setup *setup, uint64_t time)
+{
+	return time + (uint64_t)setup->time_shift;
+}
+
+/* For a writer of stints: whether it is given one of that thread which ends after that time. */
+bool writer_gets_later_stint(const struct writer_setup *setup, int32_t tid, uint64_t time);
+/* Notes for the summary that `count` events of that name were added, if that is any. */
+MUST_CHECK int writer_count_added(struct writer *writer, const struct writer_setup *setup,
+				  const char *name, uint64_t count);
 /* Refuses a format for that reason, or with --salvage warns that it is replaced. */
 MUST_CHECK int writer_replace_format(struct writer *writer, const struct writer_setup *setup,
 				     const struct format *format, const char *reason);

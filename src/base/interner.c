@@ -61,13 +61,13 @@ int intern(struct context *ctx, struct interner *interner, struct span key, size
 		return 0;
 	if (entries->size + key.size > most_bytes)
 		return fail_limit(ctx, "bytes of names", most_bytes);
+	if (!buffer_reserve(entries, entry_size(key.size, value_size)))
+		return fail_no_memory(ctx);
 	*handle = (uint32_t)(entries->size / INTERNED_ALIGNMENT) + 1;
 	buffer_put(entries, &head, sizeof(head));
 	buffer_put(entries, key.data, key.size);
 	buffer_put_zeros(entries, entry_size(key.size, value_size) - sizeof(head) - key.size);
-	if (buffer_check(ctx, entries) < 0 || table_set(ctx, &interner->by_hash, hash, *handle) < 0)
-		return -1;
-	return 1;
+	return table_set(ctx, &interner->by_hash, hash, *handle) < 0 ? -1 : 1;
 }
 
 uint32_t interner_find(const struct interner *interner, struct span key)

@@ -325,6 +325,23 @@ int sorter_seek(struct context *ctx, const struct sorter *sorter, struct sort_ke
 	return status;
 }
 
+int sorter_drain(struct context *ctx, struct sorter *sorter,
+		 int (*take)(void *user, struct sort_key key, struct span bytes), void *user)
+{
+	struct sort_reader reader = { 0 };
+	int status = sorter_finish(ctx, sorter);
+
+	if (status == 0)
+		status = sorter_seek(ctx, sorter, (struct sort_key){ 0 }, &reader, KIB(64));
+	while (status == 0 && reader.has_item)
+		if (take(user, reader.key, reader.bytes) < 0 || checkpoint(ctx, 0) < 0 ||
+		    sort_reader_advance(ctx, &reader) < 0)
+			status = -1;
+	sort_reader_free(&reader);
+	sorter_free(sorter);
+	return status;
+}
+
 void sorter_free(struct sorter *sorter)
 {
 	free_unsorted(sorter);

@@ -145,7 +145,7 @@ void buffer_put_escaped(struct buffer *buffer, const char *text, enum escaping e
 		size_t length = utf8_length(text);
 		const char *next = text + MAX(length, 1);
 
-		if (escaping == ESCAPE_FOR_TABLE
+		if (escaping == ESCAPE_FOR_VIEWER
 			    ? (is_control(text) && *text != '\t') || is_stray_c1(text, plain)
 			    : is_control(text) || !length) {
 			buffer_put(buffer, plain, (size_t)(text - plain));

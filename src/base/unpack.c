@@ -98,8 +98,8 @@ static int step_gzip(struct unpacker *unpacker, ZSTD_inBuffer *in, ZSTD_outBuffe
 	return 0;
 }
 
-int unpacker_run(struct unpacker *unpacker, struct span *packed, uint8_t *plain, size_t *size,
-		 size_t capacity)
+int unpacker_step(struct unpacker *unpacker, struct span *packed, uint8_t *plain, size_t *size,
+		  size_t capacity)
 {
 	bool moving = true;
 

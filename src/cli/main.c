@@ -131,7 +131,7 @@ static enum exit_status convert(struct context *ctx, const struct options *optio
 
 	if (!options->quiet)
 		meter_attach(&meter, &ctx->progress);
-	result = conversion_run(ctx, &conversion, &options->conversion);
+	result = conversion_write(ctx, &conversion, &options->conversion);
 	meter_detach(&meter, &ctx->progress);
 	if (result < 0 || publish(&conversion, options->summary, summary) < 0) {
 		report_failure(&conversion, options->summary, summary, summary_is_stream);

@@ -7,7 +7,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "convert/writers.h"
-#include "tracedat/compress.h"
+#include "tracedat/file/compress.h"
 
 #define MOST_JOBS 4096
 

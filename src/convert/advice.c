@@ -30,18 +30,17 @@ static void list_cpus(struct context *ctx, const struct trace *trace)
 static void list_threads(struct context *ctx, const struct trace *trace,
 			 const struct filter *filter)
 {
-	size_t count = trace->threads.count;
+	size_t count = trace->threads.all.count;
 
 	error_append(ctx, "no thread with events passes%s%s%s; the recording has %zu thread%s",
 		     filter->tids.ranges.count ? " --tid" : "",
 		     filter->pids.ranges.count ? " --pid" : "", filter->comm ? " --comm" : "",
 		     count, count == 1 ? "" : "s");
 	for (size_t i = 0; i < MIN(count, MOST_LISTED); i++) {
-		const struct thread *thread = &trace->threads.items[count - 1 - i];
+		const struct thread *thread = &trace->threads.all.items[count - 1 - i];
 
 		error_append(ctx, "%s %.32s %d/%d", i ? "," : ", such as (NAME PID/TID)",
-			     interned_name(&trace->names, thread->name), thread->process,
-			     thread->tid);
+			     thread_name(&trace->threads, thread), thread->process, thread->tid);
 	}
 }
 
@@ -57,12 +56,12 @@ static void list_events(struct context *ctx, const struct event_types *types)
 }
 
 /* Each event counts under the first filter that it fails, so the last with any dropped the rest. */
-static enum filter_result filter_to_blame(const struct conversion *conversion)
+static enum filter_result filter_to_blame(const struct pipeline *pipeline)
 {
-	const struct filter *filter = &conversion->options->filter;
+	const struct filter *filter = pipeline->setup->selection->filter;
 
 	for (enum filter_result result = FILTERED_BY_TID; result > FILTER_KEEPS; result--)
-		if (conversion->pipeline.results[result])
+		if (pipeline->counts.results[result])
 			return result;
 	if (filter_picks_threads(filter))
 		return FILTERED_BY_TID;
@@ -71,15 +70,15 @@ static enum filter_result filter_to_blame(const struct conversion *conversion)
 	return filter->cpus.ranges.count ? FILTERED_BY_CPU : FILTERED_BY_EVENT;
 }
 
-int fail_all_filtered(const struct conversion *conversion)
+int fail_all_filtered(const struct pipeline *pipeline)
 {
-	enum filter_result culprit = filter_to_blame(conversion);
-	const struct trace *trace = &conversion->trace;
-	struct context *ctx = conversion->ctx;
+	enum filter_result culprit = filter_to_blame(pipeline);
+	const struct trace *trace = pipeline->setup->trace;
+	struct context *ctx = pipeline->setup->ctx;
 
 	set_error(ctx, ERROR_NO_EVENTS, "the filters leave no events: ");
 	if (culprit == FILTERED_BY_TID)
-		list_threads(ctx, trace, &conversion->options->filter);
+		list_threads(ctx, trace, pipeline->setup->selection->filter);
 	else if (culprit == FILTERED_BY_CPU)
 		list_cpus(ctx, trace);
 	else if (culprit == FILTERED_BY_EVENT)
@@ -162,28 +161,28 @@ static void advise_on_names(struct context *ctx, const struct conversion_result 
 	buffer_free(&list);
 }
 
-void give_advice(const struct conversion *conversion)
+void give_advice(const struct conversion_options *options, const struct pipeline *pipeline,
+		 const struct conversion_result *result)
 {
-	const struct event_types *types = &conversion->trace.types;
-	uint64_t cut = recording_result(conversion->recording).cut_stacks;
-	struct context *ctx = conversion->ctx;
+	const struct event_types *types = &pipeline->setup->trace->types;
+	uint64_t cut = result->left_out.cut_stacks;
+	struct context *ctx = pipeline->setup->ctx;
 
 	for (size_t i = 0; i < types->all.count; i++)
-		if (conversion->pipeline.kept_by_type[i] && types->all.items[i]->times_recorded > 1)
+		if (pipeline->counts.kept_by_type[i] && types->all.items[i]->times_recorded > 1)
 			add_warning(
 				ctx, WARNING_RECORDED_TWICE,
 				"%s:%s was recorded more than once, so each hit may show more than "
 				"once; name it once to `perf record`",
 				types->all.items[i]->system, types->all.items[i]->name);
-	if (conversion->writer->wanted_kernel_symbols &&
-	    conversion->kernel_symbols.source == SOURCE_NONE &&
-	    strcmp(conversion->options->kallsyms, "auto") == 0)
+	if (pipeline->writer->wanted_kernel_symbols &&
+	    result->kernel_symbols->source == SOURCE_NONE && strcmp(options->kallsyms, "auto") == 0)
 		add_warning(
 			ctx, WARNING_NO_SYMBOLS,
 			"the recorded kernel's symbols were not found, so addresses stay bare; run "
 			"`sudo cat /proc/kallsyms >kallsyms` on that machine, and add --kallsyms "
 			"kallsyms");
-	advise_on_names(ctx, &conversion->result, &conversion->options->dso);
+	advise_on_names(ctx, result, &options->dso);
 	if (cut)
 		add_warning(
 			ctx, WARNING_DWARF_STACKS,

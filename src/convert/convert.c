@@ -21,6 +21,34 @@ static void start_workers(struct context *ctx, const struct conversion_options *
 		ctx->workers = workers_start(options->jobs - 1);
 }
 
+/* For --wall-clock, where the recording `name` says nothing of the wall clock. */
+static int check_clock_is_wall(struct context *ctx, const char *name, const char *clock)
+{
+	if (strcmp(clock, "realtime") == 0)
+		return 0;
+	return fail(ctx, ERROR_TIME,
+		    "%s does not tie its clock to the wall clock; record with `perf record -k "
+		    "mono`, or use --time-offset in place of --wall-clock",
+		    name);
+}
+
+static int check_preview(void *user, const struct preview *preview)
+{
+	const struct conversion *conversion = user;
+	const struct conversion_options *options = conversion->options;
+	struct selection selection;
+	int status;
+
+	if (options->wall_clock && !preview->may_have_wall_clock &&
+	    check_clock_is_wall(conversion->ctx, preview->name, preview->trace->clock) < 0)
+		return -1;
+	if (!preview->knows_all_events)
+		return 0;
+	status = selection_init(conversion->ctx, &selection, &options->filter, preview->trace);
+	selection_free(&selection);
+	return status;
+}
+
 static int find_time_shift(struct conversion *conversion)
 {
 	struct recording_facts facts = recording_facts(conversion->recording);
@@ -47,6 +75,16 @@ static int find_time_shift(struct conversion *conversion)
 			"--wall-clock takes the times out of range; choose another --time-offset");
 	setup->clock = "realtime";
 	return 0;
+}
+
+static void find_window(struct writer_setup *setup, const struct filter *filter)
+{
+	setup->first_time = -(uint64_t)MIN(setup->time_shift, 0);
+	setup->last_time = (uint64_t)INT64_MAX - (uint64_t)MAX(setup->time_shift, 0);
+	if (filter->by_time) {
+		setup->first_time = MAX(setup->first_time, filter->start);
+		setup->last_time = MIN(setup->last_time, filter->stop);
+	}
 }
 
 static bool could_use_symbols(const struct selection *selection)
@@ -94,24 +132,25 @@ static int survey(struct conversion *conversion)
 	    recording_survey(conversion->recording) < 0 || find_time_shift(conversion) < 0 ||
 	    selection_init(ctx, &conversion->selection, &options->filter, &conversion->trace) < 0)
 		return -1;
+	find_window(&conversion->setup, &options->filter);
 	return find_kernel_symbols(conversion);
 }
 
 static int replay(struct conversion *conversion)
 {
-	pipeline_free(&conversion->pipeline);
-	if (symbols_reset_counts(conversion->ctx, &conversion->symbols) < 0 ||
-	    pipeline_init(&conversion->pipeline, &conversion->setup, conversion->writer) < 0)
+	pipeline_begin_pass(&conversion->pipeline);
+	if (symbols_reset_counts(conversion->ctx, &conversion->symbols) < 0)
 		return -1;
 	return recording_replay(conversion->recording, &conversion->pipeline);
 }
 
 static int check_not_empty(const struct conversion *conversion)
 {
-	if (conversion->pipeline.results[FILTER_KEEPS] || conversion->pipeline.switches)
+	if (conversion->pipeline.counts.results[FILTER_KEEPS] ||
+	    conversion->pipeline.counts.switches)
 		return 0;
 	if (!conversion->options->recording.allow_empty)
-		return fail_all_filtered(conversion);
+		return fail_all_filtered(&conversion->pipeline);
 	add_warning(conversion->ctx, WARNING_EMPTY, "there are no events, so the trace is empty");
 	return 0;
 }
@@ -121,7 +160,8 @@ static int write_trace(struct conversion *conversion)
 	struct writer *writer = conversion->options->writer_type->open(&conversion->setup);
 
 	conversion->writer = writer;
-	if (!writer)
+	if (!writer || pipeline_init(&conversion->pipeline, &conversion->setup, writer) < 0 ||
+	    (writer->needs_foresight && replay(conversion) < 0))
 		return -1;
 	while (writer->end_dry_run)
 		if (replay(conversion) < 0 || writer->end_dry_run(writer) < 0)
@@ -133,30 +173,33 @@ static int write_trace(struct conversion *conversion)
 
 static int convert(struct conversion *conversion)
 {
+	const struct conversion_options *options = conversion->options;
 	struct context *ctx = conversion->ctx;
 	struct recording_facts facts;
 
 	if (trace_init(ctx, &conversion->trace) < 0 ||
-	    symbols_init(ctx, &conversion->symbols, &conversion->options->dso) < 0 ||
-	    check_before_reading(conversion) < 0)
+	    symbols_init(ctx, &conversion->symbols, &options->dso) < 0 ||
+	    check_before_reading(ctx, options, &conversion->output) < 0 ||
+	    kallsyms_search_begin(ctx, options->kallsyms, &conversion->symbols,
+				  &conversion->kernel_symbols) < 0)
 		return -1;
-	start_workers(ctx, conversion->options);
+	start_workers(ctx, options);
 	if (survey(conversion) < 0 || write_trace(conversion) < 0 ||
 	    result_count(ctx, &conversion->result, &conversion->pipeline) < 0)
 		return -1;
-	give_advice(conversion);
+	conversion->result.left_out = recording_result(conversion->recording);
+	give_advice(options, &conversion->pipeline, &conversion->result);
 	/* A trace can hold secrets, so it is no more readable than the recording. */
 	facts = recording_facts(conversion->recording);
 	output_set_mode(&conversion->output, facts.mode, facts.group);
 	/* A recording may have come there meanwhile, as from `tee`. */
-	if (!output_is_stream(&conversion->output) &&
-	    protect_output(ctx, conversion->options->output) < 0)
+	if (!output_is_stream(&conversion->output) && protect_output(ctx, options->output) < 0)
 		return -1;
 	return output_finish(ctx, &conversion->output);
 }
 
-int conversion_run(struct context *ctx, struct conversion *conversion,
-		   const struct conversion_options *options)
+int conversion_write(struct context *ctx, struct conversion *conversion,
+		     const struct conversion_options *options)
 {
 	struct conversion_result *result = &conversion->result;
 	int status;
@@ -172,12 +215,14 @@ int conversion_run(struct context *ctx, struct conversion *conversion,
 			   .trace = &conversion->trace,
 			   .selection = &conversion->selection,
 			   .symbols = &conversion->symbols,
-			   .output = &conversion->output },
+			   .output = &conversion->output,
+			   .tracker = &conversion->pipeline.tracker,
+			   .breaks = &conversion->pipeline.breaks },
 	};
 	status = convert(conversion);
 	if (conversion->recording)
 		result->left_out = recording_result(conversion->recording);
-	memcpy(result->filtered, conversion->pipeline.results, sizeof(result->filtered));
+	memcpy(result->filtered, conversion->pipeline.counts.results, sizeof(result->filtered));
 	result->output_name = conversion->output.name;
 	result->lost = conversion->trace.lost;
 	result->is_complete = status == 0 && result->left_out.is_complete &&

@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "perf/recording.h"
+#include "symbols/kernel/kallsyms_search.h"
+
 static bool borrows_from_path(const struct conversion_options *options)
 {
 	return options->recording.formats_from &&
@@ -76,55 +79,23 @@ static int check_inputs_exist(struct context *ctx, const struct conversion_optio
 	return 0;
 }
 
-int check_before_reading(struct conversion *conversion)
+int check_before_reading(struct context *ctx, const struct conversion_options *options,
+			 struct output *output)
 {
-	const struct conversion_options *options = conversion->options;
-	struct context *ctx = conversion->ctx;
-
 	if (conversion_reads(options, options->output))
 		return fail(ctx, ERROR_OUTPUT,
 			    "%s is the same file as an input; name another OUTPUT",
 			    options->output);
 	if (protect_output(ctx, options->output) < 0 ||
-	    output_open(ctx, &conversion->output, options->output, options->force) < 0)
+	    output_open(ctx, output, options->output, options->force) < 0)
 		return -1;
-	if (isatty(conversion->output.stream))
+	if (isatty(output->stream))
 		return fail(ctx, ERROR_OUTPUT,
 			    "%s is a terminal, and a trace is binary; name a file or redirect it",
-			    conversion->output.name);
-	ctx->scratch_folder = choose_scratch_folder(&conversion->output);
+			    output->name);
+	ctx->scratch_folder = choose_scratch_folder(output);
 	if (borrows_from_path(options) && access(options->recording.formats_from, R_OK) < 0)
 		return fail(ctx, ERROR_INPUT, "cannot take formats from %s: %s",
 			    options->recording.formats_from, strerror(errno));
-	if (check_symfs(ctx, options->dso.symfs) < 0 || check_inputs_exist(ctx, options) < 0)
-		return -1;
-	return kallsyms_search_begin(ctx, options->kallsyms, &conversion->symbols,
-				     &conversion->kernel_symbols);
-}
-
-int check_clock_is_wall(struct context *ctx, const char *name, const char *clock)
-{
-	if (strcmp(clock, "realtime") == 0)
-		return 0;
-	return fail(ctx, ERROR_TIME,
-		    "%s does not tie its clock to the wall clock; record with `perf record -k "
-		    "mono`, or use --time-offset in place of --wall-clock",
-		    name);
-}
-
-int check_preview(void *user, const struct preview *preview)
-{
-	const struct conversion *conversion = user;
-	const struct conversion_options *options = conversion->options;
-	struct selection selection;
-	int status;
-
-	if (options->wall_clock && !preview->may_have_wall_clock &&
-	    check_clock_is_wall(conversion->ctx, preview->name, preview->trace->clock) < 0)
-		return -1;
-	if (!preview->knows_all_events)
-		return 0;
-	status = selection_init(conversion->ctx, &selection, &options->filter, preview->trace);
-	selection_free(&selection);
-	return status;
+	return check_symfs(ctx, options->dso.symfs) < 0 ? -1 : check_inputs_exist(ctx, options);
 }

@@ -10,7 +10,7 @@ static int count_types(struct context *ctx, struct conversion_result *result,
 
 	for (size_t i = 0; i < types->all.count; i++) {
 		const struct event_type *type = types->all.items[i];
-		struct event_count count = { type->system, type->name, pipeline->kept_by_type[i] };
+		struct event_count count = { type->system, type->name, pipeline->counts.kept_by_type[i] };
 
 		*(type->format ? &result->tracepoints : &result->samples) += count.count;
 		if (type->format && count.count && array_push(ctx, &result->by_name, count) < 0)
@@ -37,25 +37,24 @@ int result_count(struct context *ctx, struct conversion_result *result,
 		 const struct pipeline *pipeline)
 {
 	const struct writer_setup *setup = pipeline->setup;
+	const struct pass_counts *counts = &pipeline->counts;
 
 	for (uint32_t cpu = 0; cpu < setup->trace->cpu_count; cpu++) {
 		result->busy_cpus +=
-			pipeline->cpus[cpu].has_events || pipeline->cpus[cpu].last_switch;
+			pipeline->cpus[cpu].has_events || pipeline->cpus[cpu].last_other;
 		if (array_push(ctx, &result->by_cpu, pipeline->cpus[cpu].tracepoints) < 0)
 			return -1;
 	}
 	for (size_t i = 0; i < pipeline->writer->added.count; i++)
 		if (array_push(ctx, &result->added, pipeline->writer->added.items[i]) < 0)
 			return -1;
-	result->has_times = pipeline->first_time <= pipeline->last_time;
-	result->first_time = pipeline->first_time + (uint64_t)setup->time_shift;
-	result->last_time = pipeline->last_time + (uint64_t)setup->time_shift;
-	if (result->has_times)
-		result->span = MAX(pipeline->last_time, pipeline->last_switch) -
-			       MIN(pipeline->first_time, pipeline->first_switch);
-	result->switches = pipeline->switches;
+	result->has_times = counts->events.first <= counts->events.last;
+	result->first_time = shifted_time(setup, counts->events.first);
+	result->last_time = shifted_time(setup, counts->events.last);
+	result->span = result->has_times ? counts->all.last - counts->all.first : 0;
+	result->switches = counts->switches;
 	result->lane_count = setup->trace->lane_count;
-	result->first_lane = setup->trace->cpu_count - setup->trace->lane_count;
+	result->first_lane = trace_real_cpu_count(setup->trace);
 	return count_types(ctx, result, pipeline) < 0 ? -1
 						      : count_files(ctx, result, setup->symbols);
 }

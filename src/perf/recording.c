@@ -6,16 +6,15 @@
 #include "perf/file/formats.h"
 #include "perf/file/identify.h"
 #include "perf/file/open.h"
-#include "perf/replay/replay.h"
-#include "perf/survey/refusals.h"
+#include "perf/replay.h"
 #include "perf/survey/runs.h"
 #include "perf/survey/survey.h"
-#include "perf/survey/warnings.h"
 
 struct recording {
 	struct source source;
 	struct spill_file spill;
-	struct findings found;
+	struct replay_plan plan;
+	struct tally tally;
 	struct previewer previewer;
 	bool failed_preview;
 };
@@ -87,13 +86,13 @@ static bool describe(struct source *source)
 static int refuse_if_all_skipped(const struct source *source)
 {
 	const struct attrs *attrs = &source->files[0]->attrs;
-	struct findings found = { 0 };
+	struct tally tally = { 0 };
 
 	if (source->options->allow_empty || (attrs->has_switches && source->options->switches))
 		return 0;
 	for (size_t i = 0; i < attrs->all.count; i++)
-		found.samples[attrs->all.items[i].skip]++;
-	return found.samples[SKIP_NONE] ? 0 : refuse_by_content(source, &found);
+		tally.samples[attrs->all.items[i].skip]++;
+	return tally.samples[SKIP_NONE] ? 0 : refuse_by_content(source, &tally);
 }
 
 static bool knows_all_events(const struct attrs *attrs)
@@ -247,19 +246,18 @@ int recording_survey(struct recording *recording)
 {
 	struct dso_origin origin;
 
-	if (survey_records(&recording->source, &recording->found) < 0 ||
-	    refuse_by_content(&recording->source, &recording->found) < 0)
+	if (survey_records(&recording->source, &recording->plan, &recording->tally) < 0 ||
+	    refuse_by_content(&recording->source, &recording->tally) < 0)
 		return -1;
 	origin = recording_origin(recording);
 	dsos_set_origin(recording->source.symbols->dsos, &origin);
-	warn_of_recording_flaws(&recording->source, &recording->found);
-	warn_of_left_out(&recording->source, &recording->found);
+	warn_of_recording(&recording->source, &recording->tally);
 	return 0;
 }
 
 int recording_replay(struct recording *recording, struct pipeline *pipeline)
 {
-	return replay_records(&recording->source, &recording->found, pipeline);
+	return replay_records(&recording->source, &recording->plan, pipeline);
 }
 
 struct recording_facts recording_facts(const struct recording *recording)
@@ -300,24 +298,24 @@ static bool is_complete(const struct recording *recording)
 		if (file->is_killed || file->damage.is_unfinished || is_damaged(file))
 			return false;
 	}
-	return !recording->source.trace->lost && !recording->found.throttles;
+	return !recording->source.trace->lost && !recording->tally.throttles;
 }
 
 struct recording_result recording_result(const struct recording *recording)
 {
-	const struct findings *found = &recording->found;
+	const struct tally *tally = &recording->tally;
 
 	return (struct recording_result){
 		.other_samples =
-			found->samples[SKIP_NOT_A_TRACEPOINT] + found->samples[SKIP_OFF_CPU],
-		.no_payload = found->samples[SKIP_NO_PAYLOAD],
-		.no_time_or_cpu = found->samples[SKIP_NO_TIME_OR_CPU],
-		.guest = found->samples[SKIP_GUEST],
-		.bpf_filter = found->loss.filtered_by_bpf,
-		.stacks = found->callchains_left_out,
-		.counters = found->counters_left_out,
-		.switches = found->switches_left_out,
-		.cut_stacks = found->callchains.cut_stacks,
+			tally->samples[SKIP_NOT_A_TRACEPOINT] + tally->samples[SKIP_OFF_CPU],
+		.no_payload = tally->samples[SKIP_NO_PAYLOAD],
+		.no_time_or_cpu = tally->samples[SKIP_NO_TIME_OR_CPU],
+		.guest = tally->samples[SKIP_GUEST],
+		.bpf_filter = tally->filtered_by_bpf,
+		.stacks = tally->callchains_left_out,
+		.counters = tally->counters_left_out,
+		.switches = tally->switches_left_out,
+		.cut_stacks = recording->plan.callchains.cut_stacks,
 		.is_complete = is_complete(recording),
 	};
 }
@@ -351,6 +349,6 @@ void recording_close(struct recording *recording)
 	}
 	free(recording->source.files);
 	close_quietly(&recording->spill.fd);
-	findings_free(&recording->found, recording->source.file_count);
+	replay_plan_free(&recording->plan);
 	free(recording);
 }

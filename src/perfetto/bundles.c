@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "perfetto/generic.h"
-#include "perfetto/ids.h"
+#include "perfetto/fields.h"
+#include "perfetto/packets.h"
 #include "perfetto/proto.h"
 
 #define BUNDLE_BYTES KIB(16)
@@ -57,10 +57,10 @@ int bundles_add_event(struct bundles *bundles, const struct event *event,
 	struct buffer *bundle = &bundles->by_cpu[event->cpu];
 	size_t start = proto_begin(bundle, BUNDLE_EVENT);
 
-	proto_number(bundle, EVENT_TIME, event->time);
+	proto_number(bundle, EVENT_TIME, shifted_time(setup, event->time));
 	proto_number(bundle, EVENT_TID, (uint32_t)event->tid);
 	if (!plan || !typed_put(bundle, plan, event, setup->trace->big_endian))
-		generic_put(bundle, setup, event);
+		fields_put_generic(bundle, setup, event);
 	proto_end(bundle, start);
 	return bundle->size >= BUNDLE_BYTES ? write_bundle(bundles, event->cpu) : 0;
 }

@@ -11,6 +11,7 @@ enum {
 };
 enum {
 	PACKET_TIME = 8,
+	PACKET_SEQUENCE = 10,
 	PACKET_MACHINE_ID = 98
 };
 
@@ -34,8 +35,19 @@ size_t packets_begin_at(struct packets *packets, uint64_t time)
 {
 	size_t start = packets_begin(packets);
 
-	proto_number(&packets->out, PACKET_TIME, time);
+	proto_number(&packets->out, PACKET_TIME, shifted_time(packets->setup, time));
 	return start;
+}
+
+/*
+ * The traces of several machines are joined with cat, so a sequence's id holds the machine's: it is
+ * the low byte of `sequence`, then two of the machine, then the high byte of `sequence`.
+ */
+void packets_put_sequence(struct packets *packets, uint32_t sequence)
+{
+	uint32_t machine_id = packets->setup->options->machine_id;
+
+	proto_number(&packets->out, PACKET_SEQUENCE, (sequence >> 8 << 24 ^ machine_id << 8) | (sequence & 0xff));
 }
 
 static int write_now(struct packets *packets)

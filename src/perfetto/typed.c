@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "perfetto/typed.h"
 
-#include "perfetto/pairs.h"
 #include "perfetto/proto.h"
 
 #define PAYLOAD_SCHED_WAKING 20
@@ -142,7 +141,7 @@ static bool is_of_thread(const struct message *message)
 static bool are_balanced(const struct trace *trace, const struct message *message,
 			 const struct event_type *one, const struct event_type *other)
 {
-	uint64_t allowed = add_saturating(2 * (uint64_t)trace->threads.count, trace->lost);
+	uint64_t allowed = add_saturating(2 * (uint64_t)trace->threads.all.count, trace->lost);
 
 	return MAX(one->samples, other->samples) - MIN(one->samples, other->samples) <=
 	       (is_of_thread(message) ? allowed : 0);
@@ -150,8 +149,8 @@ static bool are_balanced(const struct trace *trace, const struct message *messag
 
 /*
  * The trace processor joins an entry to the next exit, whatever went missing between them, and
- * would take a lane for a CPU. cut_calls.c keeps it from joining system calls across a break, and
- * durations.c pairs the events that it cannot be trusted with.
+ * would take a lane for a CPU. calls/cut.c keeps it from joining system calls across a break, and
+ * calls/slices.c pairs the events that it cannot be trusted with.
  */
 static bool can_be_joined(const struct selection *selection, const struct message *message,
 			  const struct event_type *type)
@@ -166,8 +165,7 @@ static bool can_be_joined(const struct selection *selection, const struct messag
 	       are_balanced(trace, message, type, partner);
 }
 
-/* Only sched_waking makes a sleeper runnable: without it, waiting for a CPU would count as sleep.
- */
+/* Only sched_waking makes a sleeper runnable. Without it, a wait for a CPU would count as sleep. */
 static void stand_in_for_waking(struct context *ctx, const struct selection *selection,
 				struct typed_plan *plans)
 {
@@ -193,9 +191,8 @@ static bool is_waking(const struct selection *selection, const struct message *m
 void typed_plan_all(struct context *ctx, const struct selection *selection,
 		    struct typed_plan *plans)
 {
-	const struct event_type *added = selection->trace->added_switches;
 	/* Switches that the writer completes are task states, which mix only with wake-ups. */
-	bool adds_switches = added && selection->keeps_type[added->index];
+	bool adds_switches = selection_adds_switches(selection);
 	bool has_switches = !adds_switches && switches_are_whole(ctx, selection);
 
 	for (size_t i = 0; i < ARRAY_SIZE(messages); i++) {

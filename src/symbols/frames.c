@@ -1,52 +1,33 @@
 // SPDX-License-Identifier: MIT
 #include "symbols/frames.h"
 
-#include <stdlib.h>
+/* These are just short of the sizes at which a table or a buffer would double. */
+#define MOST_FRAMES 60000U
+#define MOST_STACKS 130000U
+#define MOST_STACK_BYTES (MIB(16) - KIB(512))
 
-#define FEWEST_SLOTS ((size_t)1 << 10)
-#define MOST_SLOTS ((size_t)1 << 18)
+struct frame_key {
+	uint64_t address;
+	struct map_view view;
+	uint64_t is_exact;
+};
 
-int frame_cache_init(struct context *ctx, struct frame_cache *cache, struct symbols *symbols,
-		     keep_frame_fn keep, void *user)
-{
-	*cache = (struct frame_cache){
-		.mask = FEWEST_SLOTS - 1, .ctx = ctx, .symbols = symbols, .keep = keep, .user = user
-	};
-	cache->slots = allocate(ctx, FEWEST_SLOTS, sizeof(*cache->slots));
-	/* It differs from run to run, so that no recording can be made to collide. */
-	cache->seed = 0x9e3779b97f4a7c15 ^ ((uintptr_t)cache->slots >> 4 << 1);
-	return cache->slots ? 0 : -1;
-}
+struct cached_frame {
+	uint64_t handle;
+	uint32_t dso; /* an index of the frame counts, or NO_INDEX in the kernel */
+	bool is_named;
+};
 
-void frame_cache_forget(struct frame_cache *cache)
-{
-	memset(cache->slots, 0, (cache->mask + 1) * sizeof(*cache->slots));
-	cache->count = 0;
-}
-
-static int make_room(struct frame_cache *cache)
-{
-	struct frame_slot *old = cache->slots, *larger;
-	size_t old_count = cache->mask + 1;
-
-	/* A small table stays sparse, since a collision is a missed branch. */
-	if (cache->count < old_count / (old_count < MOST_SLOTS / 4 ? 4 : 2))
-		return 0;
-	if (old_count == MOST_SLOTS) {
-		frame_cache_forget(cache);
-		return 0;
-	}
-	larger = allocate(cache->ctx, 2 * old_count, sizeof(*larger));
-	if (!larger)
-		return -1;
-	cache->slots = larger;
-	cache->mask = 2 * old_count - 1;
-	for (const struct frame_slot *slot = old; slot < old + old_count; slot++)
-		if (slot->use != SLOT_FREE)
-			*frame_cache_slot(cache, slot->view, slot->address, slot->use) = *slot;
-	free(old);
-	return 0;
-}
+/*
+ * A stack's key is its view and then its addresses. Which frames are exact follows from those, since
+ * the unwind tables at an address say so.
+ */
+struct cached_stack {
+	uint64_t uncounted; /* the times it was met since its frames were counted */
+	uint32_t process;
+	uint32_t depth;
+	uint64_t handles[]; /* then the memo, and a byte for each frame that tells if it is exact */
+};
 
 /* Kernel addresses are looked up as they are, which is what perf and the viewers do. */
 static void describe_kernel_frame(const struct ksyms *kernel, struct frame *frame)
@@ -74,8 +55,7 @@ static int describe_user_frame(struct symbols *symbols, const struct address_spa
 		return status;
 	frame->path = dso_path(symbols->dsos, map->dso);
 	frame->file_offset = frame->address - map->start + map->file_offset;
-	/* The call is the instruction before a return address. Thumb code sets that address's bit
-	 * 0. */
+	/* The call lies just before a return address, also where Thumb code sets bit 0 of that. */
 	if (!is_exact && where.address > map->start)
 		where.address--;
 	if (dso_find_function(symbols->dsos, &where, &frame->function) < 0)
@@ -86,35 +66,138 @@ static int describe_user_frame(struct symbols *symbols, const struct address_spa
 	return MIN(status, 0);
 }
 
-struct frame_slot *frame_cache_add(struct frame_cache *cache, const struct address_space *space,
-				   uint64_t address, uint8_t use)
-{
-	struct frame_slot added = { .address = address,
-				    .view = space->view,
-				    .dso = NO_INDEX,
-				    .use = use },
-			  *slot;
-	struct symbols *symbols = cache->symbols;
-	struct frame frame = { .address = address };
 
-	if (space->view.space == KERNEL_VIEW.space &&
-	    space->view.map_count == KERNEL_VIEW.map_count) {
+static NO_INLINE int describe_frame(struct frame_cache *cache, const struct address_space *space,
+				    const struct frame_key *key, struct cached_frame *cached)
+{
+	struct symbols *symbols = cache->symbols;
+	struct frame frame = { .address = key->address };
+
+	cached->dso = NO_INDEX;
+	if (space->view.space == KERNEL_VIEW.space && space->view.map_count == KERNEL_VIEW.map_count) {
 		describe_kernel_frame(&symbols->kernel, &frame);
 	} else {
-		if (describe_user_frame(symbols, space, use == SLOT_EXACT_ADDRESS, &frame) < 0)
-			return NULL;
-		added.dso = frame.path ? frame.map.dso : dsos_count(symbols->dsos);
+		if (describe_user_frame(symbols, space, key->is_exact, &frame) < 0)
+			return -1;
+		cached->dso = frame.path ? frame.map.dso : dsos_count(symbols->dsos);
 	}
-	added.is_named = frame.function.name != NULL;
-	if (make_room(cache) < 0 || cache->keep(cache->user, &frame, &added.kept) < 0)
-		return NULL;
-	slot = frame_cache_slot(cache, space->view, address, use);
-	*slot = added;
-	cache->count++;
-	return slot;
+	cached->is_named = frame.function.name != NULL;
+	return cache->keep(cache->user, &frame, &cached->handle);
+}
+
+static int count_frame(struct frame_cache *cache, const struct address_space *space,
+		       uint64_t address, bool is_exact, uint64_t times, uint64_t *handle)
+{
+	struct frame_key key = { address, space->view, is_exact };
+	struct cached_frame *cached;
+	uint32_t entry;
+	int is_new;
+
+	if (interner_count(&cache->frames) == MOST_FRAMES)
+		interner_clear(&cache->frames);
+	is_new = intern(cache->ctx, &cache->frames, (struct span){ (const uint8_t *)&key, sizeof(key) },
+			sizeof(*cached), &entry);
+	if (is_new < 0)
+		return -1;
+	cached = interned_value(&cache->frames, entry);
+	if (is_new && describe_frame(cache, space, &key, cached) < 0)
+		return -1;
+	if (cached->dso != NO_INDEX) {
+		struct frame_count *count = &cache->symbols->frame_counts[cached->dso];
+
+		*(cached->is_named ? &count->named : &count->unnamed) += times;
+	}
+	*handle = cached->handle;
+	return 0;
+}
+
+int frame_cache_get(struct frame_cache *cache, const struct address_space *space, uint64_t address,
+		    bool is_exact, uint64_t *handle)
+{
+	return count_frame(cache, space, address, is_exact, 1, handle);
+}
+
+static bool *exact_flags(const struct frame_cache *cache, struct cached_stack *cached)
+{
+	return (bool *)(cached->handles + cached->depth) + cache->memo_size;
+}
+
+int frame_cache_count(struct frame_cache *cache)
+{
+	for (uint32_t entry = NO_HANDLE; (entry = interner_next(&cache->stacks, entry));) {
+		struct cached_stack *cached = interned_value(&cache->stacks, entry);
+		const uint64_t *key = (const void *)interned_key(&cache->stacks, entry).data;
+		struct address_space space = { .process = cached->process };
+		uint64_t handle;
+
+		memcpy(&space.view, key, sizeof(space.view));
+		for (size_t i = 0; cached->uncounted && i < cached->depth; i++)
+			if (count_frame(cache, &space, key[1 + i], exact_flags(cache, cached)[i],
+					cached->uncounted, &handle) < 0)
+				return -1;
+		cached->uncounted = 0;
+	}
+	return 0;
+}
+
+static int forget_stacks(struct frame_cache *cache)
+{
+	if (frame_cache_count(cache) < 0)
+		return -1;
+	interner_clear(&cache->stacks);
+	return 0;
+}
+
+static NO_INLINE int describe_stack(struct frame_cache *cache, const struct address_space *space,
+				    const struct stack *stack, struct cached_stack *cached)
+{
+	cached->process = space->process;
+	cached->depth = (uint32_t)stack->depth;
+	for (size_t i = 0; i < stack->depth; i++) {
+		exact_flags(cache, cached)[i] = stack_frame_is_exact(stack, i);
+		if (frame_cache_get(cache, space, stack->frames[i], stack_frame_is_exact(stack, i),
+				    &cached->handles[i]) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int frame_cache_get_stack(struct frame_cache *cache, const struct address_space *space,
+			  const struct stack *stack, struct known_stack *known)
+{
+	size_t size = stack->depth * sizeof(*stack->frames);
+	struct cached_stack *cached;
+	uint32_t entry;
+	int is_new;
+
+	cache->key.size = 0;
+	buffer_put(&cache->key, &space->view, sizeof(space->view));
+	buffer_put(&cache->key, stack->frames, size);
+	if (buffer_check(cache->ctx, &cache->key) < 0 ||
+	    ((interner_count(&cache->stacks) == MOST_STACKS || cache->stacks.entries.size > MOST_STACK_BYTES) &&
+	     forget_stacks(cache) < 0))
+		return -1;
+	is_new = intern(cache->ctx, &cache->stacks, buffer_span(&cache->key),
+			sizeof(*cached) + size + cache->memo_size + stack->depth, &entry);
+	if (is_new < 0)
+		return -1;
+	cached = interned_value(&cache->stacks, entry);
+	cached->uncounted += !is_new;
+	*known = (struct known_stack){ cached->handles, cached->handles + stack->depth };
+	return is_new ? describe_stack(cache, space, stack, cached) : 0;
+}
+
+int frame_cache_forget(struct frame_cache *cache)
+{
+	if (forget_stacks(cache) < 0)
+		return -1;
+	interner_clear(&cache->frames);
+	return 0;
 }
 
 void frame_cache_free(struct frame_cache *cache)
 {
-	free(cache->slots);
+	interner_free(&cache->frames);
+	interner_free(&cache->stacks);
+	buffer_free(&cache->key);
 }

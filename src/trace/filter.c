@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/search.h"
+
 #define LIST_BYTES (MESSAGE_SIZE - 600)
 
 static int by_first(const void *left, const void *right)
@@ -29,18 +31,16 @@ void id_list_seal(struct id_list *list)
 	list->ranges.count = kept;
 }
 
-static int against_range(const void *key, const void *item)
+static bool ends_before(const void *range, const void *id)
 {
-	const struct id_range *range = item;
-	uint32_t id = *(const uint32_t *)key;
-
-	return (id > range->last) - (id < range->first);
+	return ((const struct id_range *)range)->last < *(const uint32_t *)id;
 }
 
 bool id_list_search(const struct id_list *list, uint32_t id)
 {
-	return bsearch(&id, list->ranges.items, list->ranges.count, sizeof(struct id_range),
-		       against_range);
+	size_t next = array_count_before(&list->ranges, ends_before, &id);
+
+	return next < list->ranges.count && list->ranges.items[next].first <= id;
 }
 
 bool filter_is_set(const struct filter *filter)
@@ -107,29 +107,28 @@ static int check_patterns(struct context *ctx, const struct filter *filter,
 
 static bool is_named(const struct selection *selection, uint32_t name)
 {
-	return fnmatch(selection->filter->comm, interned_name(&selection->trace->names, name), 0) ==
+	return fnmatch(selection->filter->comm, interned_name(&selection->trace->threads.names, name), 0) ==
 	       0;
 }
 
 static int select_threads(struct context *ctx, struct selection *selection)
 {
+	const struct threads *threads = &selection->trace->threads;
 	const struct filter *filter = selection->filter;
-	const struct trace *trace = selection->trace;
-	const struct thread *threads = trace->threads.items;
-	bool *keeps = allocate(ctx, trace->threads.count, sizeof(bool));
+	bool *keeps = allocate(ctx, threads->all.count, sizeof(bool));
 
 	if (!keeps)
 		return -1;
-	for (size_t i = 0; filter->comm && i < trace->former_names.count; i++) {
-		const struct former_name *former = &trace->former_names.items[i];
-		const struct thread *thread = trace_find_thread(trace, former->tid, former->time);
+	for (size_t i = 0; filter->comm && i < threads->former_names.count; i++) {
+		const struct former_name *former = &threads->former_names.items[i];
+		const struct thread *thread = threads_find(threads, former->tid, former->until);
 
 		if (thread && is_named(selection, former->name))
-			keeps[thread - threads] = true;
+			keeps[thread_index(threads, thread)] = true;
 	}
-	for (size_t i = 0; i < trace->threads.count; i++)
-		keeps[i] = (keeps[i] || !filter->comm || is_named(selection, threads[i].name)) &&
-			   id_list_has(&filter->pids, (uint32_t)threads[i].process);
+	for (size_t i = 0; i < threads->all.count; i++)
+		keeps[i] = (keeps[i] || !filter->comm || is_named(selection, threads->all.items[i].name)) &&
+			   id_list_has(&filter->pids, (uint32_t)threads->all.items[i].process);
 	selection->keeps_thread = keeps;
 	return 0;
 }
@@ -154,8 +153,8 @@ bool selection_keeps_thread(const struct selection *selection, int32_t tid, uint
 		return false;
 	if (!selection->keeps_thread)
 		return true;
-	thread = trace_find_thread(selection->trace, tid, time);
-	return thread && selection->keeps_thread[thread - selection->trace->threads.items];
+	thread = threads_find(&selection->trace->threads, tid, time);
+	return thread && selection->keeps_thread[thread_index(&selection->trace->threads, thread)];
 }
 
 static bool concerns_kept_thread(const struct selection *selection, const struct event *event)
@@ -191,6 +190,13 @@ const struct event_type *selection_find(const struct selection *selection, const
 	const struct event_type *type = event_types_find(&selection->trace->types, system, name);
 
 	return type && type->format && selection->keeps_type[type->index] ? type : NULL;
+}
+
+bool selection_adds_switches(const struct selection *selection)
+{
+	const struct event_type *type = selection->trace->added_switches;
+
+	return type && selection->keeps_type[type->index];
 }
 
 bool selection_lacks_cpus(const struct selection *selection)

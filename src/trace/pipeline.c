@@ -4,138 +4,216 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-int pipeline_init(struct pipeline *pipeline, const struct writer_setup *setup,
-		  struct writer *writer)
-{
-	const struct trace *trace = setup->trace;
+static const struct time_range no_times = { UINT64_MAX, 0 };
 
-	*pipeline = (struct pipeline){
-		.setup = setup,
-		.writer = writer,
-		.is_filtering = filter_is_set(setup->selection->filter),
-		.cpus = allocate(setup->ctx, trace->cpu_count, sizeof(*pipeline->cpus)),
-		.kept_by_type = allocate(setup->ctx, trace->types.all.count, sizeof(uint64_t)),
-		.first_time = UINT64_MAX,
-		.first_switch = UINT64_MAX,
-	};
-	return pipeline->cpus && pipeline->kept_by_type ? 0 : -1;
+static void widen(struct time_range *range, uint64_t time)
+{
+	range->first = MIN(range->first, time);
+	range->last = MAX(range->last, time);
 }
 
-static int shift(const struct pipeline *pipeline, uint64_t *time)
+static int check_shift(const struct pipeline *pipeline, uint64_t time)
 {
 	int64_t by = pipeline->setup->time_shift, shifted;
 
-	if (!by)
-		return 0;
 	/* KernelShark takes times from 2^63 on for negative. */
-	if (__builtin_add_overflow(*time, by, &shifted) || shifted < 0)
+	if (by && (__builtin_add_overflow(time, by, &shifted) || shifted < 0))
 		return fail(pipeline->setup->ctx, ERROR_TIME,
 			    "a shift of %" PRId64 " ns takes the event at %" PRIu64
 			    " ns below zero or past 2^63; choose another --time-offset",
-			    by, *time);
-	*time = (uint64_t)shifted;
+			    by, time);
 	return 0;
 }
 
-/* `time` is shifted already. */
-static int hand_over_loss(struct pipeline *pipeline, uint32_t cpu, uint64_t time, bool is_at_end)
+static int add_break(struct pipeline *pipeline, uint32_t cpu, uint64_t time)
 {
-	struct loss loss = { time, cpu, pipeline->cpus[cpu].pending_loss, is_at_end };
-
-	pipeline->cpus[cpu].pending_loss = 0;
-	return pipeline->writer->loss(pipeline->writer, &loss);
+	if (pipeline->passes > 1)
+		return 0;
+	return breaks_add(pipeline->setup->ctx, &pipeline->breaks, cpu, pipeline->cpus[cpu].last_event, time);
 }
 
-static void note_switch_time(struct pipeline *pipeline, uint32_t cpu, uint64_t time)
+/* Comes before anything is handed over at `time`, and hands over the loss that it follows. */
+static int make_ready(struct pipeline *pipeline, uint32_t cpu, uint64_t time, bool is_at_end)
 {
-	pipeline->cpus[cpu].last_switch = time;
-	pipeline->cpus[cpu].shows_thread = true;
-	pipeline->first_switch = MIN(pipeline->first_switch, time);
-	pipeline->last_switch = MAX(pipeline->last_switch, time);
+	struct pipeline_cpu *own = &pipeline->cpus[cpu];
+	struct loss loss = { time, cpu, own->last_thread, own->pending_loss, is_at_end };
+
+	if (check_shift(pipeline, time) < 0)
+		return -1;
+	if (!own->pending_loss)
+		return 0;
+	own->pending_loss = 0;
+	if (add_break(pipeline, cpu, time) < 0)
+		return -1;
+	return pipeline->is_foreseeing ? 0 : pipeline->writer->loss(pipeline->writer, &loss);
 }
 
-int pipeline_hand_over_sample(struct pipeline *pipeline, const struct event *event, uint64_t time)
+static int track(struct pipeline *pipeline, const struct event *event)
 {
-	if (event->type->lacks_payloads)
-		note_switch_time(pipeline, event->cpu, time);
-	else
-		pipeline->cpus[event->cpu].last_time = time;
-	return pipeline->writer->sample(pipeline->writer, event);
+	bool big_endian = pipeline->setup->trace->big_endian;
+	const struct format *format = event->type->format;
+	struct context_switch change = { event->time, event->cpu, event->tid, thread_running_after(event, big_endian),
+					 ADDED_PRIORITY, STATE_UNKNOWN };
+	uint64_t value;
+
+	if (!format || format->role != ROLE_SWITCH)
+		return tracker_see_event(&pipeline->tracker, event->cpu, event->time, event->tid,
+					 event->records);
+	if (format->subject_priority &&
+	    field_number(format->subject_priority, event->payload, big_endian, &value))
+		change.next_priority = (int32_t)value;
+	if (format->prev_state && field_number(format->prev_state, event->payload, big_endian, &value))
+		change.prev_state = thread_state_of(value);
+	return tracker_see_sched_switch(&pipeline->tracker, change, event->records, event->type->is_partial);
+}
+
+static void count_other(struct pipeline *pipeline, uint32_t cpu, uint64_t time)
+{
+	pipeline->cpus[cpu].last_other = time;
+	widen(&pipeline->counts.all, time);
+}
+
+static void count_event(struct pipeline *pipeline, const struct event *event)
+{
+	const struct writer_setup *setup = pipeline->setup;
+	struct pipeline_cpu *cpu = &pipeline->cpus[event->cpu];
+
+	pipeline->counts.kept_by_type[event->type->index]++;
+	cpu->tracepoints += event->payload.size != 0;
+	cpu->last_thread = thread_running_after(event, setup->trace->big_endian);
+	cpu->may_have_gap = true;
+	if (event->type->lacks_payloads) {
+		count_other(pipeline, event->cpu, event->time);
+		return;
+	}
+	widen(&pipeline->counts.events, event->time);
+	cpu->last_event = event->time;
+	cpu->has_events = true;
+	cpu->takes_short_way = !pipeline->is_filtering && !pipeline->is_tracking && !pipeline->is_foreseeing &&
+			       !setup->time_shift && !setup->trace->lost;
 }
 
 int pipeline_any_event(struct pipeline *pipeline, const struct event *event)
 {
-	struct pipeline_cpu *cpu = &pipeline->cpus[event->cpu];
-	uint64_t time = event->time;
-	struct event shifted;
+	struct writer *writer = pipeline->writer;
 
+	if (pipeline->is_tracking && track(pipeline, event) < 0)
+		return -1;
 	if (pipeline->is_filtering) {
 		enum filter_result result = selection_test(pipeline->setup->selection, event);
 
-		cpu->last_seen = event->time;
+		pipeline->cpus[event->cpu].last_seen = event->time;
 		if (result != FILTER_KEEPS) {
-			pipeline->results[result]++;
+			pipeline->counts.results[result]++;
 			return 0;
 		}
 	}
-	if (shift(pipeline, &time) < 0 ||
-	    (cpu->pending_loss && hand_over_loss(pipeline, event->cpu, time, false) < 0))
+	if (make_ready(pipeline, event->cpu, event->time, false) < 0)
 		return -1;
-	if (!event->type->lacks_payloads) {
-		pipeline->first_time = MIN(pipeline->first_time, event->time);
-		cpu->has_events = cpu->shows_thread = true;
-		cpu->takes_short_way = !pipeline->is_filtering && !pipeline->setup->time_shift;
-	}
-	if (time == event->time)
-		return pipeline_hand_over(pipeline, event, time);
-	shifted = *event;
-	shifted.time = time;
-	return pipeline_hand_over(pipeline, &shifted, event->time);
+	count_event(pipeline, event);
+	if (pipeline->is_foreseeing)
+		return 0;
+	return event->payload.size ? writer->tracepoint(writer, event) : writer->sample(writer, event);
 }
 
 /* A switch is kept for either of its threads, and one that the filters drop becomes unknown. */
-static bool keeps_switch(const struct pipeline *pipeline, struct context_switch *change)
+static bool keeps_switch(const struct selection *selection, struct context_switch *change)
 {
-	const struct selection *selection = pipeline->setup->selection;
-
 	if (!selection_keeps_thread(selection, change->prev_tid, change->time)) {
 		change->prev_tid = UNKNOWN_THREAD;
-		change->reason = SWITCH_SLEEPS;
+		change->prev_state = STATE_SLEEPING;
 	}
 	if (!selection_keeps_thread(selection, change->next_tid, change->time))
 		change->next_tid = UNKNOWN_THREAD;
 	return (change->prev_tid != UNKNOWN_THREAD || change->next_tid != UNKNOWN_THREAD) &&
-	       selection->keeps_type[selection->trace->added_switches->index] &&
+	       selection_adds_switches(selection) &&
 	       filter_keeps_instant(selection->filter, change->cpu, change->time);
 }
 
-int pipeline_switch(struct pipeline *pipeline, struct context_switch change)
+static int take_added_switch(struct tracker_listener *listener, struct context_switch change)
 {
+	struct pipeline *pipeline = container_of(listener, struct pipeline, listener);
 	struct pipeline_cpu *cpu = &pipeline->cpus[change.cpu];
 
 	cpu->last_seen = change.time;
-	if (pipeline->is_filtering && !keeps_switch(pipeline, &change))
+	if (pipeline->is_filtering && !keeps_switch(pipeline->setup->selection, &change))
 		return 0;
-	pipeline->switches++;
-	note_switch_time(pipeline, change.cpu, change.time);
-	if (shift(pipeline, &change.time) < 0 ||
-	    (cpu->pending_loss && hand_over_loss(pipeline, change.cpu, change.time, false) < 0))
+	if (make_ready(pipeline, change.cpu, change.time, false) < 0)
 		return -1;
-	return pipeline->writer->context_switch(pipeline->writer, &change);
+	pipeline->counts.switches++;
+	count_other(pipeline, change.cpu, change.time);
+	cpu->last_thread = change.next_tid;
+	cpu->may_have_gap = true;
+	return pipeline->is_foreseeing ? 0 : pipeline->writer->context_switch(pipeline->writer, &change);
 }
 
-int pipeline_gap(struct pipeline *pipeline, struct gap gap)
+static int take_gap(struct tracker_listener *listener, struct gap gap)
 {
+	struct pipeline *pipeline = container_of(listener, struct pipeline, listener);
 	struct pipeline_cpu *cpu = &pipeline->cpus[gap.cpu];
 
 	/* Another run may have had events on the CPU since the thread was last seen. */
-	gap.time = MAX(gap.time, MAX(cpu->last_time, cpu->last_switch));
-	if (!cpu->shows_thread ||
-	    !filter_keeps_instant(pipeline->setup->selection->filter, gap.cpu, gap.time))
+	gap.time = MAX(gap.time, MAX(cpu->last_event, cpu->last_other));
+	if (!cpu->may_have_gap || !filter_keeps_instant(pipeline->setup->selection->filter, gap.cpu, gap.time))
 		return 0;
-	cpu->last_switch = gap.time;
-	cpu->shows_thread = cpu->takes_short_way = false;
-	return shift(pipeline, &gap.time) < 0 ? -1 : pipeline->writer->gap(pipeline->writer, &gap);
+	cpu->last_other = gap.time;
+	cpu->last_thread = UNKNOWN_THREAD;
+	cpu->may_have_gap = cpu->takes_short_way = false;
+	if (check_shift(pipeline, gap.time) < 0 ||
+	    (!pipeline->setup->trace->added_switches && add_break(pipeline, gap.cpu, gap.time) < 0))
+		return -1;
+	return pipeline->is_foreseeing ? 0 : pipeline->writer->gap(pipeline->writer, &gap);
+}
+
+static int take_stint(struct tracker_listener *listener, struct stint stint)
+{
+	struct pipeline *pipeline = container_of(listener, struct pipeline, listener);
+	const struct writer_setup *setup = pipeline->setup;
+
+	if (pipeline->is_foreseeing || stint.until < setup->first_time || stint.since > setup->last_time ||
+	    !id_list_has(&setup->selection->filter->cpus, stint.cpu) ||
+	    !selection_keeps_thread(setup->selection, stint.tid, stint.since))
+		return 0;
+	if (stint.since < setup->first_time)
+		stint.since = stint.until;
+	if (stint.until > setup->last_time) {
+		stint.until = UINT64_MAX;
+		stint.then = STATE_RUNNING;
+	}
+	return pipeline->writer->stint(pipeline->writer, &stint);
+}
+
+int pipeline_init(struct pipeline *pipeline, const struct writer_setup *setup, struct writer *writer)
+{
+	const struct trace *trace = setup->trace;
+	struct context *ctx = setup->ctx;
+
+	*pipeline = (struct pipeline){
+		.listener = { take_added_switch, take_gap, take_stint },
+		.setup = setup,
+		.writer = writer,
+		.is_filtering = filter_is_set(setup->selection->filter),
+		.is_tracking = trace->added_switches || writer->stint,
+		.cpus = allocate(ctx, trace->cpu_count, sizeof(*pipeline->cpus)),
+		.counts.kept_by_type = allocate(ctx, trace->types.all.count, sizeof(uint64_t)),
+	};
+	if (!pipeline->cpus || !pipeline->counts.kept_by_type ||
+	    breaks_init(ctx, &pipeline->breaks, trace) < 0 ||
+	    tracker_init(ctx, &pipeline->tracker, &pipeline->listener, &trace->threads, trace->cpu_count) < 0)
+		return -1;
+	return writer->stint ? tracker_tell_stints(ctx, &pipeline->tracker, selection_lacks_cpus(setup->selection)) : 0;
+}
+
+void pipeline_begin_pass(struct pipeline *pipeline)
+{
+	const struct trace *trace = pipeline->setup->trace;
+	uint64_t *kept_by_type = pipeline->counts.kept_by_type;
+
+	pipeline->is_foreseeing = !pipeline->passes++ && pipeline->writer->needs_foresight;
+	tracker_begin_pass(&pipeline->tracker);
+	memset(pipeline->cpus, 0, trace->cpu_count * sizeof(*pipeline->cpus));
+	memset(kept_by_type, 0, trace->types.all.count * sizeof(*kept_by_type));
+	pipeline->counts = (struct pass_counts){ .kept_by_type = kept_by_type, .events = no_times, .all = no_times };
 }
 
 /* The events went missing after the last one that was seen on the CPU, and before `time`. */
@@ -149,12 +227,16 @@ void pipeline_loss(struct pipeline *pipeline, uint32_t cpu, uint64_t time, uint6
 	const struct filter *filter = pipeline->setup->selection->filter;
 	struct pipeline_cpu *own = &pipeline->cpus[cpu];
 
-	if (!count || !id_list_has(&filter->cpus, cpu) ||
-	    !overlaps_window(filter, own->last_seen, time))
+	if (!count || !id_list_has(&filter->cpus, cpu) || !overlaps_window(filter, own->last_seen, time))
 		return;
 	own->pending_loss = add_saturating(own->pending_loss, count);
 	own->loss_time = MAX(own->loss_time, time);
 	own->takes_short_way = false;
+}
+
+int pipeline_end_run(struct pipeline *pipeline, uint32_t cpu, uint64_t time)
+{
+	return tracker_end_run(&pipeline->tracker, cpu, time);
 }
 
 /* Just after `time`, unless that is outside --time. */
@@ -163,67 +245,70 @@ static uint64_t just_after(const struct filter *filter, uint64_t time)
 	return time + (time < UINT64_MAX && !(filter->by_time && time >= filter->stop));
 }
 
-/* Where to show a loss that nothing follows. The time must bear the shift, as kept events' do. */
+/* Where to show a loss that nothing follows. */
 static uint64_t time_of_last_loss(const struct pipeline *pipeline, const struct pipeline_cpu *cpu)
 {
 	const struct filter *filter = pipeline->setup->selection->filter;
-	uint64_t earliest_shiftable = (uint64_t)-MIN(pipeline->setup->time_shift, 0);
-	bool trace_is_empty = pipeline->first_time > pipeline->last_time;
+	struct time_range events = pipeline->counts.events;
 
 	/* Just after the CPU's last row, the thread that is running is still known. */
-	if (cpu->has_events || cpu->last_switch)
-		return just_after(filter, MAX(cpu->last_time, cpu->last_switch));
-	if (trace_is_empty)
-		return just_after(filter,
-				  MAX(cpu->loss_time, MAX(filter->start, earliest_shiftable)));
+	if (cpu->has_events || cpu->last_other)
+		return just_after(filter, MAX(cpu->last_event, cpu->last_other));
+	if (events.first > events.last)
+		return just_after(filter, MAX(cpu->loss_time, pipeline->setup->first_time));
 	if (!cpu->loss_time)
-		return just_after(filter, pipeline->last_time);
-	return MIN(MAX(cpu->loss_time, pipeline->first_time),
-		   filter->by_time ? filter->stop : UINT64_MAX);
+		return just_after(filter, events.last);
+	return MIN(MAX(cpu->loss_time, events.first), filter->by_time ? filter->stop : UINT64_MAX);
 }
 
-/* Sets `last_time`, and returns the CPU of that event. */
-static uint32_t find_last_event(struct pipeline *pipeline)
+/* Adds what the short way does not count. Returns the CPU of the last event. */
+static uint32_t complete_counts(struct pipeline *pipeline)
 {
+	const struct trace *trace = pipeline->setup->trace;
+	struct pass_counts *counts = &pipeline->counts;
 	uint32_t last_cpu = 0;
 
-	for (uint32_t cpu = 0; cpu < pipeline->setup->trace->cpu_count; cpu++) {
+	for (size_t i = 0; i < trace->types.all.count; i++)
+		counts->results[FILTER_KEEPS] += counts->kept_by_type[i];
+	for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++) {
 		const struct pipeline_cpu *own = &pipeline->cpus[cpu];
 
-		if (own->has_events && own->last_time >= pipeline->last_time) {
-			pipeline->last_time = own->last_time;
+		if (own->has_events && own->last_event >= counts->events.last) {
+			counts->events.last = own->last_event;
 			last_cpu = cpu;
 		}
 	}
+	counts->all.first = MIN(counts->all.first, counts->events.first);
+	counts->all.last = MAX(counts->all.last, counts->events.last);
+	if (counts->events.first > counts->events.last)
+		counts->events = counts->all;
 	return last_cpu;
 }
 
-int pipeline_finish(struct pipeline *pipeline, uint64_t unplaced_loss)
+int pipeline_end_pass(struct pipeline *pipeline, uint64_t unplaced_loss)
 {
-	const struct trace *trace = pipeline->setup->trace;
-	uint32_t last_cpu;
+	uint32_t cpu_count = pipeline->setup->trace->cpu_count;
 
-	for (size_t i = 0; i < trace->types.all.count; i++)
-		pipeline->results[FILTER_KEEPS] += pipeline->kept_by_type[i];
-	last_cpu = find_last_event(pipeline);
-	if (pipeline->first_time > pipeline->last_time) {
-		pipeline->first_time = pipeline->first_switch;
-		pipeline->last_time = pipeline->last_switch;
-	}
-	pipeline_loss(pipeline, last_cpu, 0, unplaced_loss);
-	for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++) {
-		uint64_t time = time_of_last_loss(pipeline, &pipeline->cpus[cpu]);
+	for (uint32_t cpu = 0; cpu < cpu_count; cpu++)
+		if (tracker_end_pass(&pipeline->tracker, cpu) < 0)
+			return -1;
+	pipeline_loss(pipeline, complete_counts(pipeline), 0, unplaced_loss);
+	for (uint32_t cpu = 0; cpu < cpu_count; cpu++) {
+		const struct pipeline_cpu *own = &pipeline->cpus[cpu];
 
-		if (pipeline->cpus[cpu].pending_loss &&
-		    (shift(pipeline, &time) < 0 || hand_over_loss(pipeline, cpu, time, true) < 0))
+		if ((own->pending_loss && make_ready(pipeline, cpu, time_of_last_loss(pipeline, own), true) < 0) ||
+		    (pipeline->passes == 1 &&
+		     breaks_end_cpu(pipeline->setup->ctx, &pipeline->breaks, cpu, own->last_event) < 0))
 			return -1;
 	}
+	breaks_seal(&pipeline->breaks);
 	return 0;
 }
 
 void pipeline_free(struct pipeline *pipeline)
 {
+	tracker_free(&pipeline->tracker);
+	breaks_free(&pipeline->breaks);
 	free(pipeline->cpus);
-	free(pipeline->kept_by_type);
-	*pipeline = (struct pipeline){ 0 };
+	free(pipeline->counts.kept_by_type);
 }

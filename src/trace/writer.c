@@ -1,6 +1,19 @@
 // SPDX-License-Identifier: MIT
 #include "trace/writer.h"
 
+bool writer_gets_later_stint(const struct writer_setup *setup, int32_t tid, uint64_t time)
+{
+	return selection_keeps_thread(setup->selection, tid, time) &&
+	       tracker_runs_later(setup->tracker, tid, time);
+}
+
+int writer_count_added(struct writer *writer, const struct writer_setup *setup, const char *name,
+		       uint64_t count)
+{
+	return count ? array_push(setup->ctx, &writer->added, (struct added_count){ name, count })
+		     : 0;
+}
+
 int writer_replace_format(struct writer *writer, const struct writer_setup *setup,
 			  const struct format *format, const char *reason)
 {

@@ -3,10 +3,26 @@
 
 #include <stdlib.h>
 
-#include "tracedat/advice.h"
-#include "tracedat/perf_events.h"
-#include "tracedat/stack_events.h"
-#include "tracedat/switch_events.h"
+#include "base/text.h"
+#include "tracedat/file/container.h"
+#include "tracedat/events/perf.h"
+#include "tracedat/events/stacks.h"
+#include "tracedat/events/switches.h"
+
+struct tracedat {
+	struct writer writer;
+	const struct writer_setup *setup;
+	const struct trace *trace;
+	struct stored_formats formats;
+	struct used_symbols symbols;
+	struct cpu_buffers buffers;
+	struct cpu_stats *measured; /* by CPU: what the dry run found, if there was one */
+	struct container container;
+	struct added_events added;
+	struct stack_events stacks;
+	struct perf_events perf;
+	struct switch_events switches;
+};
 
 static struct tracedat *tracedat_of(struct writer *writer)
 {
@@ -15,7 +31,8 @@ static struct tracedat *tracedat_of(struct writer *writer)
 
 static int write_detail(struct tracedat *dat, const struct event *event)
 {
-	return stack_events_write(dat, event) < 0 ? -1 : perf_events_write_counters(dat, event);
+	dat->writer.wanted_kernel_symbols |= event->detail->kernel.depth || event->detail->in_kernel;
+	return stack_events_write(&dat->stacks, event) < 0 ? -1 : perf_events_write_counters(&dat->perf, event);
 }
 
 /*
@@ -36,7 +53,7 @@ static int write_switch_with_detail(struct tracedat *dat, const struct event *ev
 		return 0;
 	return write_detail(dat, event) < 0
 		       ? -1
-		       : perf_events_write_running(dat, event->cpu, event->time);
+		       : perf_events_write_running(&dat->perf, event);
 }
 
 static NO_INLINE int write_any_tracepoint(struct tracedat *dat, const struct event *event)
@@ -61,9 +78,6 @@ static int write_tracepoint(struct writer *writer, const struct event *event)
 {
 	struct tracedat *dat = tracedat_of(writer);
 
-	if (dat->lost || dat->running)
-		dat->buffers.cpus[event->cpu].running =
-			thread_running_after(event, dat->trace->big_endian);
 	if (unlikely(!FAST_PATHS || event->detail || dat->buffers.dry_run ||
 		     event->type->format->symbol_need))
 		return write_any_tracepoint(dat, event);
@@ -74,51 +88,75 @@ static int write_sample(struct writer *writer, const struct event *event)
 {
 	struct tracedat *dat = tracedat_of(writer);
 
-	dat->buffers.cpus[event->cpu].running = event->tid;
-	return perf_events_write_sample(dat, event) < 0 ? -1 : write_detail(dat, event);
+	return perf_events_write_sample(&dat->perf, event) < 0 ? -1 : write_detail(dat, event);
 }
 
 static int write_switch(struct writer *writer, const struct context_switch *change)
 {
-	return switch_events_write(tracedat_of(writer), change);
+	return switch_events_write(&tracedat_of(writer)->switches, change);
 }
 
 static int write_gap(struct writer *writer, const struct gap *gap)
 {
-	return perf_events_write_gap(tracedat_of(writer), gap);
+	return perf_events_write_gap(&tracedat_of(writer)->perf, gap);
 }
 
-static int note_loss(struct writer *writer, const struct loss *loss)
+static int write_loss(struct writer *writer, const struct loss *loss)
 {
-	cpu_buffers_add_loss(&tracedat_of(writer)->buffers, loss);
-	return 0;
+	struct tracedat *dat = tracedat_of(writer);
+
+	cpu_buffers_add_loss(&dat->buffers, loss);
+	/* The extents have room for this one more event on each CPU, without its being measured. */
+	return loss->is_at_end && !dat->buffers.dry_run ? perf_events_write_lost(&dat->perf, loss) : 0;
 }
 
-static int count_added_events(struct tracedat *dat)
+static void advise_on_scheduling(struct context *ctx, const struct selection *selection)
 {
-	for (size_t i = 0; i < dat->formats.all.count; i++) {
-		const struct stored_format *format = dat->formats.all.items[i];
+	const struct event_type *switches = selection_find(selection, "sched", "sched_switch");
 
-		if (format->written &&
-		    array_push(dat->setup->ctx, &dat->writer.added,
-			       (struct added_count){ format->name, format->written }) < 0)
-			return -1;
-	}
-	return 0;
+	if (switches && selection->trace->lacks_switches)
+		add_warning(
+			ctx, WARNING_SWITCH_PER_TASK,
+			"sched_switch was recorded per task or filtered, so the trace shows tasks "
+			"leaving a CPU but not coming back, and KernelShark's bars and boxes can "
+			"be false; record with `perf record --switch-events`, or with -a");
+	/* For latency, KernelShark takes the first that is there of waking, wakeup_new and wakeup. */
+	if (selection_find(selection, "sched", "sched_wakeup") &&
+	    selection_find(selection, "sched", "sched_wakeup_new") &&
+	    !selection_find(selection, "sched", "sched_waking"))
+		add_warning(
+			ctx, WARNING_NO_WAKING,
+			"with sched_wakeup_new but no sched_waking, KernelShark draws no latency "
+			"for ordinary wake-ups; record with `perf record -e sched:sched_waking`, "
+			"or convert with --event '!sched_wakeup_new'");
+}
+
+static void advise_on_name(struct context *ctx, const struct output *output)
+{
+	struct buffer word = { 0 };
+
+	if (output_is_stream(output) || text_ends_with(output->name, ".dat"))
+		return;
+	buffer_put_shell_word(&word, output->name);
+	add_warning(ctx, WARNING_OUTPUT_NAME,
+		    "KernelShark opens only names that end in .dat; rename it with `mv %s %s.dat`",
+		    buffer_text(&word), buffer_text(&word));
+	buffer_free(&word);
 }
 
 static int finish(struct writer *writer)
 {
 	struct tracedat *dat = tracedat_of(writer);
 
-	for (uint32_t cpu = 0; cpu < dat->trace->cpu_count; cpu++)
-		if (dat->buffers.cpus[cpu].lost && perf_events_write_lost(dat, cpu) < 0)
-			return -1;
-	if (stack_cache_count(&dat->frames.stacks) < 0 || cpu_buffers_finish(&dat->buffers) < 0 ||
+	if (frame_cache_count(&dat->stacks.frames.cache) < 0 || cpu_buffers_finish(&dat->buffers) < 0 ||
 	    container_write(dat->setup->ctx, &dat->container) < 0)
 		return -1;
-	tracedat_advise(dat->setup);
-	return count_added_events(dat);
+	advise_on_scheduling(dat->setup->ctx, dat->setup->selection);
+	advise_on_name(dat->setup->ctx, dat->setup->output);
+	for (size_t i = 0; i < dat->formats.all.count; i++)
+		if (writer_count_added(writer, dat->setup, dat->formats.all.items[i]->name, dat->formats.all.items[i]->written) < 0)
+			return -1;
+	return 0;
 }
 
 static void free_writer(struct writer *writer)
@@ -128,10 +166,11 @@ static void free_writer(struct writer *writer)
 	container_free(&dat->container);
 	cpu_buffers_free(&dat->buffers);
 	used_symbols_free(&dat->symbols);
-	frame_texts_free(&dat->frames);
-	frame_texts_free(&dat->places);
+	frame_texts_free(&dat->stacks.frames);
+	frame_texts_free(&dat->perf.places);
 	formats_free(&dat->formats);
-	format_free(dat->own_switch_format);
+	format_free(dat->switches.own_format);
+	buffer_free(&dat->added.payload);
 	free(dat->measured);
 	free(writer->added.items);
 	free(dat);
@@ -157,7 +196,7 @@ static int begin_file(struct tracedat *dat, const struct cpu_stats *stats, bool 
 	for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++)
 		largest = MAX(largest, stats[cpu].largest_payload);
 	extents->layout =
-		(struct page_layout){ page_size_for(largest), trace->long_size, trace->big_endian };
+		(struct page_layout){ page_size_for(largest), trace->long_size, trace->big_endian, dat->setup->time_shift };
 	extents->stats = stats;
 	extents->stats_are_exact = are_exact;
 	if (container_begin(dat->setup->ctx, &dat->container,
@@ -176,7 +215,7 @@ static int end_dry_run(struct writer *writer)
 	dat->buffers.dry_run = NULL;
 	writer->end_dry_run = NULL;
 	/* The counts of frames start afresh with the next pass. */
-	if (stack_cache_count(&dat->frames.stacks) < 0)
+	if (frame_cache_count(&dat->stacks.frames.cache) < 0)
 		return -1;
 	return begin_file(dat, dat->measured, true);
 }
@@ -188,7 +227,7 @@ static int end_dry_run(struct writer *writer)
 static bool needs_dry_run(const struct tracedat *dat)
 {
 	for (size_t i = 0; i < dat->formats.all.count; i++)
-		if (dat->formats.all.items[i]->is_added && dat->formats.all.items[i] != dat->lost)
+		if (dat->formats.all.items[i]->is_added && dat->formats.all.items[i] != dat->perf.lost)
 			return true;
 	return dat->formats.has_divisors || dat->trace->lane_count;
 }
@@ -201,8 +240,8 @@ static int prepare(struct tracedat *dat)
 	dat->buffers.cpus = allocate(ctx, trace->cpu_count, sizeof(struct cpu_buffer));
 	if (!dat->buffers.cpus ||
 	    formats_store_recorded(&dat->formats, &dat->writer, dat->setup) < 0 ||
-	    perf_events_declare_samples(dat) < 0 || stack_events_declare(dat) < 0 ||
-	    perf_events_declare(dat) < 0 || switch_events_declare(dat) < 0)
+	    perf_events_declare_samples(&dat->perf, &dat->added) < 0 || stack_events_declare(&dat->stacks, &dat->added, &dat->symbols) < 0 ||
+ perf_events_declare_others(&dat->perf) < 0 || switch_events_declare(&dat->switches, &dat->added) < 0)
 		return -1;
 	if (!needs_dry_run(dat))
 		return begin_file(dat, trace->kept_stats ? trace->kept_stats : trace->cpu_stats,
@@ -225,7 +264,7 @@ static struct writer *open_writer(const struct writer_setup *setup)
 		.sample = write_sample,
 		.context_switch = write_switch,
 		.gap = write_gap,
-		.loss = note_loss,
+		.loss = write_loss,
 		.finish = finish,
 		.free = free_writer,
 	};
@@ -233,7 +272,7 @@ static struct writer *open_writer(const struct writer_setup *setup)
 	dat->trace = trace;
 	dat->symbols = (struct used_symbols){ .symbols = &setup->symbols->kernel,
 					      .long_size = trace->long_size };
-	dat->buffers.payload.big_endian = trace->big_endian;
+	dat->added = (struct added_events){ setup, &dat->formats, &dat->buffers, { .big_endian = trace->big_endian } };
 	dat->buffers.extents = (struct extents){
 		.ctx = setup->ctx,
 		.output = setup->output,

@@ -15,7 +15,7 @@
 #include <sys/mman.h>
 
 #include "perf/file/open.h"
-#include "perf/survey/payload_threads.h"
+#include "perf/records/sample.h"
 
 #define DATA_SIZE_OFFSET 48
 #define FEATURE_BITS_OFFSET 72

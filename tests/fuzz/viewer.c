@@ -8,8 +8,8 @@
 
 #include "../harness/harness.h"
 #include "inputs.h"
-#include "tracedat/format_text.h"
-#include "tracedat/hazards.h"
+#include "tracedat/formats/text.h"
+#include "tracedat/formats/hazards.h"
 
 /* Room for any field, and for any index that the check lets pass. */
 #define PAYLOAD_ROOM MIB(1)

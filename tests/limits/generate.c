@@ -13,7 +13,7 @@
 #include "base/limits.h"
 #include "perf/abi.h"
 #include "symbols/user/dso.h"
-#include "tracedat/format_text.h"
+#include "tracedat/formats/text.h"
 
 #define ATTR_SIZE 64
 #define SAMPLE_ID_ALL BIT(18)

@@ -54,7 +54,7 @@ TEST(odd_text_is_escaped_for_where_it_goes)
 
 	buffer_put_escaped(&out, ODD, ESCAPE_FOR_TERMINAL);
 	assert_text(&out, "\xc3\xb6\\x09\\x1b[2J\\x0a\"\\\\xc2\\x9b\\xed\\xa0\\x80\\xe2");
-	buffer_put_escaped(&out, ODD, ESCAPE_FOR_TABLE);
+	buffer_put_escaped(&out, ODD, ESCAPE_FOR_VIEWER);
 	assert_text(&out, "\xc3\xb6\t\\x1b[2J\\x0a\"\\\\xc2\\x9b\xed\xa0\x80\xe2");
 	buffer_put_json_string(&out, ODD);
 	assert_text(&out, "\"\xc3\xb6\\u0009\\u001b[2J\\u000a\\\"\\\\\\u009b"

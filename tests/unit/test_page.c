@@ -4,12 +4,12 @@
 
 #include <kbuffer.h>
 
-#include "tracedat/page.h"
+#include "tracedat/file/page.h"
 
 #define EVENTS 1500
 #define ROUNDS 200
 
-struct event {
+struct test_event {
 	uint64_t time;
 	struct span payload;
 	uint64_t lost;
@@ -17,7 +17,7 @@ struct event {
 
 struct round {
 	struct page_layout layout;
-	struct event events[EVENTS];
+	struct test_event events[EVENTS];
 	struct cpu_stats stats;
 	uint8_t noise[70000];
 	uint8_t *pages;
@@ -44,13 +44,13 @@ static void make_events(struct round *round, uint64_t seed)
 		round->noise[i] = (uint8_t)random_below(&seed, 256);
 	for (size_t i = 0; i < EVENTS; i++) {
 		size_t size = 8 + random_below(&seed, MIN(largest, 130) - 7);
-		struct event *event = &round->events[i];
+		struct test_event *event = &round->events[i];
 
 		if (!random_below(&seed, 10))
 			size = random_below(&seed, 2) ? largest
 						      : 8 + random_below(&seed, largest - 7);
 		time += random_pause(&seed, calm) + (!calm && i == 700 ? UINT64_C(1) << 60 : 0);
-		*event = (struct event){ .time = time, .payload = { round->noise + i, size } };
+		*event = (struct test_event){ .time = time, .payload = { round->noise + i, size } };
 		if (!calm && !random_below(&seed, 50))
 			event->lost = 1 + random_below(&seed, UINT64_C(1) << 32);
 		cpu_stats_count(&round->stats, time, size);
@@ -59,7 +59,7 @@ static void make_events(struct round *round, uint64_t seed)
 	round->layout.size = page_size_for(round->stats.largest_payload);
 }
 
-static bool add(struct page *page, const struct event *event, bool big_endian)
+static bool add(struct page *page, const struct test_event *event, bool big_endian)
 {
 	uint8_t *room = page_reserve(page, event->time, event->payload.size, big_endian);
 
@@ -76,7 +76,8 @@ static void pack(struct round *round)
 
 	round->pages = malloc(bound * layout->size);
 	assert_non_null(round->pages);
-	for (const struct event *event = round->events; event < round->events + EVENTS; event++) {
+	for (const struct test_event *event = round->events; event < round->events + EVENTS;
+	     event++) {
 		if (!event->lost &&
 		    (page_add_short(&page, event->time, event->payload, layout->big_endian) ||
 		     add(&page, event, layout->big_endian)))
@@ -96,7 +97,7 @@ static void read_back(const struct round *round)
 	struct kbuffer *reader =
 		kbuffer_alloc(layout->long_size == 8 ? KBUFFER_LSIZE_8 : KBUFFER_LSIZE_4,
 			      layout->big_endian ? KBUFFER_ENDIAN_BIG : KBUFFER_ENDIAN_LITTLE);
-	const struct event *event = round->events;
+	const struct test_event *event = round->events;
 
 	for (size_t page = 0; page < round->page_count; page++) {
 		unsigned long long time;

@@ -4,7 +4,7 @@
 #include "symbols/kernel/kernel_image.h"
 #include "symbols/kernel/ksyms.h"
 #include "symbols/user/elf_file.h"
-#include "tracedat/kallsyms.h"
+#include "tracedat/file/kallsyms.h"
 
 #define KERNEL UINT64_C(0xffffffff90000000)
 #define MODULE UINT64_C(0xffffffffc0500000)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Turns the running totals that samples read from their counters into changes, as perf prints them.
- */
+/* Turns the totals that samples read from their counters into changes, as perf prints them. */
 #ifndef PERF_RECORDS_COUNTERS_H
 #define PERF_RECORDS_COUNTERS_H
 
@@ -19,8 +18,7 @@ struct counters {
 MUST_CHECK int counters_read(struct context *ctx, struct counters *counters,
 			     const struct attrs *attrs, const struct sample *sample,
 			     struct span values, bool big_endian);
-/* The same, but with the change since each counter's last call. One buffer's samples come in order.
- */
+/* The same with each counter's change since its last call, so in the order of perf's buffer. */
 MUST_CHECK int counters_subtract(struct context *ctx, struct counters *counters,
 				 const struct attrs *attrs, const struct sample *sample,
 				 struct span values, bool big_endian);

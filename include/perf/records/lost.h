@@ -35,8 +35,8 @@ struct lost_events {
 	struct loss_marker pending; /* its place depends on the next sample */
 	uint64_t unplaced_at_end;
 
-	struct table
-		harmless; /* has a key for each run and CPU that lost only unconverted events */
+	/* It has a key for each run and CPU that lost only events which are not converted. */
+	struct table harmless;
 	uint64_t marked;
 	uint64_t unplaced;
 	uint64_t filtered_by_bpf; /* on purpose, so not lost */

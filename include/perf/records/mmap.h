@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The records that say what lay where in memory: MMAP, MMAP2 and KSYMBOL. */
+/* The records that say which code lay where: MMAP, MMAP2, KSYMBOL, and perf's build ids. */
 #ifndef PERF_RECORDS_MMAP_H
 #define PERF_RECORDS_MMAP_H
 
@@ -27,5 +27,13 @@ MUST_CHECK int mmap_decode(struct context *ctx, const struct attrs *attrs,
 MUST_CHECK int mmap_describe_kernel(struct context *ctx, const struct mmap_record *map,
 				    struct kernel_image *kernel);
 MUST_CHECK int ksymbol_read(struct context *ctx, struct cursor body, struct kernel_image *kernel);
+
+struct build_id_entry {
+	const char *path; /* "" for an entry that says nothing of this machine's files */
+	struct build_id id;
+};
+
+/* Takes one entry, with its record header, off `entries`. */
+struct build_id_entry build_id_take_entry(struct cursor *entries);
 
 #endif

@@ -7,6 +7,7 @@
 
 #include "base/limits.h"
 #include "perf/file/attrs.h"
+#include "threads/sightings.h"
 #include "trace/order.h"
 
 struct sample {
@@ -27,8 +28,7 @@ struct sample_extras {
 	bool is_32_bit; /* the thread, by its registers */
 };
 
-/* 0 if the samples have none. perf also gives that id to what it makes up, and means the first
- * attr. */
+/* 0 if the samples have none. perf also gives 0 to what it makes up, and means the first attr. */
 static inline uint64_t sample_id_of(const struct attrs *attrs, struct span bytes, bool big_endian)
 {
 	size_t offset = attrs->all.items[0].sample.id;
@@ -42,8 +42,7 @@ static inline const struct sample_id *sample_find_id(const struct attrs *attrs, 
 	return attrs_find_id(attrs, sample_id_of(attrs, bytes, big_endian));
 }
 
-/* Returns the reason to skip the sample, or -1. Unless it is converted, only `sample->attr` is set.
- */
+/* Returns the reason to skip the sample, or -1. Of one that is skipped, only `attr` is set. */
 MUST_CHECK int sample_decode(struct context *ctx, const struct attrs *attrs, struct span bytes,
 			     bool big_endian, struct sample *sample, struct sample_extras *extras);
 
@@ -79,35 +78,24 @@ static HOT_INLINE bool sample_decode_plain(const struct plain_attrs *plain, stru
 	return sample->cpu < LIMIT_CPUS;
 }
 
-/* The id in perf's own namespace: 0 for a task outside it, -1 if reaped or not sampled. */
-static inline int32_t sample_tid(const struct sample *sample, bool big_endian)
+/* Both are -1 if the thread was reaped, or the sample has no ids. */
+static inline struct perf_ids sample_current_ids(const struct sample *sample, bool big_endian)
 {
-	size_t offset = sample->attr->sample.tid;
+	const uint8_t *ids = sample->used.data + sample->attr->sample.tid;
 
-	return offset ? (int32_t)load32(sample->used.data + offset + 4, big_endian) : -1;
+	if (!sample->attr->sample.tid)
+		return (struct perf_ids){ -1, -1 };
+	return (struct perf_ids){ (int32_t)load32(ids, big_endian), (int32_t)load32(ids + 4, big_endian) };
 }
 
-/* The process of a sample that has a thread id, also in perf's namespace. */
-static inline int32_t sample_pid(const struct sample *sample, bool big_endian)
-{
-	return (int32_t)load32(sample->used.data + sample->attr->sample.tid, big_endian);
-}
-
-struct perf_ids {
-	int32_t pid;
-	int32_t tid;
-};
-
-/* Both are -1 if the sample has none. An off-CPU sample is not the current thread's. */
+/* The thread that the sample is about. For an off-CPU sample, that is not the current one. */
 static inline struct perf_ids sample_perf_ids(const struct sample *sample,
 					      const struct sample_extras *extras, bool big_endian)
 {
 	if (extras->off_cpu.size)
 		return (struct perf_ids){ (int32_t)load32(extras->off_cpu.data, big_endian),
 					  (int32_t)load32(extras->off_cpu.data + 4, big_endian) };
-	if (!sample->attr->sample.tid)
-		return (struct perf_ids){ -1, -1 };
-	return (struct perf_ids){ sample_pid(sample, big_endian), sample_tid(sample, big_endian) };
+	return sample_current_ids(sample, big_endian);
 }
 
 /* The kernel's own id, which only a tracepoint's payload has. */
@@ -137,8 +125,7 @@ static inline uint64_t sample_digest(uint64_t digest, const struct sample *sampl
 struct trailer {
 	uint64_t time;    /* 0 if unknown */
 	uint32_t cpu;     /* NO_INDEX if unknown */
-	int32_t perf_pid; /* these two are -1 if unknown */
-	int32_t perf_tid;
+	struct perf_ids ids; /* -1 if unknown */
 	const struct sample_id *sid; /* NULL if unknown */
 };
 

@@ -9,7 +9,8 @@
 #include "perf/records/sample.h"
 #include "trace/trace.h"
 
-struct lane_thread {
+/* What a thread needs of a lane. */
+struct lane_claim {
 	int32_t tid;
 	uint32_t lane; /* as the number of a CPU */
 	uint64_t events;
@@ -19,7 +20,7 @@ struct lane_thread {
 
 /* Zeroed, it is empty. */
 struct lanes {
-	ARRAY(struct lane_thread) threads;
+	ARRAY(struct lane_claim) claims;
 	struct table by_tid;
 };
 
@@ -28,7 +29,7 @@ static inline int32_t sample_lane_tid(const struct sample *sample, bool big_endi
 {
 	return !sample->attr->sample.tid && sample->payload.size
 		       ? sample_payload_tid(sample, big_endian)
-		       : sample_tid(sample, big_endian);
+		       : sample_current_ids(sample, big_endian).tid;
 }
 
 MUST_CHECK int lanes_note(struct context *ctx, struct lanes *lanes, int32_t tid, uint64_t time,

@@ -6,10 +6,27 @@
 #ifndef PERF_SURVEY_RUNS_H
 #define PERF_SURVEY_RUNS_H
 
-#include "perf/survey/findings.h"
+#include "perf/source.h"
+#include "perf/survey/plan.h"
 
-/* Before a file's formats are read: refuses it if its header tells of another machine than
- * `first`'s. */
+struct cpu_span {
+	uint32_t cpu;
+	uint64_t first_time;
+	uint64_t last_time;
+};
+
+/* Which times and CPUs a file has, and how much it knows of who ran there. */
+struct coverage {
+	struct file_plan *plan;
+	uint64_t first_time; /* of its events and switch records; both are 0 if it has none */
+	uint64_t last_time;
+	ARRAY(struct cpu_span) spans; /* of the CPUs that have any, rising */
+	bool has_all_switches;        /* as sched_switch */
+	bool has_partial_switches;
+	bool follows_break; /* a part of its run is missing before it, or was overwritten */
+};
+
+/* Refuses a file whose header tells of another machine than that of `first`. */
 MUST_CHECK int runs_check_machine(const struct perf_file *first, const struct perf_file *file);
 /* Sorts the source's files. */
 MUST_CHECK int runs_sort_files(struct source *source);
@@ -18,7 +35,7 @@ bool runs_continues(const struct source *source, uint16_t file);
 /* After a file's survey: refuses it if the kernel has changed since `before`. */
 MUST_CHECK int runs_check_kernel(const struct source *source, uint16_t file,
 				 const struct kernel_image *before);
-/* After the survey: refuses files that overlap, and marks the gaps between runs. */
-MUST_CHECK int runs_join(const struct source *source, struct findings *found);
+/* After the survey: refuses files that overlap, and puts the end of each run in the order. */
+MUST_CHECK int runs_join(const struct source *source, const struct coverage *files, struct order *order);
 
 #endif

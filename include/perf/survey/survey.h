@@ -3,10 +3,11 @@
 #ifndef PERF_SURVEY_SURVEY_H
 #define PERF_SURVEY_SURVEY_H
 
-#include "perf/survey/findings.h"
+#include "perf/survey/plan.h"
+#include "perf/survey/verdict.h"
 
-/* `found` is zeroed. Call findings_free() whatever the result. */
-MUST_CHECK int survey_records(const struct source *source, struct findings *found);
-void findings_free(struct findings *found, size_t file_count);
+/* Both results are zeroed. Call replay_plan_free() whatever comes of it. */
+MUST_CHECK int survey_records(const struct source *source, struct replay_plan *plan, struct tally *tally);
+void replay_plan_free(struct replay_plan *plan);
 
 #endif

@@ -6,7 +6,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "perf/file/identify.h"
-#include "perf/records/build_id.h"
+#include "perf/records/mmap.h"
 
 #define PADDING_STEP KIB(64)
 #define SECTION_SIZE 16

@@ -113,7 +113,7 @@ static size_t unpack_start(struct span packed, uint8_t plain[IDENTIFY_BYTES])
 	struct unpacker *unpacker = unpacker_new(&ctx, wrapper_of(packed));
 	size_t size = 0;
 
-	if (unpacker && unpacker_run(unpacker, &packed, plain, &size, IDENTIFY_BYTES) < 0)
+	if (unpacker && unpacker_step(unpacker, &packed, plain, &size, IDENTIFY_BYTES) < 0)
 		size = 0;
 	unpacker_free(unpacker);
 	return size;

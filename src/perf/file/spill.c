@@ -142,8 +142,8 @@ static int read_packed(struct spill *spill, size_t least)
 static int unpack_into(struct spill *spill, struct buffer *block, size_t least)
 {
 	for (;;) {
-		if (unpacker_run(spill->unpacker, &spill->packed, block->data, &block->size,
-				 BLOCK_BYTES) < 0)
+		if (unpacker_step(spill->unpacker, &spill->packed, block->data, &block->size,
+				  BLOCK_BYTES) < 0)
 			break;
 		if (block->size >= least || spill->source_ended)
 			return 0;

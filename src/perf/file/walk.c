@@ -19,7 +19,7 @@ struct header {
 /* perf fills a record to 65535 bytes before it begins the next. */
 #define FULL_PAYLOAD (65535U - LONG_HEADER_SIZE)
 
-struct frame {
+struct framing {
 	size_t header_size;
 	size_t payload_size;
 	size_t size;
@@ -30,9 +30,9 @@ struct frame {
  * its fix gives the first the length of them all, and a size that has overflowed. The others have
  * a good size and a junk length.
  */
-static struct frame frame_long_record(struct compressed *compressed, size_t size, uint64_t length)
+static struct framing frame_long_record(struct compressed *compressed, size_t size, uint64_t length)
 {
-	struct frame frame = { .header_size = LONG_HEADER_SIZE, .size = size };
+	struct framing frame = { .header_size = LONG_HEADER_SIZE, .size = size };
 
 	if (compressed->misframed_left) {
 		frame.payload_size = size - LONG_HEADER_SIZE;
@@ -62,7 +62,7 @@ static int compressed_take_record(struct context *ctx, struct compressed *compre
 	struct cursor cursor = cursor_over(*file, big_endian);
 	uint32_t type = cursor_u32(&cursor);
 	size_t size = record_size(file->data, big_endian);
-	struct frame frame = { RECORD_HEADER_SIZE, size - RECORD_HEADER_SIZE, size };
+	struct framing frame = { RECORD_HEADER_SIZE, size - RECORD_HEADER_SIZE, size };
 
 	if (!compressed->unpacker && !(compressed->unpacker = unpacker_new(ctx, WRAPPER_ZSTD)))
 		return -1;
@@ -94,8 +94,8 @@ static int unpack_more(struct context *ctx, struct compressed *compressed)
 	plain->size = compressed->window.size;
 	if (!buffer_reserve(plain, STEP_BYTES))
 		return fail_no_memory(ctx);
-	if (unpacker_run(compressed->unpacker, &compressed->payload, plain->data, &plain->size,
-			 plain->size + STEP_BYTES) < 0) {
+	if (unpacker_step(compressed->unpacker, &compressed->payload, plain->data, &plain->size,
+			  plain->size + STEP_BYTES) < 0) {
 		compressed->error = ctx->error;
 		error_clear(ctx);
 	}

@@ -6,8 +6,7 @@ static size_t bytes_for(uint64_t read_format, uint64_t fields)
 	return 8 * (size_t)__builtin_popcountll(read_format & fields);
 }
 
-/* struct read_format: u64 nr, if it is of a group; two times; and for each counter its value, id
- * and lost. */
+/* struct read_format: for a group u64 nr; two times; each counter's value, id and lost. */
 static struct span take_counters(struct cursor *cursor, uint64_t read_format)
 {
 	const uint8_t *start = cursor->rest.data;
@@ -175,11 +174,13 @@ int sample_decode(struct context *ctx, const struct attrs *attrs, struct span by
 	return take_variable_fields(ctx, bytes, big_endian, sample, extras);
 }
 
-/* struct sample_id, as far as sample_type has it: u32 pid, tid; u64 time, id, stream_id; u32 cpu,
- * res; u64 identifier. */
+/*
+ * struct sample_id, as far as sample_type has it: u32 pid, tid; u64 time, id, stream_id; u32 cpu,
+ * res; u64 identifier.
+ */
 struct trailer trailer_decode(const struct attrs *attrs, struct cursor body)
 {
-	struct trailer trailer = { .cpu = NO_INDEX, .perf_pid = -1, .perf_tid = -1 };
+	struct trailer trailer = { .cpu = NO_INDEX, .ids = { -1, -1 } };
 	struct trailer_layout layout = attrs->all.items[0].trailer;
 	const uint8_t *end = body.rest.data + body.rest.size;
 
@@ -193,8 +194,8 @@ struct trailer trailer_decode(const struct attrs *attrs, struct cursor body)
 	if (layout.size > body.rest.size)
 		return trailer;
 	if (layout.tid) {
-		trailer.perf_pid = (int32_t)load32(end - layout.tid, body.big_endian);
-		trailer.perf_tid = (int32_t)load32(end - layout.tid + 4, body.big_endian);
+		trailer.ids.pid = (int32_t)load32(end - layout.tid, body.big_endian);
+		trailer.ids.tid = (int32_t)load32(end - layout.tid + 4, body.big_endian);
 	}
 	if (layout.time)
 		trailer.time = load64(end - layout.time, body.big_endian);

@@ -55,8 +55,7 @@ static int add_symbol(const struct stored_entry *entry, uint64_t address, uint64
 	return kernel_image_add_program(entry->ctx, &entry->symbols->image, name, address, size);
 }
 
-/* Takes `count` of { u64 start_vaddr; u32 len; char name[] }, and adds them unless `entry` is NULL.
- */
+/* Takes `count` of { u64 start_vaddr; u32 len; char name[] }, and adds them to any `entry`. */
 static int take_plain_symbols(const struct stored_entry *entry, struct cursor *cursor,
 			      uint32_t count)
 {

@@ -6,27 +6,27 @@
 int lanes_note(struct context *ctx, struct lanes *lanes, int32_t tid, uint64_t time, bool is_event)
 {
 	size_t index = table_get(&lanes->by_tid, (uint32_t)tid);
-	struct lane_thread *thread;
+	struct lane_claim *claim;
 
 	if (index == NO_INDEX) {
-		index = lanes->threads.count;
+		index = lanes->claims.count;
 		if (index == LIMIT_THREADS)
 			return fail_limit(ctx, "threads", LIMIT_THREADS);
-		if (array_push(ctx, &lanes->threads,
-			       (struct lane_thread){ .tid = tid, .first_time = time }) < 0 ||
+		if (array_push(ctx, &lanes->claims,
+			       (struct lane_claim){ .tid = tid, .first_time = time }) < 0 ||
 		    table_set(ctx, &lanes->by_tid, (uint32_t)tid, index) < 0)
 			return -1;
 	}
-	thread = &lanes->threads.items[index];
-	thread->events += is_event;
-	thread->first_time = MIN(thread->first_time, time);
-	thread->last_time = MAX(thread->last_time, time);
+	claim = &lanes->claims.items[index];
+	claim->events += is_event;
+	claim->first_time = MIN(claim->first_time, time);
+	claim->last_time = MAX(claim->last_time, time);
 	return 0;
 }
 
 static int by_first_time(const void *left, const void *right)
 {
-	const struct lane_thread *a = left, *b = right;
+	const struct lane_claim *a = left, *b = right;
 
 	return a->first_time != b->first_time ? COMPARE(a->first_time, b->first_time)
 					      : COMPARE(a->tid, b->tid);
@@ -47,28 +47,28 @@ int lanes_lay_out(struct context *ctx, struct lanes *lanes, struct trace *trace,
 {
 	uint32_t first_lane = has_cpus ? trace->cpu_count : 0;
 
-	if (!lanes->threads.count)
+	if (!lanes->claims.count)
 		return 0;
-	array_sort(&lanes->threads, by_first_time);
+	array_sort(&lanes->claims, by_first_time);
 	trace->cpu_count = first_lane;
-	for (size_t i = 0; i < lanes->threads.count; i++) {
-		struct lane_thread *thread = &lanes->threads.items[i];
+	for (size_t i = 0; i < lanes->claims.count; i++) {
+		struct lane_claim *claim = &lanes->claims.items[i];
 		struct cpu_stats *stats;
 
-		thread->lane = free_lane(trace, first_lane, thread->first_time);
-		if (thread->lane == LIMIT_CPUS)
+		claim->lane = free_lane(trace, first_lane, claim->first_time);
+		if (claim->lane == LIMIT_CPUS)
 			return fail(ctx, ERROR_LIMIT,
 				    "its samples have no CPU, and more than %u threads need a lane "
 				    "at once; record with `perf record --sample-cpu`",
 				    LIMIT_CPUS);
-		stats = &trace->cpu_stats[thread->lane];
-		if (thread->lane == trace->cpu_count) {
-			*stats = (struct cpu_stats){ .first_time = thread->first_time };
+		stats = &trace->cpu_stats[claim->lane];
+		if (claim->lane == trace->cpu_count) {
+			*stats = (struct cpu_stats){ .first_time = claim->first_time };
 			trace->cpu_count++;
 		}
-		stats->events += thread->events;
-		stats->last_time = thread->last_time;
-		if (table_set(ctx, &lanes->by_tid, (uint32_t)thread->tid, i) < 0 ||
+		stats->events += claim->events;
+		stats->last_time = claim->last_time;
+		if (table_set(ctx, &lanes->by_tid, (uint32_t)claim->tid, i) < 0 ||
 		    checkpoint(ctx, 0) < 0)
 			return -1;
 	}
@@ -80,11 +80,11 @@ uint32_t lanes_find(const struct lanes *lanes, int32_t tid)
 {
 	uint32_t index = table_get(&lanes->by_tid, (uint32_t)tid);
 
-	return index == NO_INDEX ? NO_INDEX : lanes->threads.items[index].lane;
+	return index == NO_INDEX ? NO_INDEX : lanes->claims.items[index].lane;
 }
 
 void lanes_free(struct lanes *lanes)
 {
-	free(lanes->threads.items);
+	free(lanes->claims.items);
 	table_free(&lanes->by_tid);
 }

@@ -5,7 +5,7 @@
 
 #include "perf/file/open.h"
 #include "perf/file/walk.h"
-#include "perf/records/switch.h"
+#include "perf/records/task.h"
 
 /* An event that an interrupt delayed can be written to the part after that of later events. */
 #define STRAGGLER_NANOSECONDS 1000000
@@ -141,17 +141,17 @@ int runs_sort_files(struct source *source)
 	return status;
 }
 
-static bool knows_who_runs(const struct file_findings *file)
+static bool knows_who_runs(const struct coverage *file)
 {
-	return file->adds_switches || file->has_all_switches;
+	return file->plan->adds_switches || file->has_all_switches;
 }
 
 /* The name of an event that both files have, or NULL. */
-static const char *common_event(const struct source *source, const struct findings *found,
+static const char *common_event(const struct source *source, const struct coverage *files,
 				uint16_t a, uint16_t b)
 {
 	const struct attrs *ours = &source->files[a]->attrs, *theirs = &source->files[b]->attrs;
-	const struct file_findings *one = &found->files[a], *other = &found->files[b];
+	const struct coverage *one = &files[a], *other = &files[b];
 
 	for (size_t i = 0; i < ours->all.count; i++)
 		for (size_t k = 0; ours->all.items[i].samples && k < theirs->all.count; k++)
@@ -170,14 +170,14 @@ static bool spans_overlap(const struct cpu_span *a, const struct cpu_span *b, bo
 	       (!of_one_run || to - from > STRAGGLER_NANOSECONDS || a->first_time == b->first_time);
 }
 
-static bool files_overlap(const struct file_findings *a, const struct file_findings *b)
+static bool files_overlap(const struct coverage *a, const struct coverage *b)
 {
 	if (a->last_time < b->first_time || b->last_time < a->first_time)
 		return false;
 	for (size_t i = 0, k = 0; i < a->spans.count && k < b->spans.count;) {
 		const struct cpu_span *ours = &a->spans.items[i], *theirs = &b->spans.items[k];
 
-		if (ours->cpu == theirs->cpu && spans_overlap(ours, theirs, a->run == b->run))
+		if (ours->cpu == theirs->cpu && spans_overlap(ours, theirs, a->plan->run == b->plan->run))
 			return true;
 		i += ours->cpu <= theirs->cpu;
 		k += theirs->cpu <= ours->cpu;
@@ -185,13 +185,13 @@ static bool files_overlap(const struct file_findings *a, const struct file_findi
 	return false;
 }
 
-static int check_file(const struct source *source, const struct findings *found, uint16_t file)
+static int check_file(const struct source *source, const struct coverage *files, uint16_t file)
 {
 	const struct perf_file *own = source->files[file], *previous = source->files[file - 1];
 
 	for (uint16_t other = 0; other < file; other++) {
-		const char *event = files_overlap(&found->files[other], &found->files[file])
-					    ? common_event(source, found, other, file)
+		const char *event = files_overlap(&files[other], &files[file])
+					    ? common_event(source, files, other, file)
 					    : NULL;
 
 		if (event)
@@ -210,13 +210,13 @@ static int check_file(const struct source *source, const struct findings *found,
 }
 
 /* Notes the CPUs on which another run goes on at `end`, and knows as much of what runs. */
-static void find_covered(const struct source *source, const struct findings *found,
-			 const struct file_findings *own, uint64_t end, bool *is_covered)
+static void find_covered(const struct source *source, const struct coverage *files,
+			 const struct coverage *own, uint64_t end, bool *is_covered)
 {
 	for (uint16_t i = 0; i < source->file_count; i++) {
-		const struct file_findings *other = &found->files[i];
+		const struct coverage *other = &files[i];
 
-		if (other->run == own->run || other->first_time > end || other->last_time <= end ||
+		if (other->plan->run == own->plan->run || other->first_time > end || other->last_time <= end ||
 		    (knows_who_runs(own) && !knows_who_runs(other)))
 			continue;
 		for (size_t k = 0; k < other->spans.count; k++)
@@ -224,62 +224,62 @@ static void find_covered(const struct source *source, const struct findings *fou
 	}
 }
 
-static int mark_gap_on(const struct source *source, struct findings *found, uint32_t cpu,
+static int end_run_on(const struct source *source, struct order *order, uint32_t cpu,
 		       uint64_t end)
 {
 	source->trace->has_gaps = true;
-	return order_put_aside(source->ctx, &found->order,
-			       (struct item){ .kind = ITEM_GAP, .queue = cpu, .time = end + 1 });
+	return order_put_aside(source->ctx, order,
+			       (struct item){ .kind = ITEM_RUN_END, .queue = cpu, .time = end + 1 });
 }
 
-static int mark_gap(const struct source *source, struct findings *found, uint16_t file,
+static int end_run(const struct source *source, const struct coverage *files, struct order *order, uint16_t file,
 		    uint64_t end)
 {
 	bool is_covered[NO_CPU + 1] = { false };
 
 	if (!end || end >= source->trace->last_time)
 		return 0;
-	find_covered(source, found, &found->files[file], end, is_covered);
+	find_covered(source, files, &files[file], end, is_covered);
 	for (uint32_t cpu = 0; cpu < source->trace->cpu_count; cpu++)
-		if (!is_covered[cpu] && mark_gap_on(source, found, cpu, end) < 0)
+		if (!is_covered[cpu] && end_run_on(source, order, cpu, end) < 0)
 			return -1;
-	return is_covered[NO_CPU] ? 0 : mark_gap_on(source, found, NO_CPU, end);
+	return is_covered[NO_CPU] ? 0 : end_run_on(source, order, NO_CPU, end);
 }
 
 /* A part may be too quiet to have a context-switch record, and still end a thread's run. */
-static void share_switches(const struct source *source, struct findings *found)
+static void share_switches(const struct source *source, const struct coverage *files)
 {
 	for (uint16_t i = 0; i < source->file_count; i++) {
-		struct file_findings *first = &found->files[found->files[i].run];
+		const struct coverage *first = &files[files[i].plan->run];
 
-		first->adds_switches |= found->files[i].adds_switches && !first->has_all_switches;
-		first->switches_are_cpu_wide |= found->files[i].switches_are_cpu_wide;
+		first->plan->adds_switches |= files[i].plan->adds_switches && !first->has_all_switches;
+		first->plan->switches_are_cpu_wide |= files[i].plan->switches_are_cpu_wide;
 	}
 	for (uint16_t i = 0; i < source->file_count; i++) {
-		struct file_findings *own = &found->files[i];
+		const struct coverage *own = &files[i];
 
-		own->adds_switches |=
-			found->files[own->run].adds_switches && !own->has_all_switches;
-		own->switches_are_cpu_wide = found->files[own->run].switches_are_cpu_wide;
+		own->plan->adds_switches |=
+			files[own->plan->run].plan->adds_switches && !own->has_all_switches;
+		own->plan->switches_are_cpu_wide = files[own->plan->run].plan->switches_are_cpu_wide;
 	}
 }
 
-int runs_join(const struct source *source, struct findings *found)
+int runs_join(const struct source *source, const struct coverage *files, struct order *order)
 {
 	uint64_t end = 0;
 
-	share_switches(source, found);
+	share_switches(source, files);
 
 	for (uint16_t file = 0; file < source->file_count; file++) {
-		const struct file_findings *next =
-			file + 1 < source->file_count ? &found->files[file + 1] : NULL;
+		const struct coverage *next =
+			file + 1 < source->file_count ? &files[file + 1] : NULL;
 
-		if ((file && check_file(source, found, file) < 0) || checkpoint(source->ctx, 0) < 0)
+		if ((file && check_file(source, files, file) < 0) || checkpoint(source->ctx, 0) < 0)
 			return perf_file_blame(source->files[file]);
-		end = MAX(end, found->files[file].last_time);
-		if (next && next->run == found->files[file].run && !next->follows_gap)
+		end = MAX(end, files[file].last_time);
+		if (next && next->plan->run == files[file].plan->run && !next->follows_break)
 			continue;
-		if (mark_gap(source, found, file, end) < 0)
+		if (end_run(source, files, order, file, end) < 0)
 			return -1;
 		end = 0;
 	}

@@ -4,10 +4,8 @@
 #include <stdlib.h>
 
 #include "perf/file/open.h"
-#include "perf/records/stored_symbols.h"
-#include "perf/survey/runs.h"
-#include "perf/survey/state.h"
-#include "perf/survey/threads.h"
+#include "perf/survey/records.h"
+#include "threads/list.h"
 
 static uint64_t losses_so_far(const struct trace *trace)
 {
@@ -36,7 +34,7 @@ static int count_times_recorded(struct context *ctx, const struct attrs *attrs,
 /* Says how much of each event the file has: all hits, or only some tasks' or CPUs'. */
 static void describe_event_types(const struct survey *survey, uint64_t losses)
 {
-	struct file_findings *own = &survey->found->files[survey->index];
+	struct coverage *own = &survey->coverage[survey->index];
 	const struct perf_file *file = survey->file;
 	const struct attrs *attrs = &file->attrs;
 	bool has_holes = switch_chain_is_broken(&survey->chain, losses, file->command.filters);
@@ -46,12 +44,12 @@ static void describe_event_types(const struct survey *survey, uint64_t losses)
 		bool is_switch = attr->format && attr->format->role == ROLE_SWITCH, is_partial;
 		struct event_type *type = attr->event_type;
 
-		survey->found->samples[SKIP_NONE] += attr->samples;
+		survey->tally->samples[SKIP_NONE] += attr->samples;
 		if (!type)
 			continue;
 		is_partial = (attr->target ? attr->target : file->target) == TARGET_TASKS ||
 			     (is_switch && has_holes && type->times_recorded == 1) ||
-			     (is_switch && own->switch_records && !own->switches_are_cpu_wide);
+			     (is_switch && survey->switch_records && !own->plan->switches_are_cpu_wide);
 		type->samples += attr->samples;
 		type->is_thinned |= attr_is_thinned(attr);
 		type->is_partial |= is_partial;
@@ -59,22 +57,22 @@ static void describe_event_types(const struct survey *survey, uint64_t losses)
 		own->has_all_switches |=
 			is_switch && attr->samples && !is_partial && !attr_is_thinned(attr);
 	}
-	own->adds_switches = own->switch_records && !own->has_all_switches;
+	own->plan->adds_switches = survey->switch_records && !own->has_all_switches;
 	survey->trace->lacks_cpus |=
 		attrs->buffers_are_per_cpu && attrs->buffers < file->online_cpus;
 }
 
-/* Moves what the file has on a CPU to the trace, and to the file's own findings. */
+/* Moves what the file has on a CPU to the trace, and to the file's coverage. */
 static int take_cpu(struct survey *survey, uint32_t cpu)
 {
-	struct file_findings *own = &survey->found->files[survey->index];
+	struct coverage *own = &survey->coverage[survey->index];
 	struct cpu_span span =
-		own->adds_switches ? survey->switch_spans[cpu] : (struct cpu_span){ 0 };
+		own->plan->adds_switches ? survey->switch_spans[cpu] : (struct cpu_span){ 0 };
 	struct cpu_stats *stats = &survey->stats[cpu];
 
 	survey->has_cpus |=
 		cpu != NO_CPU && (stats->events || survey->switch_spans[cpu].last_time ||
-				  loss_at_end(&survey->found->loss, cpu));
+				  loss_at_end(&survey->plan->loss, cpu));
 	survey->switch_spans[cpu] = (struct cpu_span){ 0 };
 	if (stats->events) {
 		span.first_time = span.last_time ? MIN(span.first_time, stats->first_time)
@@ -94,7 +92,7 @@ static int take_cpu(struct survey *survey, uint32_t cpu)
 
 static int conclude_file(struct survey *survey, uint64_t losses)
 {
-	struct file_findings *own = &survey->found->files[survey->index];
+	struct coverage *own = &survey->coverage[survey->index];
 	uint64_t overwritten_until = overwrite_finish(&survey->overwrite, survey->stats);
 	struct perf_file *file = survey->file;
 	struct trace *trace = survey->trace;
@@ -108,16 +106,16 @@ static int conclude_file(struct survey *survey, uint64_t losses)
 	    count_times_recorded(survey->ctx, &file->attrs, &trace->types) < 0)
 		return -1;
 	describe_event_types(survey, losses);
-	own->digest = survey->digest;
+	own->plan->digest = survey->digest;
 	lacks_part = own->has_all_switches ? survey->chain.holes_at_start
 					   : survey->chain.record_holes_at_start;
-	own->follows_gap = overwritten_until || lacks_part;
-	if (lacks_part && !overwritten_until && own->run != survey->index)
+	own->follows_break = overwritten_until || lacks_part;
+	if (lacks_part && !overwritten_until && own->plan->run != survey->index)
 		add_warning(survey->ctx, WARNING_PART_MISSING,
 			    "a part of the run seems to be missing before %.300s, so the trace has "
 			    "a gap there; give all the parts",
 			    file->input.name);
-	survey->found->overwritten_until = MAX(survey->found->overwritten_until, overwritten_until);
+	survey->tally->overwritten_until = MAX(survey->tally->overwritten_until, overwritten_until);
 	for (uint32_t cpu = 0; cpu <= NO_CPU; cpu = next_queue(cpu, trace->cpu_count))
 		if (take_cpu(survey, cpu) < 0)
 			return -1;
@@ -134,39 +132,30 @@ static int survey_file(struct survey *survey, uint16_t index)
 	struct kernel_image kernel_before = source->symbols->image;
 	struct perf_file *file = source->files[index];
 	uint64_t losses = losses_so_far(survey->trace);
-	struct findings *found = survey->found;
+	struct replay_plan *plan = survey->plan;
+	struct file_plan *own = &plan->files[index];
+	bool is_last = index + 1 == source->file_count;
 
 	survey->file = file;
 	survey->index = index;
-	survey->digest = 0;
+	survey->digest = survey->switch_records = 0;
 	survey->saw_round = false;
 	survey->chain = (struct switch_chain){ .cpus = survey->chain.cpus, .file = index };
-	if (!runs_continues(source, index))
-		loss_begin_run(&found->loss, index);
-	found->files[index].run = found->loss.run;
-	found->loss.all.restated = add_saturating(found->loss.all.restated, file->stated_loss);
-	/* Each file describes the tasks anew, which must not change what came before it. */
-	if (survey->trace->last_time)
-		found->tasks.found_at = MIN(add_saturating(survey->trace->last_time, 1),
-					    file->start ? file->start : UINT64_MAX);
-	if (!runs_continues(source, index) &&
-	    tasks_begin_run(survey->ctx, &found->tasks, index, file->start) < 0)
-		return -1;
-	if (survey_build_ids(survey, buffer_span(&file->build_ids)) < 0 ||
-	    stored_symbols_read(survey->ctx, file, source->symbols) < 0 ||
+	survey->coverage[index].plan = own;
+	own->run = runs_continues(source, index) ? own[-1].run : index;
+	if (own->run == index)
+		loss_begin_run(&plan->loss, index);
+	plan->loss.all.restated = add_saturating(plan->loss.all.restated, file->stated_loss);
+	if (task_log_begin_file(&survey->tasks, index, own->run, file->start, survey->trace->last_time) < 0 ||
 	    survey_walk(survey) < 0 || runs_check_kernel(source, index, &kernel_before) < 0 ||
-	    conclude_file(survey, losses_so_far(survey->trace) - losses +
-					  (found->loss.pending.count != 0)) < 0)
+	    conclude_file(survey, losses_so_far(survey->trace) - losses + (plan->loss.pending.count != 0)) < 0)
 		return -1;
-	buffer_free(&file->stored_symbols);
-	found->tasks.runs.items[found->tasks.run].adds_switches |=
-		found->files[index].adds_switches;
-	if (index + 1 < source->file_count && runs_continues(source, index + 1))
+	plan->history.runs.items[own->run].adds_switches |= own->adds_switches;
+	if (!is_last && runs_continues(source, index + 1))
 		return 0;
-	if (payload_threads_end_run(survey->ctx, &survey->seen_threads, &found->tasks) < 0)
+	if (history_end_run(&plan->history, own->run) < 0)
 		return -1;
-	return loss_end_run(&found->loss, index + 1 == source->file_count,
-			    add_saturating(survey->trace->last_time, 2));
+	return loss_end_run(&plan->loss, is_last, add_saturating(survey->trace->last_time, 2));
 }
 
 static int describe_switches(struct survey *survey)
@@ -175,10 +164,10 @@ static int describe_switches(struct survey *survey)
 	bool adds_switches = false;
 
 	for (size_t i = 0; i < survey->source->file_count; i++) {
-		const struct file_findings *own = &survey->found->files[i];
+		const struct coverage *own = &survey->coverage[i];
 
-		adds_switches |= own->adds_switches;
-		trace->lacks_switches |= own->has_partial_switches && !own->adds_switches;
+		adds_switches |= own->plan->adds_switches;
+		trace->lacks_switches |= own->has_partial_switches && !own->plan->adds_switches;
 	}
 	if (!adds_switches)
 		return 0;
@@ -190,23 +179,21 @@ static int describe_switches(struct survey *survey)
 static int conclude(struct survey *survey)
 {
 	const struct source *source = survey->source;
-	struct findings *found = survey->found;
-	bool records_missing = found->loss.lost_records || survey->trace->lost;
+	struct replay_plan *plan = survey->plan;
+	bool records_missing = plan->loss.lost_records || survey->trace->lost;
 	struct context *ctx = survey->ctx;
 
 	for (size_t i = 0; i < source->file_count; i++)
 		records_missing |= source->files[i]->attrs.has_backward;
 	for (uint32_t cpu = 0; survey->trace->kept_stats && cpu < survey->trace->cpu_count; cpu++)
 		survey->trace->kept_stats[cpu].losses = survey->trace->cpu_stats[cpu].losses;
-	if (runs_join(source, found) < 0)
+	if (runs_join(source, survey->coverage, &plan->order) < 0)
 		return -1;
-	if (lanes_lay_out(ctx, &found->lanes, survey->trace,
+	if (lanes_lay_out(ctx, &plan->lanes, survey->trace,
 			  survey->has_cpus || losses_so_far(survey->trace)) < 0 ||
-	    order_finish(ctx, &found->order) < 0 ||
-	    callchains_finish(ctx, &found->callchains) < 0 ||
-	    tasks_play(ctx, &found->tasks, survey->needs_maps ? source->symbols->maps : NULL) < 0 ||
-	    threads_build(ctx, survey->trace, &found->tasks, &survey->seen_threads,
-			  records_missing) < 0 ||
+	    order_finish(ctx, &plan->order) < 0 ||
+	    callchains_finish(ctx, &plan->callchains) < 0 ||
+	    task_log_play(&survey->tasks) < 0 || threads_list(&plan->history, records_missing) < 0 ||
 	    describe_switches(survey) < 0)
 		return perf_file_blame(source->files[0]);
 	return 0;
@@ -247,15 +234,9 @@ static int prepare_to_count_kept(const struct source *source)
 static int survey_files(struct survey *survey)
 {
 	const struct source *source = survey->source;
-	struct findings *found = survey->found;
 
-	found->files = allocate(source->ctx, source->file_count, sizeof(*found->files));
-	found->loss = (struct lost_events){ .ctx = source->ctx,
-					    .trace = source->trace,
-					    .order = &found->order };
-	found->tasks.keeps_renames = source->filter->comm != NULL;
-	if (!found->files || !survey->stats || !survey->switch_spans || !survey->chain.cpus ||
-	    order_init(source->ctx, &found->order) < 0 || prepare_to_count_kept(source) < 0)
+	if (!survey->plan->files || !survey->coverage || !survey->stats || !survey->switch_spans || !survey->chain.cpus ||
+	    order_init(source->ctx, &survey->plan->order) < 0 || prepare_to_count_kept(source) < 0)
 		return -1;
 	for (uint16_t i = 0; i < source->file_count; i++)
 		if (survey_file(survey, i) < 0)
@@ -263,38 +244,50 @@ static int survey_files(struct survey *survey)
 	return conclude(survey);
 }
 
-int survey_records(const struct source *source, struct findings *found)
+int survey_records(const struct source *source, struct replay_plan *plan, struct tally *tally)
 {
 	struct context *ctx = source->ctx;
 	struct survey survey = {
 		.ctx = ctx,
 		.source = source,
 		.trace = source->trace,
-		.found = found,
-		.needs_maps = has_user_addresses(source),
+		.plan = plan,
+		.tally = tally,
+		.tasks = { .history = &plan->history, .symbols = has_user_addresses(source) ? source->symbols : NULL },
+		.coverage = allocate(ctx, source->file_count, sizeof(*survey.coverage)),
 		.stats = allocate(ctx, NO_CPU + 1, sizeof(*survey.stats)),
 		.switch_spans = allocate(ctx, NO_CPU + 1, sizeof(*survey.switch_spans)),
 		.chain.cpus = allocate(ctx, NO_CPU + 1, sizeof(struct chain_end)),
 	};
-	int status = survey_files(&survey);
+	int status;
 
+	*plan = (struct replay_plan){
+		.files = allocate(ctx, source->file_count, sizeof(*plan->files)),
+		.history = { .ctx = ctx, .threads = &source->trace->threads, .keeps_former_names = source->filter->comm != NULL },
+		.loss = { .ctx = ctx, .trace = source->trace, .order = &plan->order },
+	};
+	status = survey_files(&survey);
+	tally->marked_loss = plan->loss.marked;
+	tally->unplaced_loss = plan->loss.unplaced;
+	tally->filtered_by_bpf = plan->loss.filtered_by_bpf;
+	for (size_t i = 0; survey.coverage && i < source->file_count; i++)
+		free(survey.coverage[i].spans.items);
+	free(survey.coverage);
 	free(survey.stats);
 	free(survey.switch_spans);
 	free(survey.chain.cpus);
 	free(survey.overwrite.bytes);
-	payload_threads_free(&survey.seen_threads);
+	task_log_free(&survey.tasks);
 	counters_free(&survey.counters);
 	return status;
 }
 
-void findings_free(struct findings *found, size_t file_count)
+void replay_plan_free(struct replay_plan *plan)
 {
-	for (size_t i = 0; found->files && i < file_count; i++)
-		free(found->files[i].spans.items);
-	free(found->files);
-	order_free(&found->order);
-	tasks_free(&found->tasks);
-	callchains_free(&found->callchains);
-	loss_free(&found->loss);
-	lanes_free(&found->lanes);
+	free(plan->files);
+	order_free(&plan->order);
+	history_free(&plan->history);
+	callchains_free(&plan->callchains);
+	loss_free(&plan->loss);
+	lanes_free(&plan->lanes);
 }

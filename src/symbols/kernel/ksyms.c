@@ -197,7 +197,7 @@ static int unpack_all(struct context *ctx, struct unpacker *unpacker, struct spa
 					       "use a smaller symbol file, or --kallsyms none");
 		if (!buffer_reserve(plain, step))
 			return fail_no_memory(ctx);
-		if (unpacker_run(unpacker, &packed, plain->data, &plain->size, full) < 0)
+		if (unpacker_step(unpacker, &packed, plain->data, &plain->size, full) < 0)
 			return -1;
 	} while (plain->size == full);
 	return unpacker_is_finished(unpacker) ? 0 : fail(ctx, ERROR_DAMAGED, "it is cut short");

@@ -145,7 +145,7 @@ static int intern_path(struct dsos *dsos, const char *path, uint32_t *handle)
 		return fail_too_many(dsos, "bytes of paths of mapped files", MOST_DSO_PATH_BYTES);
 	name = interned_value(&dsos->paths, *handle);
 	name->is_anonymous = is_anonymous_memory(path);
-	name->shown = copy_escaped(dsos->ctx, path, ESCAPE_FOR_TABLE, MOST_SHOWN_PATH_BYTES);
+	name->shown = copy_escaped(dsos->ctx, path, ESCAPE_FOR_VIEWER, MOST_SHOWN_PATH_BYTES);
 	return name->shown ? 0 : -1;
 }
 

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: MIT
+/* The periods in which events may be missing, by CPU and for the whole machine. */
+#ifndef TRACE_BREAKS_H
+#define TRACE_BREAKS_H
+
+#include "trace/trace.h"
+
+#define ANY_CPU UINT32_MAX
+
+/* Events may be missing after `from` and before `until`. */
+struct period {
+	uint64_t from;
+	uint64_t until;
+};
+
+/* Sorted and apart. */
+typedef ARRAY(struct period) period_array;
+
+struct breaks {
+	const struct trace *trace;
+	period_array *by_cpu;
+	size_t count;
+	period_array all;
+};
+
+/* Call breaks_free() whatever the result. */
+MUST_CHECK int breaks_init(struct context *ctx, struct breaks *breaks, const struct trace *trace);
+/* For a loss that ends at `time`, or a run of perf that does. `last_event` is the CPU's so far. */
+MUST_CHECK int breaks_add(struct context *ctx, struct breaks *breaks, uint32_t cpu,
+			  uint64_t last_event, uint64_t time);
+/* Ends the adding on a CPU. */
+MUST_CHECK int breaks_end_cpu(struct context *ctx, struct breaks *breaks, uint32_t cpu,
+			      uint64_t last_event);
+/* Comes after that for all CPUs, and allows the look-ups. */
+void breaks_seal(struct breaks *breaks);
+
+/* The index of the first period that ends after that time, or their count. */
+size_t breaks_next(const period_array *periods, uint64_t time);
+/* Whether an event may be missing between those times, on that CPU or on ANY_CPU. */
+bool breaks_between(const struct breaks *breaks, uint32_t cpu, uint64_t from, uint64_t until);
+void breaks_free(struct breaks *breaks);
+
+#endif

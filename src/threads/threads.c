@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: MIT
+#include "threads/threads.h"
+
+#include <stdlib.h>
+
+#include "base/search.h"
+
+static int by_tid_and_birth(const void *left, const void *right)
+{
+	const struct thread *a = left, *b = right;
+
+	if (a->tid != b->tid)
+		return COMPARE(a->tid, b->tid);
+	return a->born != b->born ? COMPARE(a->born, b->born)
+				  : COMPARE(a->names_its_id, b->names_its_id);
+}
+
+void threads_seal(struct threads *threads)
+{
+	array_sort(&threads->all, by_tid_and_birth);
+}
+
+static bool is_born_by(const void *item, const void *key)
+{
+	const struct thread *thread = item, *wanted = key;
+
+	return thread->tid != wanted->tid ? thread->tid < wanted->tid : thread->born <= wanted->born;
+}
+
+const struct thread *threads_find(const struct threads *threads, int32_t tid, uint64_t time)
+{
+	const struct thread wanted = { .tid = tid, .born = time }, *all = threads->all.items;
+	size_t older = array_count_before(&threads->all, is_born_by, &wanted);
+
+	if (older && all[older - 1].tid == tid)
+		return &all[older - 1];
+	/* The clocks of two CPUs can put a thread's first event just before its birth. */
+	return older < threads->all.count && all[older].tid == tid ? &all[older] : NULL;
+}
+
+void threads_free(struct threads *threads)
+{
+	free(threads->all.items);
+	free(threads->former_names.items);
+	interner_free(&threads->names);
+}
