@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * Processes and threads, with their births and exits. The trace processor makes a second thread of
- * an id that is mentioned before the birth or after the exit, and the kernel's events of a thread go
- * on after perf's EXIT record. So all mentions are noted first, and the lifetimes written last.
+ * an id that is mentioned before the birth or after the exit, and the kernel's events of a thread
+ * go on after perf's EXIT record. So all mentions are noted first, and the lifetimes written last.
  */
 #ifndef PERFETTO_THREADS_H
 #define PERFETTO_THREADS_H
@@ -23,8 +23,8 @@ const struct thread *lifetimes_mention(struct lifetimes *lifetimes, int32_t tid,
 /* A typed task_newtask is a mention that starts its thread by itself. */
 void lifetimes_see_newtask(struct lifetimes *lifetimes, int32_t tid, uint64_t time);
 /*
- * Perfetto's sched_switch cannot say that it is unknown what ran. Where that has to be said, each stint
- * is written as two task states instead.
+ * Perfetto's sched_switch cannot say that it is unknown what ran. Where that has to be said, each
+ * stint is written as two task states instead.
  */
 MUST_CHECK int lifetimes_write_stint(struct lifetimes *lifetimes, const struct stint *stint);
 /*

@@ -21,10 +21,12 @@ static inline uint64_t track_uuid(const struct writer_setup *setup, enum track_k
 
 /* Perfetto shows the tracks for slices that have one name as one, stacked where they overlap. */
 MUST_CHECK int tracks_declare(struct packets *packets, uint64_t uuid, const char *name);
-/* `time` tells which thread is meant, of all that had the id. `keep_apart` is from its usual track. */
+/* `time` tells which thread is meant, of all that had the id. `keep_apart` is from its usual track.
+ */
 MUST_CHECK int tracks_declare_of_thread(struct packets *packets, uint64_t uuid, uint64_t time,
 					int32_t process, int32_t tid, bool keep_apart);
-MUST_CHECK int tracks_declare_of_cpu(struct packets *packets, uint64_t uuid, uint64_t time, uint32_t cpu);
+MUST_CHECK int tracks_declare_of_cpu(struct packets *packets, uint64_t uuid, uint64_t time,
+				     uint32_t cpu);
 
 /* `annotations` are more fields of the TrackEvent, and may be empty. */
 MUST_CHECK int tracks_begin_slice(struct packets *packets, uint64_t uuid, uint64_t time,
@@ -34,8 +36,8 @@ MUST_CHECK int tracks_mark_instant(struct packets *packets, uint64_t uuid, uint6
 				   const char *category, const char *name);
 
 /*
- * The counters that samples read, each as a track for each CPU. A track has the sum of the changes so
- * far, from which Perfetto derives deltas and rates. Zeroed, there are none.
+ * The counters that samples read, each as a track for each CPU. A track has the sum of the changes
+ * so far, from which Perfetto derives deltas and rates. Zeroed, there are none.
  */
 struct counter_tracks {
 	struct table by_counter_and_cpu;

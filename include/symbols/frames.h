@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
  * What is known of the addresses in stacks, behind a cache. A program has few distinct return
- * addresses, so a writer makes its own form of each frame once, such as a line of text, and the cache
- * hands that back. A program also comes by the same path again and again, so whole stacks are kept
- * too. A part of the cache that is full forgets everything.
+ * addresses, so a writer makes its own form of each frame once, such as a line of text, and the
+ * cache hands that back. A program also comes by the same path again and again, so whole stacks are
+ * kept too. A part of the cache that is full forgets everything.
  */
 #ifndef SYMBOLS_FRAMES_H
 #define SYMBOLS_FRAMES_H
@@ -49,7 +49,6 @@ static inline bool stack_frame_is_exact(const struct stack *stack, size_t frame)
 	return stack->is_exact ? stack->is_exact[frame] : frame == 0;
 }
 
-
 /* Zero it and set the first five members. */
 struct frame_cache {
 	struct context *ctx;
@@ -79,7 +78,8 @@ MUST_CHECK int frame_cache_get_stack(struct frame_cache *cache, const struct add
 				     const struct stack *stack, struct known_stack *known);
 /* Brings the symbols' counts of frames up to date. */
 MUST_CHECK int frame_cache_count(struct frame_cache *cache);
-/* For a writer that is about to drop what the handles stand for. It may not be called from `keep`. */
+/* For a writer that is about to drop what the handles stand for. It may not be called from `keep`.
+ */
 MUST_CHECK int frame_cache_forget(struct frame_cache *cache);
 void frame_cache_free(struct frame_cache *cache);
 

@@ -27,7 +27,7 @@ struct life {
 
 /* One run of `perf record`. It is known by the index of its first file. */
 struct run {
-	uint64_t begins_at;     /* after the runs that are over, and no later than its first event */
+	uint64_t begins_at; /* after the runs that are over, and no later than its first event */
 	uint16_t pid_namespace; /* 0 for the host's */
 	bool saw_kernel_threads;
 	bool adds_switches;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * Which threads the samples and switch records show, and when. perf's own fields hold the ids of the
- * PID namespace that perf ran in, while payloads hold the kernel's. A tracepoint sample has both,
- * and so pairs them.
+ * Which threads the samples and switch records show, and when. perf's own fields hold the ids of
+ * the PID namespace that perf ran in, while payloads hold the kernel's. A tracepoint sample has
+ * both, and so pairs them.
  */
 #ifndef THREADS_SIGHTINGS_H
 #define THREADS_SIGHTINGS_H
@@ -30,8 +30,10 @@ struct sighting {
 
 /* What payloads say of one of the kernel's thread ids. */
 struct payload_id {
-	struct sighting sighting; /* in the run that is being read; its `ids` are 0 if there is none */
-	uint32_t holder; /* for threads_list(): the life whose name the id is to have, or NO_INDEX */
+	struct sighting
+		sighting; /* in the run that is being read; its `ids` are 0 if there is none */
+	uint32_t
+		holder; /* for threads_list(): the life whose name the id is to have, or NO_INDEX */
 	uint64_t name_time;
 	char name[COMM_SIZE]; /* the latest in a scheduler event; need not end in NUL */
 };
@@ -63,7 +65,8 @@ struct payload_id *sightings_find_or_add_id(struct context *ctx, struct sighting
 static HOT_INLINE struct payload_id *sightings_payload_id(struct context *ctx,
 							  struct sightings *sightings, int32_t tid)
 {
-	if ((uint32_t)tid < PID_LIMIT && sightings->index_plus_one && sightings->index_plus_one[tid])
+	if ((uint32_t)tid < PID_LIMIT && sightings->index_plus_one &&
+	    sightings->index_plus_one[tid])
 		return &sightings->payload_ids.items[sightings->index_plus_one[tid] - 1];
 	return sightings_find_or_add_id(ctx, sightings, tid);
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * The threads of a trace: their ids, names, processes and lifetimes. Ids are the kernel's own, as in
- * payloads, even if perf ran in a container. The kernel uses an id again, so a thread is known by
- * its id and a time.
+ * The threads of a trace: their ids, names, processes and lifetimes. Ids are the kernel's own, as
+ * in payloads, even if perf ran in a container. The kernel uses an id again, so a thread is known
+ * by its id and a time.
  */
 #ifndef THREADS_THREADS_H
 #define THREADS_THREADS_H
@@ -51,7 +51,8 @@ static inline const struct thread *thread_heir(const struct threads *threads,
 {
 	const struct thread *next = thread + 1;
 
-	return next < threads->all.items + threads->all.count && next->tid == thread->tid ? next : NULL;
+	return next < threads->all.items + threads->all.count && next->tid == thread->tid ? next
+											  : NULL;
 }
 
 /* For arrays that hold something of each thread. */

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 /*
- * Follows who is on each CPU, and in what state each thread leaves it. Each CPU's calls come in time
- * order, before any filter.
+ * Follows who is on each CPU, and in what state each thread leaves it. Each CPU's calls come in
+ * time order, before any filter.
  *
- * Where sched_switch does not tell the whole story, context-switch records mend it: the tracker adds
- * the switches that no sched_switch tells of, and a gap where it loses track. A record by task names
- * one side of a switch, so the other side is UNKNOWN_THREAD.
+ * Where sched_switch does not tell the whole story, context-switch records mend it: the tracker
+ * adds the switches that no sched_switch tells of, and a gap where it loses track. A record by task
+ * names one side of a switch, so the other side is UNKNOWN_THREAD.
  */
 #ifndef THREADS_TRACKER_H
 #define THREADS_TRACKER_H
@@ -45,8 +45,9 @@ struct gap {
 };
 
 /*
- * A thread's time on a CPU, and the state in which it was left. It takes no time if only its end was
- * seen. One that outlasts the trace is left STATE_RUNNING. Two of one thread and CPU never touch.
+ * A thread's time on a CPU, and the state in which it was left. It takes no time if only its end
+ * was seen. One that outlasts the trace is left STATE_RUNNING. Two of one thread and CPU never
+ * touch.
  */
 struct stint {
 	uint64_t since;
@@ -77,7 +78,8 @@ struct tracker {
 	struct tracked_cpu *cpus;
 	uint32_t cpu_count;
 	/* These two are for stints. */
-	struct last_switches *last_switches; /* by thread, and one more for all that are not listed */
+	struct last_switches
+		*last_switches; /* by thread, and one more for all that are not listed */
 	bool lacks_cpus;
 };
 
@@ -102,8 +104,8 @@ MUST_CHECK int tracker_see_sched_switch(struct tracker *tracker, struct context_
 					enum switch_records records, bool is_partial);
 
 /*
- * These three are for context-switch records. If they are `cpu_wide`, all threads have them, and one
- * that goes out names the next. A thread that `is_reaped` has no id any more.
+ * These three are for context-switch records. If they are `cpu_wide`, all threads have them, and
+ * one that goes out names the next. A thread that `is_reaped` has no id any more.
  */
 MUST_CHECK int tracker_come_in(struct tracker *tracker, uint32_t cpu, uint64_t time, int32_t tid,
 			       bool cpu_wide);

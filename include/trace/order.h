@@ -23,10 +23,10 @@ static inline uint32_t next_queue(uint32_t queue, uint32_t cpu_count)
 }
 
 enum item_kind {
-	ITEM_SAMPLE, /* its bytes are the record */
-	ITEM_SWITCH, /* its bytes are the reader's account of the record */
-	ITEM_RUN_END,    /* it has no bytes */
-	ITEM_LOSS,   /* its bytes are a count, in the host's byte order */
+	ITEM_SAMPLE,  /* its bytes are the record */
+	ITEM_SWITCH,  /* its bytes are the reader's account of the record */
+	ITEM_RUN_END, /* it has no bytes */
+	ITEM_LOSS,    /* its bytes are a count, in the host's byte order */
 };
 
 struct item {

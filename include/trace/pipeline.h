@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Lies between the reader and a writer. It takes what happened on each CPU in time order, shows it to
- * the tracker, and then filters and counts it. Nothing else applies a filter to an event.
+ * Lies between the reader and a writer. It takes what happened on each CPU in time order, shows it
+ * to the tracker, and then filters and counts it. Nothing else applies a filter to an event.
  */
 #ifndef TRACE_PIPELINE_H
 #define TRACE_PIPELINE_H
@@ -81,7 +81,8 @@ static HOT_INLINE int pipeline_tracepoint(struct pipeline *pipeline, const struc
 static inline bool pipeline_wants_detail(const struct pipeline *pipeline, const struct event *event)
 {
 	return !pipeline->is_foreseeing &&
-	       (!pipeline->is_filtering || selection_test(pipeline->setup->selection, event) == FILTER_KEEPS);
+	       (!pipeline->is_filtering ||
+		selection_test(pipeline->setup->selection, event) == FILTER_KEEPS);
 }
 
 /* `time` is when the loss ended, or 0 for loss at the end. */

@@ -10,7 +10,8 @@ static int count_types(struct context *ctx, struct conversion_result *result,
 
 	for (size_t i = 0; i < types->all.count; i++) {
 		const struct event_type *type = types->all.items[i];
-		struct event_count count = { type->system, type->name, pipeline->counts.kept_by_type[i] };
+		struct event_count count = { type->system, type->name,
+					     pipeline->counts.kept_by_type[i] };
 
 		*(type->format ? &result->tracepoints : &result->samples) += count.count;
 		if (type->format && count.count && array_push(ctx, &result->by_name, count) < 0)

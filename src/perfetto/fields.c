@@ -4,8 +4,14 @@
 #include "base/text.h"
 #include "perfetto/proto.h"
 
-enum { PAYLOAD_GENERIC = 327, GENERIC_NAME = 1, GENERIC_FIELD = 2 };
-enum { TRACK_EVENT_ANNOTATION = 4 };
+enum {
+	PAYLOAD_GENERIC = 327,
+	GENERIC_NAME = 1,
+	GENERIC_FIELD = 2
+};
+enum {
+	TRACK_EVENT_ANNOTATION = 4
+};
 
 /* The numbers of the fields of a message that holds a named value. It may lack the last two. */
 struct value_message {
@@ -32,12 +38,13 @@ static uint64_t as_address(const struct field *field, uint64_t value)
 	return field->number_size == 4 ? value & UINT32_MAX : value;
 }
 
-bool field_put_function(struct buffer *out, const struct writer_setup *setup, const struct field *field,
-			struct span bytes)
+bool field_put_function(struct buffer *out, const struct writer_setup *setup,
+			const struct field *field, struct span bytes)
 {
 	uint64_t value = field_number_at(field, bytes.data, setup->trace->big_endian);
 
-	return field->is_code_address && ksyms_describe(&setup->symbols->kernel, as_address(field, value), out);
+	return field->is_code_address &&
+	       ksyms_describe(&setup->symbols->kernel, as_address(field, value), out);
 }
 
 static void put_number_as_text(struct buffer *out, const struct writer_setup *setup,
@@ -54,15 +61,19 @@ static void put_number_as_text(struct buffer *out, const struct writer_setup *se
 }
 
 static HOT_INLINE void put_number(struct buffer *out, const struct writer_setup *setup,
-				  const struct value_message *message, const struct field *field, struct span bytes)
+				  const struct value_message *message, const struct field *field,
+				  struct span bytes)
 {
 	uint64_t value = field_number_at(field, bytes.data, setup->trace->big_endian);
 	size_t text;
 
 	if (!shows_as_address(field, value)) {
-		proto_number(out, field->is_signed ? message->signed_number : message->unsigned_number, value);
+		proto_number(out,
+			     field->is_signed ? message->signed_number : message->unsigned_number,
+			     value);
 	} else if (message->address &&
-		   !(field->is_code_address && ksyms_find(&setup->symbols->kernel, as_address(field, value)))) {
+		   !(field->is_code_address &&
+		     ksyms_find(&setup->symbols->kernel, as_address(field, value)))) {
 		proto_number(out, message->address, as_address(field, value));
 	} else {
 		text = proto_begin(out, message->text);
@@ -73,7 +84,8 @@ static HOT_INLINE void put_number(struct buffer *out, const struct writer_setup 
 
 /* In a message that has no elements, an array is text: [1,2,3]. */
 static void put_array(struct buffer *out, const struct writer_setup *setup,
-		      const struct value_message *message, const struct field *field, struct span bytes)
+		      const struct value_message *message, const struct field *field,
+		      struct span bytes)
 {
 	size_t start;
 
@@ -97,8 +109,9 @@ static void put_array(struct buffer *out, const struct writer_setup *setup,
 }
 
 /* Appends each field as a message with the number `member`. */
-static HOT_INLINE void put_fields(struct buffer *out, const struct writer_setup *setup, uint32_t member,
-				  const struct value_message *message, const struct format *format, struct span payload)
+static HOT_INLINE void put_fields(struct buffer *out, const struct writer_setup *setup,
+				  uint32_t member, const struct value_message *message,
+				  const struct format *format, struct span payload)
 {
 	for (size_t i = 0; i < format->fields.count; i++) {
 		const struct field *field = &format->fields.items[i];
@@ -106,7 +119,8 @@ static HOT_INLINE void put_fields(struct buffer *out, const struct writer_setup 
 		size_t start;
 
 		if (!field_bytes(field, payload, setup->trace->big_endian, &bytes) ||
-		    (message->element && field->kind == FIELD_ARRAY && bytes.size < field->number_size))
+		    (message->element && field->kind == FIELD_ARRAY &&
+		     bytes.size < field->number_size))
 			continue;
 		start = proto_begin(out, member);
 		proto_bytes(out, message->name, span_of(field->name));
@@ -120,7 +134,8 @@ static HOT_INLINE void put_fields(struct buffer *out, const struct writer_setup 
 	}
 }
 
-void fields_put_generic(struct buffer *out, const struct writer_setup *setup, const struct event *event)
+void fields_put_generic(struct buffer *out, const struct writer_setup *setup,
+			const struct event *event)
 {
 	size_t payload = proto_begin(out, PAYLOAD_GENERIC);
 

@@ -47,7 +47,8 @@ void packets_put_sequence(struct packets *packets, uint32_t sequence)
 {
 	uint32_t machine_id = packets->setup->options->machine_id;
 
-	proto_number(&packets->out, PACKET_SEQUENCE, (sequence >> 8 << 24 ^ machine_id << 8) | (sequence & 0xff));
+	proto_number(&packets->out, PACKET_SEQUENCE,
+		     (sequence >> 8 << 24 ^ machine_id << 8) | (sequence & 0xff));
 }
 
 static int write_now(struct packets *packets)

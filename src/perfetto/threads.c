@@ -8,19 +8,49 @@
 
 #define NEVER UINT64_MAX
 
-enum { PACKET_PROCESS_TREE = 2, PACKET_TASK_STATE = 117 };
-enum { TREE_PROCESS = 1, TREE_THREAD = 2 };
-enum { PROCESS_ID = 1, PROCESS_PARENT = 2, PROCESS_COMMAND = 3, PROCESS_START = 7 };
-enum { THREAD_ID = 1, THREAD_NAME = 2, THREAD_PROCESS = 3 };
-enum { TASK_STATE_CPU = 1, TASK_STATE_TID = 3, TASK_STATE_STATE = 4, TASK_STATE_PRIORITY = 5 };
+enum {
+	PACKET_PROCESS_TREE = 2,
+	PACKET_TASK_STATE = 117
+};
+enum {
+	TREE_PROCESS = 1,
+	TREE_THREAD = 2
+};
+enum {
+	PROCESS_ID = 1,
+	PROCESS_PARENT = 2,
+	PROCESS_COMMAND = 3,
+	PROCESS_START = 7
+};
+enum {
+	THREAD_ID = 1,
+	THREAD_NAME = 2,
+	THREAD_PROCESS = 3
+};
+enum {
+	TASK_STATE_CPU = 1,
+	TASK_STATE_TID = 3,
+	TASK_STATE_STATE = 4,
+	TASK_STATE_PRIORITY = 5
+};
 
 /*
- * Of GenericKernelTaskStateEvent. The trace processor counts an error if a thread gets two states at
- * one time, starts to run while it runs, or does anything but end once dead.
+ * Of GenericKernelTaskStateEvent. The trace processor counts an error if a thread gets two states
+ * at one time, starts to run while it runs, or does anything but end once dead.
  */
-enum task_state { TASK_CREATED = 1, TASK_RUNNABLE, TASK_RUNNING, TASK_SLEEPING, TASK_UNINTERRUPTIBLE, TASK_STOPPED, TASK_DEAD, TASK_DESTROYED };
+enum task_state {
+	TASK_CREATED = 1,
+	TASK_RUNNABLE,
+	TASK_RUNNING,
+	TASK_SLEEPING,
+	TASK_UNINTERRUPTIBLE,
+	TASK_STOPPED,
+	TASK_DEAD,
+	TASK_DESTROYED
+};
 
-/* When a thread is in the trace. Until plan_lifetimes(), it reaches from its first mention to its last. */
+/* When a thread is in the trace. Until plan_lifetimes(), it reaches from its first mention to its
+ * last. */
 struct lifetime {
 	uint64_t start;
 	uint64_t end; /* or NEVER */
@@ -32,8 +62,10 @@ int lifetimes_init(struct lifetimes *lifetimes, struct packets *packets)
 {
 	const struct threads *threads = &packets->setup->trace->threads;
 
-	*lifetimes = (struct lifetimes){ .packets = packets, .threads = threads,
-		.all = allocate(packets->setup->ctx, threads->all.count, sizeof(*lifetimes->all)) };
+	*lifetimes = (struct lifetimes){ .packets = packets,
+					 .threads = threads,
+					 .all = allocate(packets->setup->ctx, threads->all.count,
+							 sizeof(*lifetimes->all)) };
 	return lifetimes->all ? 0 : -1;
 }
 
@@ -44,7 +76,8 @@ const struct thread *lifetimes_mention(struct lifetimes *lifetimes, int32_t tid,
 
 	if (tid <= 0)
 		return NULL;
-	if (!thread || thread->tid != tid || thread->born > time || thread_heir(lifetimes->threads, thread))
+	if (!thread || thread->tid != tid || thread->born > time ||
+	    thread_heir(lifetimes->threads, thread))
 		thread = lifetimes->last_mentioned = threads_find(lifetimes->threads, tid, time);
 	if (!thread)
 		return NULL;
@@ -107,7 +140,8 @@ int lifetimes_write_stint(struct lifetimes *lifetimes, const struct stint *stint
 		return 0;
 	if (stint->since < stint->until) {
 		lifetimes_mention(lifetimes, stint->tid, stint->since);
-		if (write_state(packets, stint->since, cpu, stint->tid, TASK_RUNNING, stint->priority) < 0)
+		if (write_state(packets, stint->since, cpu, stint->tid, TASK_RUNNING,
+				stint->priority) < 0)
 			return -1;
 	}
 	if (stint->then == STATE_RUNNING)
@@ -151,7 +185,8 @@ static void plan_lifetimes(struct lifetime *all, const struct threads *threads)
 	}
 }
 
-static int describe(const struct lifetimes *lifetimes, const struct thread *thread, uint64_t time, bool is_born)
+static int describe(const struct lifetimes *lifetimes, const struct thread *thread, uint64_t time,
+		    bool is_born)
 {
 	struct span name = span_of(thread_name(lifetimes->threads, thread));
 	struct buffer *out = &lifetimes->packets->out;
@@ -165,7 +200,8 @@ static int describe(const struct lifetimes *lifetimes, const struct thread *thre
 		if (name.size)
 			proto_bytes(out, PROCESS_COMMAND, name);
 		if (is_born)
-			proto_number(out, PROCESS_START, shifted_time(lifetimes->packets->setup, time));
+			proto_number(out, PROCESS_START,
+				     shifted_time(lifetimes->packets->setup, time));
 		proto_end(out, entry);
 	}
 	entry = proto_begin(out, TREE_THREAD);
@@ -187,7 +223,8 @@ static int draw_process(const struct lifetimes *lifetimes, size_t index)
 	uint64_t uuid = track_uuid(packets->setup, TRACK_PROCESS, index);
 
 	if (tracks_declare(packets, uuid, "Processes") < 0 ||
-	    tracks_begin_slice(packets, uuid, own->start, "process", span_of(name[0] ? name : "<...>"), (struct span){ 0 }) < 0)
+	    tracks_begin_slice(packets, uuid, own->start, "process",
+			       span_of(name[0] ? name : "<...>"), (struct span){ 0 }) < 0)
 		return -1;
 	return own->end > packets->setup->last_time ? 0 : tracks_end_slice(packets, uuid, own->end);
 }
@@ -213,7 +250,8 @@ static int write_lifetime(const struct lifetimes *lifetimes, size_t index, bool 
 		return -1;
 	if (describe(lifetimes, thread, start, is_born) < 0)
 		return -1;
-	if (is_born && is_kept && thread->exited && thread->tid == thread->process && draw_process(lifetimes, index) < 0)
+	if (is_born && is_kept && thread->exited && thread->tid == thread->process &&
+	    draw_process(lifetimes, index) < 0)
 		return -1;
 	if (own->end > setup->last_time || (!is_kept && !has_heir))
 		return 0;
@@ -225,7 +263,8 @@ int lifetimes_write(struct lifetimes *lifetimes, bool start_threads)
 	const struct writer_setup *setup = lifetimes->packets->setup;
 
 	plan_lifetimes(lifetimes->all, lifetimes->threads);
-	for (size_t i = 0; setup->first_time <= setup->last_time && i < lifetimes->threads->all.count; i++)
+	for (size_t i = 0;
+	     setup->first_time <= setup->last_time && i < lifetimes->threads->all.count; i++)
 		if (write_lifetime(lifetimes, i, start_threads) < 0)
 			return -1;
 	return 0;

@@ -6,11 +6,34 @@
 
 #include "base/text.h"
 
-enum { PACKET_TRACK_EVENT = 11, PACKET_TRACK_DESCRIPTOR = 60 };
-enum { DESCRIPTOR_UUID = 1, DESCRIPTOR_NAME = 2, DESCRIPTOR_THREAD = 4, DESCRIPTOR_COUNTER = 8, DESCRIPTOR_KEEP_APART = 9 };
-enum { THREAD_PROCESS = 1, THREAD_ID = 2 };
-enum { EVENT_TYPE = 9, EVENT_TRACK = 11, EVENT_CATEGORY = 22, EVENT_NAME = 23, EVENT_COUNTER_VALUE = 30 };
-enum track_event_type { SLICE_BEGIN = 1, SLICE_END = 2, INSTANT = 3, COUNTER = 4 };
+enum {
+	PACKET_TRACK_EVENT = 11,
+	PACKET_TRACK_DESCRIPTOR = 60
+};
+enum {
+	DESCRIPTOR_UUID = 1,
+	DESCRIPTOR_NAME = 2,
+	DESCRIPTOR_THREAD = 4,
+	DESCRIPTOR_COUNTER = 8,
+	DESCRIPTOR_KEEP_APART = 9
+};
+enum {
+	THREAD_PROCESS = 1,
+	THREAD_ID = 2
+};
+enum {
+	EVENT_TYPE = 9,
+	EVENT_TRACK = 11,
+	EVENT_CATEGORY = 22,
+	EVENT_NAME = 23,
+	EVENT_COUNTER_VALUE = 30
+};
+enum track_event_type {
+	SLICE_BEGIN = 1,
+	SLICE_END = 2,
+	INSTANT = 3,
+	COUNTER = 4
+};
 
 /* Where a packet and the message in it start. */
 struct open_packet {
@@ -18,7 +41,8 @@ struct open_packet {
 	size_t message;
 };
 
-static struct open_packet begin_message(struct packets *packets, size_t packet, uint64_t uuid, uint32_t field)
+static struct open_packet begin_message(struct packets *packets, size_t packet, uint64_t uuid,
+					uint32_t field)
 {
 	packets_put_sequence(packets, uuid >> 56 == TRACK_CALLS ? SEQUENCE_CALLS : SEQUENCE_TRACKS);
 	return (struct open_packet){ packet, proto_begin(&packets->out, field) };
@@ -78,7 +102,8 @@ int tracks_declare_of_cpu(struct packets *packets, uint64_t uuid, uint64_t time,
 static struct open_packet begin_event(struct packets *packets, uint64_t uuid, uint64_t time,
 				      enum track_event_type type)
 {
-	struct open_packet open = begin_message(packets, packets_begin_at(packets, time), uuid, PACKET_TRACK_EVENT);
+	struct open_packet open =
+		begin_message(packets, packets_begin_at(packets, time), uuid, PACKET_TRACK_EVENT);
 
 	proto_number(&packets->out, EVENT_TYPE, type);
 	proto_number(&packets->out, EVENT_TRACK, uuid);
@@ -122,7 +147,8 @@ static int declare_counter(struct packets *packets, uint64_t uuid, uint32_t coun
 	struct buffer *out = &packets->out;
 	size_t name = proto_begin(out, DESCRIPTOR_NAME);
 
-	buffer_printf(out, "%s on %s %" PRIu32, interned_name(&trace->names, trace->counters.items[counter]),
+	buffer_printf(out, "%s on %s %" PRIu32,
+		      interned_name(&trace->names, trace->counters.items[counter]),
 		      trace_cpu_is_lane(trace, cpu) ? "lane" : "CPU", cpu_number(trace, cpu));
 	proto_end(out, name);
 	proto_end(out, proto_begin(out, DESCRIPTOR_COUNTER));
@@ -141,7 +167,8 @@ static int write_counter(struct counter_tracks *counters, struct packets *packet
 		track = counters->totals.count;
 		if (array_push(setup->ctx, &counters->totals, 0) < 0 ||
 		    table_set(setup->ctx, &counters->by_counter_and_cpu, key, track) < 0 ||
-		    declare_counter(packets, track_uuid(setup, TRACK_COUNTER, track), counter->index, event->cpu) < 0)
+		    declare_counter(packets, track_uuid(setup, TRACK_COUNTER, track),
+				    counter->index, event->cpu) < 0)
 			return -1;
 	}
 	counters->totals.items[track] += counter->change;
@@ -151,7 +178,8 @@ static int write_counter(struct counter_tracks *counters, struct packets *packet
 	return end_message(packets, open);
 }
 
-int counter_tracks_write(struct counter_tracks *counters, struct packets *packets, const struct event *event)
+int counter_tracks_write(struct counter_tracks *counters, struct packets *packets,
+			 const struct event *event)
 {
 	for (size_t i = 0; i < event->detail->counter_count; i++)
 		if (write_counter(counters, packets, event, &event->detail->counters[i]) < 0)

@@ -19,8 +19,8 @@ struct cached_frame {
 };
 
 /*
- * A stack's key is its view and then its addresses. Which frames are exact follows from those, since
- * the unwind tables at an address say so.
+ * A stack's key is its view and then its addresses. Which frames are exact follows from those,
+ * since the unwind tables at an address say so.
  */
 struct cached_stack {
 	uint64_t uncounted; /* the times it was met since its frames were counted */
@@ -66,7 +66,6 @@ static int describe_user_frame(struct symbols *symbols, const struct address_spa
 	return MIN(status, 0);
 }
 
-
 static NO_INLINE int describe_frame(struct frame_cache *cache, const struct address_space *space,
 				    const struct frame_key *key, struct cached_frame *cached)
 {
@@ -74,7 +73,8 @@ static NO_INLINE int describe_frame(struct frame_cache *cache, const struct addr
 	struct frame frame = { .address = key->address };
 
 	cached->dso = NO_INDEX;
-	if (space->view.space == KERNEL_VIEW.space && space->view.map_count == KERNEL_VIEW.map_count) {
+	if (space->view.space == KERNEL_VIEW.space &&
+	    space->view.map_count == KERNEL_VIEW.map_count) {
 		describe_kernel_frame(&symbols->kernel, &frame);
 	} else {
 		if (describe_user_frame(symbols, space, key->is_exact, &frame) < 0)
@@ -95,8 +95,9 @@ static int count_frame(struct frame_cache *cache, const struct address_space *sp
 
 	if (interner_count(&cache->frames) == MOST_FRAMES)
 		interner_clear(&cache->frames);
-	is_new = intern(cache->ctx, &cache->frames, (struct span){ (const uint8_t *)&key, sizeof(key) },
-			sizeof(*cached), &entry);
+	is_new = intern(cache->ctx, &cache->frames,
+			(struct span){ (const uint8_t *)&key, sizeof(key) }, sizeof(*cached),
+			&entry);
 	if (is_new < 0)
 		return -1;
 	cached = interned_value(&cache->frames, entry);
@@ -174,7 +175,8 @@ int frame_cache_get_stack(struct frame_cache *cache, const struct address_space 
 	buffer_put(&cache->key, &space->view, sizeof(space->view));
 	buffer_put(&cache->key, stack->frames, size);
 	if (buffer_check(cache->ctx, &cache->key) < 0 ||
-	    ((interner_count(&cache->stacks) == MOST_STACKS || cache->stacks.entries.size > MOST_STACK_BYTES) &&
+	    ((interner_count(&cache->stacks) == MOST_STACKS ||
+	      cache->stacks.entries.size > MOST_STACK_BYTES) &&
 	     forget_stacks(cache) < 0))
 		return -1;
 	is_new = intern(cache->ctx, &cache->stacks, buffer_span(&cache->key),

@@ -63,13 +63,17 @@ static uint32_t current_life(const struct history *history, uint16_t run, int32_
 /* A thread whose birth was not recorded must still come after the last holder of its id. */
 static uint64_t unseen_birth(const struct history *history, uint16_t run, int32_t perf_tid)
 {
-	return latest_life(history, run, perf_tid) == NO_INDEX ? 0 : history->runs.items[run].begins_at;
+	return latest_life(history, run, perf_tid) == NO_INDEX ? 0
+							       : history->runs.items[run].begins_at;
 }
 
 /* As current_life(), but adds one for a thread that was there before the records begin. */
-static int find_or_add_life(struct history *history, uint16_t run, int32_t perf_tid, uint32_t *index)
+static int find_or_add_life(struct history *history, uint16_t run, int32_t perf_tid,
+			    uint32_t *index)
 {
-	struct life life = { .perf_tid = perf_tid, .leader = NO_INDEX, .parent = NO_INDEX, .run = run };
+	struct life life = {
+		.perf_tid = perf_tid, .leader = NO_INDEX, .parent = NO_INDEX, .run = run
+	};
 
 	*index = current_life(history, run, perf_tid);
 	if (*index != NO_INDEX || perf_tid <= 0)
@@ -116,7 +120,8 @@ static int play_fork(struct history *history, const struct task_change *change, 
 	uint32_t forker = current_life(history, run, change->parent.tid);
 	uint32_t known = current_life(history, run, change->ids.tid);
 	struct life life = {
-		.thread.born = change->was_found ? unseen_birth(history, run, change->ids.tid) : time,
+		.thread.born =
+			change->was_found ? unseen_birth(history, run, change->ids.tid) : time,
 		.run = run,
 		.perf_tid = change->ids.tid,
 		.parent = NO_INDEX,
@@ -173,7 +178,8 @@ int history_seal(struct history *history)
 			return -1;
 	timeline_seal(&history->by_perf_tid);
 	for (size_t i = 0; i < count; i++) {
-		struct life *life = history_find(history, all[i].run, all[i].ids.tid, all[i].first_time);
+		struct life *life =
+			history_find(history, all[i].run, all[i].ids.tid, all[i].first_time);
 		const struct life *leader =
 			history_find(history, all[i].run, all[i].ids.pid, all[i].first_time);
 

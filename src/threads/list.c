@@ -176,8 +176,8 @@ static int list_holder(struct history *history, const struct payload_id *id,
 {
 	struct life *life = id->holder == NO_INDEX ? NULL : &history->lives.items[id->holder];
 	int32_t tid = id->sighting.tid;
-	struct thread thread =
-		life ? list_life(history, life, tid) : (struct thread){ .tid = tid, .process = tid };
+	struct thread thread = life ? list_life(history, life, tid)
+				    : (struct thread){ .tid = tid, .process = tid };
 	struct span name = { (const uint8_t *)id->name, strnlen(id->name, COMM_SIZE) };
 
 	thread.names_its_id = true;
@@ -212,7 +212,8 @@ int threads_list(struct history *history, bool records_are_missing)
 		struct life *life = &history->lives.items[i];
 
 		if (!life->is_listed && !life->same_as && life->thread.tid > 0 &&
-		    array_push(history->ctx, &threads->all, list_life(history, life, life->thread.tid)) < 0)
+		    array_push(history->ctx, &threads->all,
+			       list_life(history, life, life->thread.tid)) < 0)
 			return -1;
 	}
 	for (size_t i = 0; i < threads->former_names.count; i++)

@@ -50,7 +50,8 @@ const struct sighting *sightings_of_followed(const struct sightings *sightings, 
 
 static int add_id(struct context *ctx, struct sightings *sightings, int32_t tid)
 {
-	struct payload_id id = { .sighting = { .first_time = UINT64_MAX, .tid = tid }, .holder = NO_INDEX };
+	struct payload_id id = { .sighting = { .first_time = UINT64_MAX, .tid = tid },
+				 .holder = NO_INDEX };
 	size_t index = sightings->payload_ids.count;
 
 	sightings->recent = NULL; /* it is about to move */

@@ -24,7 +24,8 @@ static bool is_born_by(const void *item, const void *key)
 {
 	const struct thread *thread = item, *wanted = key;
 
-	return thread->tid != wanted->tid ? thread->tid < wanted->tid : thread->born <= wanted->born;
+	return thread->tid != wanted->tid ? thread->tid < wanted->tid
+					  : thread->born <= wanted->born;
 }
 
 const struct thread *threads_find(const struct threads *threads, int32_t tid, uint64_t time)

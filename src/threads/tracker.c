@@ -100,7 +100,8 @@ bool tracker_runs_later(const struct tracker *tracker, int32_t tid, uint64_t tim
 	return tracker->last_switches && time < last_switches_of(tracker, tid, time)->last_followed;
 }
 
-/* perf stops on one CPU after the other, so a thread can leave one unseen and turn up on the next. */
+/* perf stops on one CPU after the other, so a thread can leave one unseen and turn up on the next.
+ */
 static bool may_have_left(const struct tracker *tracker, const struct tracked_cpu *own)
 {
 	return tracker->last_switches && own->tid > 0 && own->since != NEVER &&
@@ -180,7 +181,8 @@ static int tell_added_switch(struct tracker *tracker, const struct context_switc
 
 static int come_in(struct tracker *tracker, uint32_t cpu, uint64_t time, int32_t tid)
 {
-	struct context_switch change = { time, cpu, UNKNOWN_THREAD, tid, ADDED_PRIORITY, STATE_SLEEPING };
+	struct context_switch change = { time,           cpu,           UNKNOWN_THREAD, tid,
+					 ADDED_PRIORITY, STATE_SLEEPING };
 	struct tracked_cpu *own = &tracker->cpus[cpu];
 
 	if (make_way_for(tracker, cpu, tid, time) < 0 ||
@@ -240,7 +242,8 @@ int tracker_see_sched_switch(struct tracker *tracker, struct context_switch chan
 	return 0;
 }
 
-int tracker_come_in(struct tracker *tracker, uint32_t cpu, uint64_t time, int32_t tid, bool cpu_wide)
+int tracker_come_in(struct tracker *tracker, uint32_t cpu, uint64_t time, int32_t tid,
+		    bool cpu_wide)
 {
 	const struct tracked_cpu *own = &tracker->cpus[cpu];
 
@@ -293,13 +296,18 @@ int tracker_go_out(struct tracker *tracker, struct context_switch change, bool c
 
 int tracker_let_go(struct tracker *tracker, uint32_t cpu, uint64_t time, int32_t tid)
 {
-	struct context_switch change = { time, cpu, tid, UNKNOWN_THREAD, ADDED_PRIORITY, STATE_DEAD };
+	struct context_switch change = {
+		time, cpu, tid, UNKNOWN_THREAD, ADDED_PRIORITY, STATE_DEAD
+	};
 
-	return tid == UNKNOWN_THREAD || tid != tracker->cpus[cpu].tid ? 0 : go_out(tracker, change, false);
+	return tid == UNKNOWN_THREAD || tid != tracker->cpus[cpu].tid
+		       ? 0
+		       : go_out(tracker, change, false);
 }
 
 /* The CPU's thread is taken to stay until `time`, if the recording would have shown it leave. */
-static int end_recording(struct tracker *tracker, uint32_t cpu, uint64_t time, enum thread_state then)
+static int end_recording(struct tracker *tracker, uint32_t cpu, uint64_t time,
+			 enum thread_state then)
 {
 	struct tracked_cpu *own = &tracker->cpus[cpu];
 	int status;

@@ -10,8 +10,9 @@
 
 int breaks_init(struct context *ctx, struct breaks *breaks, const struct trace *trace)
 {
-	*breaks = (struct breaks){ .trace = trace,
-				   .by_cpu = allocate(ctx, trace->cpu_count, sizeof(*breaks->by_cpu)) };
+	*breaks = (struct breaks){
+		.trace = trace, .by_cpu = allocate(ctx, trace->cpu_count, sizeof(*breaks->by_cpu))
+	};
 	return breaks->by_cpu ? 0 : -1;
 }
 

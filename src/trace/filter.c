@@ -107,8 +107,8 @@ static int check_patterns(struct context *ctx, const struct filter *filter,
 
 static bool is_named(const struct selection *selection, uint32_t name)
 {
-	return fnmatch(selection->filter->comm, interned_name(&selection->trace->threads.names, name), 0) ==
-	       0;
+	return fnmatch(selection->filter->comm,
+		       interned_name(&selection->trace->threads.names, name), 0) == 0;
 }
 
 static int select_threads(struct context *ctx, struct selection *selection)
@@ -127,7 +127,8 @@ static int select_threads(struct context *ctx, struct selection *selection)
 			keeps[thread_index(threads, thread)] = true;
 	}
 	for (size_t i = 0; i < threads->all.count; i++)
-		keeps[i] = (keeps[i] || !filter->comm || is_named(selection, threads->all.items[i].name)) &&
+		keeps[i] = (keeps[i] || !filter->comm ||
+			    is_named(selection, threads->all.items[i].name)) &&
 			   id_list_has(&filter->pids, (uint32_t)threads->all.items[i].process);
 	selection->keeps_thread = keeps;
 	return 0;

@@ -29,7 +29,8 @@ static int add_break(struct pipeline *pipeline, uint32_t cpu, uint64_t time)
 {
 	if (pipeline->passes > 1)
 		return 0;
-	return breaks_add(pipeline->setup->ctx, &pipeline->breaks, cpu, pipeline->cpus[cpu].last_event, time);
+	return breaks_add(pipeline->setup->ctx, &pipeline->breaks, cpu,
+			  pipeline->cpus[cpu].last_event, time);
 }
 
 /* Comes before anything is handed over at `time`, and hands over the loss that it follows. */
@@ -52,7 +53,8 @@ static int track(struct pipeline *pipeline, const struct event *event)
 {
 	bool big_endian = pipeline->setup->trace->big_endian;
 	const struct format *format = event->type->format;
-	struct context_switch change = { event->time, event->cpu, event->tid, thread_running_after(event, big_endian),
+	struct context_switch change = { event->time,    event->cpu,
+					 event->tid,     thread_running_after(event, big_endian),
 					 ADDED_PRIORITY, STATE_UNKNOWN };
 	uint64_t value;
 
@@ -62,9 +64,11 @@ static int track(struct pipeline *pipeline, const struct event *event)
 	if (format->subject_priority &&
 	    field_number(format->subject_priority, event->payload, big_endian, &value))
 		change.next_priority = (int32_t)value;
-	if (format->prev_state && field_number(format->prev_state, event->payload, big_endian, &value))
+	if (format->prev_state &&
+	    field_number(format->prev_state, event->payload, big_endian, &value))
 		change.prev_state = thread_state_of(value);
-	return tracker_see_sched_switch(&pipeline->tracker, change, event->records, event->type->is_partial);
+	return tracker_see_sched_switch(&pipeline->tracker, change, event->records,
+					event->type->is_partial);
 }
 
 static void count_other(struct pipeline *pipeline, uint32_t cpu, uint64_t time)
@@ -89,8 +93,9 @@ static void count_event(struct pipeline *pipeline, const struct event *event)
 	widen(&pipeline->counts.events, event->time);
 	cpu->last_event = event->time;
 	cpu->has_events = true;
-	cpu->takes_short_way = !pipeline->is_filtering && !pipeline->is_tracking && !pipeline->is_foreseeing &&
-			       !setup->time_shift && !setup->trace->lost;
+	cpu->takes_short_way = !pipeline->is_filtering && !pipeline->is_tracking &&
+			       !pipeline->is_foreseeing && !setup->time_shift &&
+			       !setup->trace->lost;
 }
 
 int pipeline_any_event(struct pipeline *pipeline, const struct event *event)
@@ -113,7 +118,8 @@ int pipeline_any_event(struct pipeline *pipeline, const struct event *event)
 	count_event(pipeline, event);
 	if (pipeline->is_foreseeing)
 		return 0;
-	return event->payload.size ? writer->tracepoint(writer, event) : writer->sample(writer, event);
+	return event->payload.size ? writer->tracepoint(writer, event)
+				   : writer->sample(writer, event);
 }
 
 /* A switch is kept for either of its threads, and one that the filters drop becomes unknown. */
@@ -144,7 +150,9 @@ static int take_added_switch(struct tracker_listener *listener, struct context_s
 	count_other(pipeline, change.cpu, change.time);
 	cpu->last_thread = change.next_tid;
 	cpu->may_have_gap = true;
-	return pipeline->is_foreseeing ? 0 : pipeline->writer->context_switch(pipeline->writer, &change);
+	return pipeline->is_foreseeing
+		       ? 0
+		       : pipeline->writer->context_switch(pipeline->writer, &change);
 }
 
 static int take_gap(struct tracker_listener *listener, struct gap gap)
@@ -154,7 +162,8 @@ static int take_gap(struct tracker_listener *listener, struct gap gap)
 
 	/* Another run may have had events on the CPU since the thread was last seen. */
 	gap.time = MAX(gap.time, MAX(cpu->last_event, cpu->last_other));
-	if (!cpu->may_have_gap || !filter_keeps_instant(pipeline->setup->selection->filter, gap.cpu, gap.time))
+	if (!cpu->may_have_gap ||
+	    !filter_keeps_instant(pipeline->setup->selection->filter, gap.cpu, gap.time))
 		return 0;
 	cpu->last_other = gap.time;
 	cpu->last_thread = UNKNOWN_THREAD;
@@ -170,7 +179,8 @@ static int take_stint(struct tracker_listener *listener, struct stint stint)
 	struct pipeline *pipeline = container_of(listener, struct pipeline, listener);
 	const struct writer_setup *setup = pipeline->setup;
 
-	if (pipeline->is_foreseeing || stint.until < setup->first_time || stint.since > setup->last_time ||
+	if (pipeline->is_foreseeing || stint.until < setup->first_time ||
+	    stint.since > setup->last_time ||
 	    !id_list_has(&setup->selection->filter->cpus, stint.cpu) ||
 	    !selection_keeps_thread(setup->selection, stint.tid, stint.since))
 		return 0;
@@ -183,7 +193,8 @@ static int take_stint(struct tracker_listener *listener, struct stint stint)
 	return pipeline->writer->stint(pipeline->writer, &stint);
 }
 
-int pipeline_init(struct pipeline *pipeline, const struct writer_setup *setup, struct writer *writer)
+int pipeline_init(struct pipeline *pipeline, const struct writer_setup *setup,
+		  struct writer *writer)
 {
 	const struct trace *trace = setup->trace;
 	struct context *ctx = setup->ctx;
@@ -199,9 +210,12 @@ int pipeline_init(struct pipeline *pipeline, const struct writer_setup *setup, s
 	};
 	if (!pipeline->cpus || !pipeline->counts.kept_by_type ||
 	    breaks_init(ctx, &pipeline->breaks, trace) < 0 ||
-	    tracker_init(ctx, &pipeline->tracker, &pipeline->listener, &trace->threads, trace->cpu_count) < 0)
+	    tracker_init(ctx, &pipeline->tracker, &pipeline->listener, &trace->threads,
+			 trace->cpu_count) < 0)
 		return -1;
-	return writer->stint ? tracker_tell_stints(ctx, &pipeline->tracker, selection_lacks_cpus(setup->selection)) : 0;
+	return writer->stint ? tracker_tell_stints(ctx, &pipeline->tracker,
+						   selection_lacks_cpus(setup->selection))
+			     : 0;
 }
 
 void pipeline_begin_pass(struct pipeline *pipeline)
@@ -213,7 +227,9 @@ void pipeline_begin_pass(struct pipeline *pipeline)
 	tracker_begin_pass(&pipeline->tracker);
 	memset(pipeline->cpus, 0, trace->cpu_count * sizeof(*pipeline->cpus));
 	memset(kept_by_type, 0, trace->types.all.count * sizeof(*kept_by_type));
-	pipeline->counts = (struct pass_counts){ .kept_by_type = kept_by_type, .events = no_times, .all = no_times };
+	pipeline->counts = (struct pass_counts){ .kept_by_type = kept_by_type,
+						 .events = no_times,
+						 .all = no_times };
 }
 
 /* The events went missing after the last one that was seen on the CPU, and before `time`. */
@@ -227,7 +243,8 @@ void pipeline_loss(struct pipeline *pipeline, uint32_t cpu, uint64_t time, uint6
 	const struct filter *filter = pipeline->setup->selection->filter;
 	struct pipeline_cpu *own = &pipeline->cpus[cpu];
 
-	if (!count || !id_list_has(&filter->cpus, cpu) || !overlaps_window(filter, own->last_seen, time))
+	if (!count || !id_list_has(&filter->cpus, cpu) ||
+	    !overlaps_window(filter, own->last_seen, time))
 		return;
 	own->pending_loss = add_saturating(own->pending_loss, count);
 	own->loss_time = MAX(own->loss_time, time);
@@ -296,9 +313,11 @@ int pipeline_end_pass(struct pipeline *pipeline, uint64_t unplaced_loss)
 	for (uint32_t cpu = 0; cpu < cpu_count; cpu++) {
 		const struct pipeline_cpu *own = &pipeline->cpus[cpu];
 
-		if ((own->pending_loss && make_ready(pipeline, cpu, time_of_last_loss(pipeline, own), true) < 0) ||
+		if ((own->pending_loss &&
+		     make_ready(pipeline, cpu, time_of_last_loss(pipeline, own), true) < 0) ||
 		    (pipeline->passes == 1 &&
-		     breaks_end_cpu(pipeline->setup->ctx, &pipeline->breaks, cpu, own->last_event) < 0))
+		     breaks_end_cpu(pipeline->setup->ctx, &pipeline->breaks, cpu, own->last_event) <
+			     0))
 			return -1;
 	}
 	breaks_seal(&pipeline->breaks);

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "tracedat/file/container.h"
 #include "tracedat/events/perf.h"
 #include "tracedat/events/stacks.h"
 #include "tracedat/events/switches.h"
+#include "tracedat/file/container.h"
 
 struct tracedat {
 	struct writer writer;
@@ -31,8 +31,11 @@ static struct tracedat *tracedat_of(struct writer *writer)
 
 static int write_detail(struct tracedat *dat, const struct event *event)
 {
-	dat->writer.wanted_kernel_symbols |= event->detail->kernel.depth || event->detail->in_kernel;
-	return stack_events_write(&dat->stacks, event) < 0 ? -1 : perf_events_write_counters(&dat->perf, event);
+	dat->writer.wanted_kernel_symbols |=
+		event->detail->kernel.depth || event->detail->in_kernel;
+	return stack_events_write(&dat->stacks, event) < 0
+		       ? -1
+		       : perf_events_write_counters(&dat->perf, event);
 }
 
 /*
@@ -51,9 +54,7 @@ static int write_switch_with_detail(struct tracedat *dat, const struct event *ev
 		return -1;
 	if (!detail->kernel.depth && !detail->user.depth && !detail->counter_count)
 		return 0;
-	return write_detail(dat, event) < 0
-		       ? -1
-		       : perf_events_write_running(&dat->perf, event);
+	return write_detail(dat, event) < 0 ? -1 : perf_events_write_running(&dat->perf, event);
 }
 
 static NO_INLINE int write_any_tracepoint(struct tracedat *dat, const struct event *event)
@@ -107,7 +108,8 @@ static int write_loss(struct writer *writer, const struct loss *loss)
 
 	cpu_buffers_add_loss(&dat->buffers, loss);
 	/* The extents have room for this one more event on each CPU, without its being measured. */
-	return loss->is_at_end && !dat->buffers.dry_run ? perf_events_write_lost(&dat->perf, loss) : 0;
+	return loss->is_at_end && !dat->buffers.dry_run ? perf_events_write_lost(&dat->perf, loss)
+							: 0;
 }
 
 static void advise_on_scheduling(struct context *ctx, const struct selection *selection)
@@ -120,7 +122,8 @@ static void advise_on_scheduling(struct context *ctx, const struct selection *se
 			"sched_switch was recorded per task or filtered, so the trace shows tasks "
 			"leaving a CPU but not coming back, and KernelShark's bars and boxes can "
 			"be false; record with `perf record --switch-events`, or with -a");
-	/* For latency, KernelShark takes the first that is there of waking, wakeup_new and wakeup. */
+	/* For latency, KernelShark takes the first that is there of waking, wakeup_new and wakeup.
+	 */
 	if (selection_find(selection, "sched", "sched_wakeup") &&
 	    selection_find(selection, "sched", "sched_wakeup_new") &&
 	    !selection_find(selection, "sched", "sched_waking"))
@@ -148,13 +151,15 @@ static int finish(struct writer *writer)
 {
 	struct tracedat *dat = tracedat_of(writer);
 
-	if (frame_cache_count(&dat->stacks.frames.cache) < 0 || cpu_buffers_finish(&dat->buffers) < 0 ||
+	if (frame_cache_count(&dat->stacks.frames.cache) < 0 ||
+	    cpu_buffers_finish(&dat->buffers) < 0 ||
 	    container_write(dat->setup->ctx, &dat->container) < 0)
 		return -1;
 	advise_on_scheduling(dat->setup->ctx, dat->setup->selection);
 	advise_on_name(dat->setup->ctx, dat->setup->output);
 	for (size_t i = 0; i < dat->formats.all.count; i++)
-		if (writer_count_added(writer, dat->setup, dat->formats.all.items[i]->name, dat->formats.all.items[i]->written) < 0)
+		if (writer_count_added(writer, dat->setup, dat->formats.all.items[i]->name,
+				       dat->formats.all.items[i]->written) < 0)
 			return -1;
 	return 0;
 }
@@ -195,8 +200,8 @@ static int begin_file(struct tracedat *dat, const struct cpu_stats *stats, bool 
 
 	for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++)
 		largest = MAX(largest, stats[cpu].largest_payload);
-	extents->layout =
-		(struct page_layout){ page_size_for(largest), trace->long_size, trace->big_endian, dat->setup->time_shift };
+	extents->layout = (struct page_layout){ page_size_for(largest), trace->long_size,
+						trace->big_endian, dat->setup->time_shift };
 	extents->stats = stats;
 	extents->stats_are_exact = are_exact;
 	if (container_begin(dat->setup->ctx, &dat->container,
@@ -227,7 +232,8 @@ static int end_dry_run(struct writer *writer)
 static bool needs_dry_run(const struct tracedat *dat)
 {
 	for (size_t i = 0; i < dat->formats.all.count; i++)
-		if (dat->formats.all.items[i]->is_added && dat->formats.all.items[i] != dat->perf.lost)
+		if (dat->formats.all.items[i]->is_added &&
+		    dat->formats.all.items[i] != dat->perf.lost)
 			return true;
 	return dat->formats.has_divisors || dat->trace->lane_count;
 }
@@ -240,8 +246,10 @@ static int prepare(struct tracedat *dat)
 	dat->buffers.cpus = allocate(ctx, trace->cpu_count, sizeof(struct cpu_buffer));
 	if (!dat->buffers.cpus ||
 	    formats_store_recorded(&dat->formats, &dat->writer, dat->setup) < 0 ||
-	    perf_events_declare_samples(&dat->perf, &dat->added) < 0 || stack_events_declare(&dat->stacks, &dat->added, &dat->symbols) < 0 ||
- perf_events_declare_others(&dat->perf) < 0 || switch_events_declare(&dat->switches, &dat->added) < 0)
+	    perf_events_declare_samples(&dat->perf, &dat->added) < 0 ||
+	    stack_events_declare(&dat->stacks, &dat->added, &dat->symbols) < 0 ||
+	    perf_events_declare_others(&dat->perf) < 0 ||
+	    switch_events_declare(&dat->switches, &dat->added) < 0)
 		return -1;
 	if (!needs_dry_run(dat))
 		return begin_file(dat, trace->kept_stats ? trace->kept_stats : trace->cpu_stats,
@@ -272,7 +280,9 @@ static struct writer *open_writer(const struct writer_setup *setup)
 	dat->trace = trace;
 	dat->symbols = (struct used_symbols){ .symbols = &setup->symbols->kernel,
 					      .long_size = trace->long_size };
-	dat->added = (struct added_events){ setup, &dat->formats, &dat->buffers, { .big_endian = trace->big_endian } };
+	dat->added = (struct added_events){
+		setup, &dat->formats, &dat->buffers, { .big_endian = trace->big_endian }
+	};
 	dat->buffers.extents = (struct extents){
 		.ctx = setup->ctx,
 		.output = setup->output,

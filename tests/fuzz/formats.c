@@ -5,8 +5,8 @@
 #include "../harness/harness.h"
 #include "inputs.h"
 #include "perf/file/tracefs.h"
-#include "tracedat/formats/text.h"
 #include "tracedat/formats/hazards.h"
+#include "tracedat/formats/text.h"
 
 /* Fixtures have ids below this. */
 #define WANTED_IDS 4096

@@ -8,8 +8,8 @@
 
 #include "../harness/harness.h"
 #include "inputs.h"
-#include "tracedat/formats/text.h"
 #include "tracedat/formats/hazards.h"
+#include "tracedat/formats/text.h"
 
 /* Room for any field, and for any index that the check lets pass. */
 #define PAYLOAD_ROOM MIB(1)

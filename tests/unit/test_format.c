@@ -3,8 +3,8 @@
 
 #include <event-parse.h>
 
-#include "tracedat/formats/text.h"
 #include "tracedat/formats/hazards.h"
+#include "tracedat/formats/text.h"
 
 #define TWO_NUMBERS                                       \
 	"\tfield:int a;\toffset:8;\tsize:4;\tsigned:1;\n" \

@@ -85,7 +85,8 @@ static inline struct perf_ids sample_current_ids(const struct sample *sample, bo
 
 	if (!sample->attr->sample.tid)
 		return (struct perf_ids){ -1, -1 };
-	return (struct perf_ids){ (int32_t)load32(ids, big_endian), (int32_t)load32(ids + 4, big_endian) };
+	return (struct perf_ids){ (int32_t)load32(ids, big_endian),
+				  (int32_t)load32(ids + 4, big_endian) };
 }
 
 /* The thread that the sample is about. For an off-CPU sample, that is not the current one. */
@@ -123,9 +124,9 @@ static inline uint64_t sample_digest(uint64_t digest, const struct sample *sampl
 }
 
 struct trailer {
-	uint64_t time;    /* 0 if unknown */
-	uint32_t cpu;     /* NO_INDEX if unknown */
-	struct perf_ids ids; /* -1 if unknown */
+	uint64_t time;               /* 0 if unknown */
+	uint32_t cpu;                /* NO_INDEX if unknown */
+	struct perf_ids ids;         /* -1 if unknown */
 	const struct sample_id *sid; /* NULL if unknown */
 };
 

@@ -13,8 +13,9 @@ struct task_record {
 };
 
 /* Takes a COMM, FORK or EXIT. Returns 1, 0 if it is of no thread that perf has an id for, or -1. */
-MUST_CHECK int task_decode(struct context *ctx, const struct attrs *attrs, const struct record *record,
-			   bool big_endian, struct task_record *decoded);
+MUST_CHECK int task_decode(struct context *ctx, const struct attrs *attrs,
+			   const struct record *record, bool big_endian,
+			   struct task_record *decoded);
 
 /* An exec and an exit also tell who is on a CPU. */
 enum switch_kind {

@@ -59,8 +59,8 @@ void switch_chain_follow_record(struct switch_chain *chain, const struct switch_
 bool switch_chain_is_broken(const struct switch_chain *chain, uint64_t losses, bool was_filtered);
 
 /*
- * A buffer of `perf record --overwrite` that wrapped has lost its oldest events. All buffers have one
- * size, a power of two, and one that wrapped is full. Zeroed, this has seen none.
+ * A buffer of `perf record --overwrite` that wrapped has lost its oldest events. All buffers have
+ * one size, a power of two, and one that wrapped is full. Zeroed, this has seen none.
  */
 struct overwrite {
 	uint64_t *bytes; /* by CPU, up to NO_CPU */

@@ -36,6 +36,7 @@ bool runs_continues(const struct source *source, uint16_t file);
 MUST_CHECK int runs_check_kernel(const struct source *source, uint16_t file,
 				 const struct kernel_image *before);
 /* After the survey: refuses files that overlap, and puts the end of each run in the order. */
-MUST_CHECK int runs_join(const struct source *source, const struct coverage *files, struct order *order);
+MUST_CHECK int runs_join(const struct source *source, const struct coverage *files,
+			 struct order *order);
 
 #endif

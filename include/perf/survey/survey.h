@@ -7,7 +7,8 @@
 #include "perf/survey/verdict.h"
 
 /* Both results are zeroed. Call replay_plan_free() whatever comes of it. */
-MUST_CHECK int survey_records(const struct source *source, struct replay_plan *plan, struct tally *tally);
+MUST_CHECK int survey_records(const struct source *source, struct replay_plan *plan,
+			      struct tally *tally);
 void replay_plan_free(struct replay_plan *plan);
 
 #endif

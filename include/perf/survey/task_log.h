@@ -16,15 +16,16 @@ struct task_log {
 	struct history *history;
 	struct symbols *symbols; /* NULL if no maps are needed */
 
-	uint16_t run; /* that is being read */
+	uint16_t run;      /* that is being read */
 	uint64_t found_at; /* what perf says without a time holds from this time on */
 	uint64_t last_time;
 	struct sorter entries;
 };
 
-/* `start` is the time of the file's first event, or 0; `end` is that of the last in earlier files. */
-MUST_CHECK int task_log_begin_file(struct task_log *log, uint16_t file, uint16_t run, uint64_t start,
-				   uint64_t end);
+/* `start` is the time of the file's first event, or 0; `end` is that of the last in earlier files.
+ */
+MUST_CHECK int task_log_begin_file(struct task_log *log, uint16_t file, uint16_t run,
+				   uint64_t start, uint64_t end);
 MUST_CHECK int task_log_add_task(struct task_log *log, const struct task_record *task);
 MUST_CHECK int task_log_add_map(struct task_log *log, const struct mmap_record *map);
 /* Seals the history and the maps. These are kept under the processes' scoped ids. */

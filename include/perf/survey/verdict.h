@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Decides whether a recording can be converted, and if not, says why and what to do. Of one that can,
- * it tells what is missing and what is left out.
+ * Decides whether a recording can be converted, and if not, says why and what to do. Of one that
+ * can, it tells what is missing and what is left out.
  */
 #ifndef PERF_SURVEY_VERDICT_H
 #define PERF_SURVEY_VERDICT_H

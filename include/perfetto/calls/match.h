@@ -48,7 +48,6 @@ struct call {
 
 /* Empties `halves`, and adds to `calls`. */
 MUST_CHECK int calls_match(const struct writer_setup *setup, struct tracked_pair *pairs,
-			   struct sorter *halves,
-			   struct sorter *calls);
+			   struct sorter *halves, struct sorter *calls);
 
 #endif

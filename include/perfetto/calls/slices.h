@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Slices for the calls whose entry and exit are both tracepoints, on their thread's or CPU's track. */
+/* Slices for the calls whose entry and exit are both tracepoints, on their thread's or CPU's track.
+ */
 #ifndef PERFETTO_CALLS_SLICES_H
 #define PERFETTO_CALLS_SLICES_H
 

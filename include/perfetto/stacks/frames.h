@@ -31,7 +31,8 @@ struct interned_frames {
 	struct table sent;   /* by sequence, table and id */
 };
 
-void interned_frames_init(struct interned_frames *frames, const struct writer_setup *setup, size_t memo_size);
+void interned_frames_init(struct interned_frames *frames, const struct writer_setup *setup,
+			  size_t memo_size);
 /* Appends to the InternedData in `out` what the sequence lacks of the frames of one address. */
 MUST_CHECK int interned_frames_send(struct interned_frames *frames, struct buffer *out,
 				    uint32_t sequence, uint32_t handle);

@@ -6,8 +6,8 @@
 #ifndef PERFETTO_STACKS_SAMPLES_H
 #define PERFETTO_STACKS_SAMPLES_H
 
-#include "perfetto/stacks/frames.h"
 #include "perfetto/packets.h"
+#include "perfetto/stacks/frames.h"
 
 struct perf_session {
 	uint32_t sequence;
@@ -23,7 +23,8 @@ struct samples {
 	struct interner callstacks;
 	struct buffer key;
 	uint32_t kernel_serial; /* the last that a kernel stack was given */
-	uint64_t generation;    /* it counts from 1; when it changes, a sequence must clear its tables */
+	uint64_t generation; /* it counts from 1; when it changes, a sequence must clear its tables
+			      */
 	struct perf_session *sessions; /* by type index */
 	uint32_t session_count;
 	uint64_t kernel_stacks;

@@ -15,16 +15,18 @@ struct added_events {
 };
 
 /* The first COMMON_SIZE bytes of a payload. */
-static inline void put_common_fields(uint8_t *payload, const struct stored_format *format, int32_t tid,
-				     bool big_endian)
+static inline void put_common_fields(uint8_t *payload, const struct stored_format *format,
+				     int32_t tid, bool big_endian)
 {
 	/* The flags and the preempt count, which follow the id, are 0. */
-	store32(payload + COMMON_TYPE_OFFSET, (uint32_t)format->id << (big_endian ? 16 : 0), big_endian);
+	store32(payload + COMMON_TYPE_OFFSET, (uint32_t)format->id << (big_endian ? 16 : 0),
+		big_endian);
 	store32(payload + COMMON_PID_OFFSET, (uint32_t)tid, big_endian);
 }
 
 /* Starts the payload, and returns it for the fields after the common ones. */
-static inline struct buffer *added_event_begin(struct added_events *added, const struct stored_format *format, int32_t tid)
+static inline struct buffer *added_event_begin(struct added_events *added,
+					       const struct stored_format *format, int32_t tid)
 {
 	struct buffer *payload = &added->payload;
 
@@ -47,7 +49,9 @@ static inline void added_event_put_text(struct buffer *payload, size_t location,
 }
 
 /* Writes and counts it. */
-MUST_CHECK static inline int added_event_write(struct added_events *added, struct stored_format *format, uint32_t cpu, uint64_t time)
+MUST_CHECK static inline int added_event_write(struct added_events *added,
+					       struct stored_format *format, uint32_t cpu,
+					       uint64_t time)
 {
 	if (buffer_check(added->setup->ctx, &added->payload) < 0)
 		return -1;

@@ -23,7 +23,8 @@ struct frame_texts {
 	struct buffer text;
 };
 
-void frame_texts_init(struct frame_texts *texts, const struct writer_setup *setup, enum frame_style style, size_t memo_size);
+void frame_texts_init(struct frame_texts *texts, const struct writer_setup *setup,
+		      enum frame_style style, size_t memo_size);
 /* Keeps the memory bounded, by forgetting all if there is too much. */
 MUST_CHECK int frame_texts_trim(struct frame_texts *texts);
 void frame_texts_free(struct frame_texts *texts);

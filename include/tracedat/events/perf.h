@@ -30,7 +30,8 @@ MUST_CHECK int perf_events_write_lost(struct perf_events *perf, const struct los
  * KernelShark gives a CPU to the thread of its latest row. perf_running hands it to the next
  * thread after a switch's stacks, and perf_gap takes it from all threads.
  */
-MUST_CHECK int perf_events_write_running(struct perf_events *perf, const struct event *sched_switch);
+MUST_CHECK int perf_events_write_running(struct perf_events *perf,
+					 const struct event *sched_switch);
 MUST_CHECK int perf_events_write_gap(struct perf_events *perf, const struct gap *gap);
 
 #endif

@@ -16,7 +16,8 @@ struct stack_events {
 };
 
 /* Call frame_texts_free() on `frames` whatever the result. */
-MUST_CHECK int stack_events_declare(struct stack_events *stacks, struct added_events *added, struct used_symbols *symbols);
+MUST_CHECK int stack_events_declare(struct stack_events *stacks, struct added_events *added,
+				    struct used_symbols *symbols);
 MUST_CHECK int stack_events_write(struct stack_events *stacks, const struct event *event);
 
 #endif

@@ -27,6 +27,7 @@ struct switch_events {
  * format_free() on `own_format` whatever the result.
  */
 MUST_CHECK int switch_events_declare(struct switch_events *switches, struct added_events *added);
-MUST_CHECK int switch_events_write(struct switch_events *switches, const struct context_switch *change);
+MUST_CHECK int switch_events_write(struct switch_events *switches,
+				   const struct context_switch *change);
 
 #endif

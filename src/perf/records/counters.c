@@ -28,8 +28,9 @@ static struct value_layout lay_out_values(uint64_t read_format, size_t size)
 /* An inherited counter counts for each thread apart. Ids are far below 2^40. */
 static uint64_t key_for(const struct sample *sample, uint64_t id, bool big_endian)
 {
-	return sample->attr->inherit ? id ^ (uint64_t)(uint32_t)sample_current_ids(sample, big_endian).tid << 40
-				     : id;
+	return sample->attr->inherit
+		       ? id ^ (uint64_t)(uint32_t)sample_current_ids(sample, big_endian).tid << 40
+		       : id;
 }
 
 static int subtract(struct context *ctx, struct counters *counters, uint64_t key, uint64_t *value)

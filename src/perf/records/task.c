@@ -11,7 +11,8 @@ static int fail_short(struct context *ctx)
 /* COMM: u32 pid, tid; char comm[]. FORK and EXIT: u32 pid, ppid, tid, ptid; u64 time. */
 static struct task_record take_task(const struct record *record, struct cursor *body)
 {
-	struct task_record task = { .change = { .kind = TASK_NAMED, .is_exec = record->misc & MISC_EXEC } };
+	struct task_record task = { .change = { .kind = TASK_NAMED,
+						.is_exec = record->misc & MISC_EXEC } };
 
 	task.change.ids.pid = (int32_t)cursor_u32(body);
 	if (record->type == RECORD_COMM) {

@@ -42,7 +42,8 @@ static int count_switch(struct survey *survey, const struct switch_record *recor
 
 	survey->switch_records++;
 	plan->files[survey->index].switches_are_cpu_wide |= record->is_cpu_wide;
-	if (sightings_add(survey->ctx, &plan->history.sightings, survey->tasks.run, record->ids, record->time, true) < 0)
+	if (sightings_add(survey->ctx, &plan->history.sightings, survey->tasks.run, record->ids,
+			  record->time, true) < 0)
 		return -1;
 	return plan->loss.pending.count ? loss_precedes(&plan->loss, record->cpu, record->time) : 0;
 }
@@ -86,7 +87,8 @@ static int survey_who_runs(struct survey *survey, const struct record *record)
 static int survey_task(struct survey *survey, const struct record *record)
 {
 	struct task_record task;
-	int status = task_decode(survey->ctx, &survey->file->attrs, record, survey->file->big_endian, &task);
+	int status = task_decode(survey->ctx, &survey->file->attrs, record,
+				 survey->file->big_endian, &task);
 
 	if (status < 0 || (status > 0 && task_log_add_task(&survey->tasks, &task) < 0))
 		return -1;
@@ -201,17 +203,20 @@ static HOT_INLINE void take_name(struct payload_id *id, const struct field *fiel
 }
 
 /* A switch or a wake-up also tells of a second thread, and of names. */
-static HOT_INLINE int see_payload_threads(struct survey *survey, const struct sample *sample, bool big_endian)
+static HOT_INLINE int see_payload_threads(struct survey *survey, const struct sample *sample,
+					  bool big_endian)
 {
 	struct sightings *sightings = &survey->plan->history.sightings;
 	const struct format *format = sample->attr->format;
-	struct payload_id *id = sightings_add_pair(survey->ctx, sightings, sample_payload_tid(sample, big_endian),
-						   sample_current_ids(sample, big_endian), sample->time);
+	struct payload_id *id =
+		sightings_add_pair(survey->ctx, sightings, sample_payload_tid(sample, big_endian),
+				   sample_current_ids(sample, big_endian), sample->time);
 	uint64_t subject;
 
 	if (!id)
 		return -1;
-	if (format->role == ROLE_OTHER || !field_number(format->subject_tid, sample->payload, big_endian, &subject))
+	if (format->role == ROLE_OTHER ||
+	    !field_number(format->subject_tid, sample->payload, big_endian, &subject))
 		return 0;
 	take_name(id, format->current_name, sample, big_endian);
 	id = sightings_payload_id(survey->ctx, sightings, (int32_t)subject);
@@ -302,19 +307,21 @@ static NO_INLINE int survey_any_sample(struct survey *survey, struct span bytes)
 		survey->tally->samples[skip]++;
 		return 0;
 	}
-	if (!sample.payload.size && sightings_add(survey->ctx, &plan->history.sightings, survey->tasks.run,
-	 sample_perf_ids(&sample, &extras, big_endian), sample.time, false) < 0)
+	if (!sample.payload.size &&
+	    sightings_add(survey->ctx, &plan->history.sightings, survey->tasks.run,
+			  sample_perf_ids(&sample, &extras, big_endian), sample.time, false) < 0)
 		return -1;
 	bytes = sample.used;
 	if (survey->source->options->stacks)
 		callchains_note(survey->trace, &sample, &extras);
 	else
-		survey->tally->callchains_left_out += extras.callchain.size || extras.user_stack.size;
+		survey->tally->callchains_left_out +=
+			extras.callchain.size || extras.user_stack.size;
 	if (extras.counters.size && survey_counters(survey, &sample, extras.counters, &bytes) < 0)
 		return -1;
 	if (sample.cpu == NO_CPU &&
-	    lanes_note(survey->ctx, &plan->lanes, sample_lane_tid(&sample, big_endian),
-		       sample.time, true) < 0)
+	    lanes_note(survey->ctx, &plan->lanes, sample_lane_tid(&sample, big_endian), sample.time,
+		       true) < 0)
 		return -1;
 	return survey_converted(survey, &sample, bytes, big_endian);
 }
@@ -354,4 +361,3 @@ int survey_walk(struct survey *survey)
 		return walk_records(file, "surveying", visit_backward, survey);
 	return walk_records(file, "surveying", visit, survey);
 }
-

@@ -177,7 +177,8 @@ static bool files_overlap(const struct coverage *a, const struct coverage *b)
 	for (size_t i = 0, k = 0; i < a->spans.count && k < b->spans.count;) {
 		const struct cpu_span *ours = &a->spans.items[i], *theirs = &b->spans.items[k];
 
-		if (ours->cpu == theirs->cpu && spans_overlap(ours, theirs, a->plan->run == b->plan->run))
+		if (ours->cpu == theirs->cpu &&
+		    spans_overlap(ours, theirs, a->plan->run == b->plan->run))
 			return true;
 		i += ours->cpu <= theirs->cpu;
 		k += theirs->cpu <= ours->cpu;
@@ -216,24 +217,24 @@ static void find_covered(const struct source *source, const struct coverage *fil
 	for (uint16_t i = 0; i < source->file_count; i++) {
 		const struct coverage *other = &files[i];
 
-		if (other->plan->run == own->plan->run || other->first_time > end || other->last_time <= end ||
-		    (knows_who_runs(own) && !knows_who_runs(other)))
+		if (other->plan->run == own->plan->run || other->first_time > end ||
+		    other->last_time <= end || (knows_who_runs(own) && !knows_who_runs(other)))
 			continue;
 		for (size_t k = 0; k < other->spans.count; k++)
 			is_covered[other->spans.items[k].cpu] = true;
 	}
 }
 
-static int end_run_on(const struct source *source, struct order *order, uint32_t cpu,
-		       uint64_t end)
+static int end_run_on(const struct source *source, struct order *order, uint32_t cpu, uint64_t end)
 {
 	source->trace->has_gaps = true;
-	return order_put_aside(source->ctx, order,
-			       (struct item){ .kind = ITEM_RUN_END, .queue = cpu, .time = end + 1 });
+	return order_put_aside(
+		source->ctx, order,
+		(struct item){ .kind = ITEM_RUN_END, .queue = cpu, .time = end + 1 });
 }
 
-static int end_run(const struct source *source, const struct coverage *files, struct order *order, uint16_t file,
-		    uint64_t end)
+static int end_run(const struct source *source, const struct coverage *files, struct order *order,
+		   uint16_t file, uint64_t end)
 {
 	bool is_covered[NO_CPU + 1] = { false };
 
@@ -252,7 +253,8 @@ static void share_switches(const struct source *source, const struct coverage *f
 	for (uint16_t i = 0; i < source->file_count; i++) {
 		const struct coverage *first = &files[files[i].plan->run];
 
-		first->plan->adds_switches |= files[i].plan->adds_switches && !first->has_all_switches;
+		first->plan->adds_switches |=
+			files[i].plan->adds_switches && !first->has_all_switches;
 		first->plan->switches_are_cpu_wide |= files[i].plan->switches_are_cpu_wide;
 	}
 	for (uint16_t i = 0; i < source->file_count; i++) {
@@ -260,7 +262,8 @@ static void share_switches(const struct source *source, const struct coverage *f
 
 		own->plan->adds_switches |=
 			files[own->plan->run].plan->adds_switches && !own->has_all_switches;
-		own->plan->switches_are_cpu_wide = files[own->plan->run].plan->switches_are_cpu_wide;
+		own->plan->switches_are_cpu_wide =
+			files[own->plan->run].plan->switches_are_cpu_wide;
 	}
 }
 

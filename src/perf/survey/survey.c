@@ -47,9 +47,10 @@ static void describe_event_types(const struct survey *survey, uint64_t losses)
 		survey->tally->samples[SKIP_NONE] += attr->samples;
 		if (!type)
 			continue;
-		is_partial = (attr->target ? attr->target : file->target) == TARGET_TASKS ||
-			     (is_switch && has_holes && type->times_recorded == 1) ||
-			     (is_switch && survey->switch_records && !own->plan->switches_are_cpu_wide);
+		is_partial =
+			(attr->target ? attr->target : file->target) == TARGET_TASKS ||
+			(is_switch && has_holes && type->times_recorded == 1) ||
+			(is_switch && survey->switch_records && !own->plan->switches_are_cpu_wide);
 		type->samples += attr->samples;
 		type->is_thinned |= attr_is_thinned(attr);
 		type->is_partial |= is_partial;
@@ -146,9 +147,11 @@ static int survey_file(struct survey *survey, uint16_t index)
 	if (own->run == index)
 		loss_begin_run(&plan->loss, index);
 	plan->loss.all.restated = add_saturating(plan->loss.all.restated, file->stated_loss);
-	if (task_log_begin_file(&survey->tasks, index, own->run, file->start, survey->trace->last_time) < 0 ||
+	if (task_log_begin_file(&survey->tasks, index, own->run, file->start,
+				survey->trace->last_time) < 0 ||
 	    survey_walk(survey) < 0 || runs_check_kernel(source, index, &kernel_before) < 0 ||
-	    conclude_file(survey, losses_so_far(survey->trace) - losses + (plan->loss.pending.count != 0)) < 0)
+	    conclude_file(survey, losses_so_far(survey->trace) - losses +
+					  (plan->loss.pending.count != 0)) < 0)
 		return -1;
 	plan->history.runs.items[own->run].adds_switches |= own->adds_switches;
 	if (!is_last && runs_continues(source, index + 1))
@@ -191,10 +194,9 @@ static int conclude(struct survey *survey)
 		return -1;
 	if (lanes_lay_out(ctx, &plan->lanes, survey->trace,
 			  survey->has_cpus || losses_so_far(survey->trace)) < 0 ||
-	    order_finish(ctx, &plan->order) < 0 ||
-	    callchains_finish(ctx, &plan->callchains) < 0 ||
-	    task_log_play(&survey->tasks) < 0 || threads_list(&plan->history, records_missing) < 0 ||
-	    describe_switches(survey) < 0)
+	    order_finish(ctx, &plan->order) < 0 || callchains_finish(ctx, &plan->callchains) < 0 ||
+	    task_log_play(&survey->tasks) < 0 ||
+	    threads_list(&plan->history, records_missing) < 0 || describe_switches(survey) < 0)
 		return perf_file_blame(source->files[0]);
 	return 0;
 }
@@ -235,8 +237,9 @@ static int survey_files(struct survey *survey)
 {
 	const struct source *source = survey->source;
 
-	if (!survey->plan->files || !survey->coverage || !survey->stats || !survey->switch_spans || !survey->chain.cpus ||
-	    order_init(source->ctx, &survey->plan->order) < 0 || prepare_to_count_kept(source) < 0)
+	if (!survey->plan->files || !survey->coverage || !survey->stats || !survey->switch_spans ||
+	    !survey->chain.cpus || order_init(source->ctx, &survey->plan->order) < 0 ||
+	    prepare_to_count_kept(source) < 0)
 		return -1;
 	for (uint16_t i = 0; i < source->file_count; i++)
 		if (survey_file(survey, i) < 0)
@@ -253,7 +256,8 @@ int survey_records(const struct source *source, struct replay_plan *plan, struct
 		.trace = source->trace,
 		.plan = plan,
 		.tally = tally,
-		.tasks = { .history = &plan->history, .symbols = has_user_addresses(source) ? source->symbols : NULL },
+		.tasks = { .history = &plan->history,
+			   .symbols = has_user_addresses(source) ? source->symbols : NULL },
 		.coverage = allocate(ctx, source->file_count, sizeof(*survey.coverage)),
 		.stats = allocate(ctx, NO_CPU + 1, sizeof(*survey.stats)),
 		.switch_spans = allocate(ctx, NO_CPU + 1, sizeof(*survey.switch_spans)),
@@ -263,7 +267,9 @@ int survey_records(const struct source *source, struct replay_plan *plan, struct
 
 	*plan = (struct replay_plan){
 		.files = allocate(ctx, source->file_count, sizeof(*plan->files)),
-		.history = { .ctx = ctx, .threads = &source->trace->threads, .keeps_former_names = source->filter->comm != NULL },
+		.history = { .ctx = ctx,
+			     .threads = &source->trace->threads,
+			     .keeps_former_names = source->filter->comm != NULL },
 		.loss = { .ctx = ctx, .trace = source->trace, .order = &plan->order },
 	};
 	status = survey_files(&survey);

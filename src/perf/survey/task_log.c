@@ -23,7 +23,8 @@ struct entry {
 	};
 };
 
-int task_log_begin_file(struct task_log *log, uint16_t file, uint16_t run, uint64_t start, uint64_t end)
+int task_log_begin_file(struct task_log *log, uint16_t file, uint16_t run, uint64_t start,
+			uint64_t end)
 {
 	/* Each file describes the threads anew, which must not change what came before it. */
 	if (end)
@@ -41,7 +42,8 @@ static int add_entry(struct task_log *log, uint64_t time, const struct entry *en
 {
 	log->last_time = MAX(log->last_time, time);
 	log->entries.budget = SORT_BUDGET;
-	return sorter_add(log->history->ctx, &log->entries, (struct sort_key){ .key = time ? time : log->found_at },
+	return sorter_add(log->history->ctx, &log->entries,
+			  (struct sort_key){ .key = time ? time : log->found_at },
 			  (struct span){ (const uint8_t *)entry, sizeof(*entry) });
 }
 
@@ -80,7 +82,8 @@ int task_log_add_map(struct task_log *log, const struct mmap_record *map)
 }
 
 /* An exec empties a process's memory, and a fork copies its parent's. */
-static int change_memory(const struct task_log *log, const struct task_change *change, uint64_t time)
+static int change_memory(const struct task_log *log, const struct task_change *change,
+			 uint64_t time)
 {
 	uint32_t process = history_scoped_id(log->history, change->run, change->ids.pid);
 	uint32_t parent = history_scoped_id(log->history, change->run, change->parent.pid);
@@ -90,7 +93,8 @@ static int change_memory(const struct task_log *log, const struct task_change *c
 		return 0;
 	if (change->is_exec)
 		return maps_exec(log->symbols->maps, process, time);
-	return change->kind == TASK_FORKED ? maps_fork(log->symbols->maps, process, parent, time) : 0;
+	return change->kind == TASK_FORKED ? maps_fork(log->symbols->maps, process, parent, time)
+					   : 0;
 }
 
 static int play_entry(void *user, struct sort_key key, struct span bytes)
@@ -100,8 +104,10 @@ static int play_entry(void *user, struct sort_key key, struct span bytes)
 
 	memcpy(&entry, bytes.data, sizeof(entry));
 	if (entry.kind == ENTRY_MAP)
-		return maps_add(log->symbols->maps, history_scoped_id(log->history, entry.run, entry.map.perf_pid),
-				&(struct map){ entry.map.start, entry.map.end, entry.map.file_offset, key.key, entry.map.dso });
+		return maps_add(log->symbols->maps,
+				history_scoped_id(log->history, entry.run, entry.map.perf_pid),
+				&(struct map){ entry.map.start, entry.map.end,
+					       entry.map.file_offset, key.key, entry.map.dso });
 	if (history_play(log->history, &entry.change, key.key) < 0)
 		return -1;
 	return change_memory(log, &entry.change, key.key);

@@ -43,7 +43,7 @@ struct matcher {
 	const struct thread *thread;
 	uint64_t last_time;
 	struct mark last; /* of this thread; `tracked` is NULL if there is none */
-	uint64_t series; /* counts each unbroken series of one thread's halves */
+	uint64_t series;  /* counts each unbroken series of one thread's halves */
 	uint32_t serial;
 	size_t depth;
 	struct open_call open[MOST_OPEN_CALLS];
@@ -74,8 +74,10 @@ static void start_afresh(struct matcher *matcher)
 /* Forgets the open calls whose exits may have gone by unseen before this half. */
 static void catch_up(struct matcher *matcher, struct sort_key key)
 {
-	const struct thread *thread =
-		key.group & OWNER_CPU ? NULL : threads_find(&matcher->setup->trace->threads, (int32_t)key.group, key.key);
+	const struct thread *thread = key.group & OWNER_CPU
+					      ? NULL
+					      : threads_find(&matcher->setup->trace->threads,
+							     (int32_t)key.group, key.key);
 
 	if (key.group != matcher->owner || thread != matcher->thread) {
 		start_afresh(matcher);
@@ -84,8 +86,8 @@ static void catch_up(struct matcher *matcher, struct sort_key key)
 		for (size_t at = matcher->depth; at--;) {
 			const struct mark *entry = &matcher->open[at].entry;
 
-			if (!entry->is_on_cpu ||
-			    breaks_between(matcher->setup->breaks, entry->cpu, entry->time, key.key))
+			if (!entry->is_on_cpu || breaks_between(matcher->setup->breaks, entry->cpu,
+								entry->time, key.key))
 				forget(matcher, at);
 		}
 	}
@@ -275,8 +277,8 @@ static int take_half(void *user, struct sort_key key, struct span item)
 	return result;
 }
 
-int calls_match(const struct writer_setup *setup, struct tracked_pair *pairs,
-		struct sorter *halves, struct sorter *calls)
+int calls_match(const struct writer_setup *setup, struct tracked_pair *pairs, struct sorter *halves,
+		struct sorter *calls)
 {
 	struct matcher *matcher = allocate(setup->ctx, 1, sizeof(*matcher));
 	int result;

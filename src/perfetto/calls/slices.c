@@ -92,8 +92,7 @@ struct slices *slices_new(struct packets *packets, const struct typed_plan *plan
 		.halves.budget = SORT_BUDGET,
 		.calls.budget = SORT_BUDGET,
 	};
-	if (slices->roles && 
-	    find_pairs(slices, plans) == 0)
+	if (slices->roles && find_pairs(slices, plans) == 0)
 		return slices;
 	slices_free(slices);
 	return NULL;
@@ -125,7 +124,6 @@ int slices_see_event(struct slices *slices, const struct event *event)
 	return role->is_paired ? add_half(slices, role, event) : 0;
 }
 
-
 static uint64_t current_track(const struct slices *slices)
 {
 	return track_uuid(slices->setup, TRACK_CALLS, slices->track_count);
@@ -138,15 +136,18 @@ static int declare_track(struct slices *slices, uint64_t time)
 	if (++slices->track_count > MOST_TRACKS)
 		return fail_limit(slices->setup->ctx, "threads with slices", MOST_TRACKS);
 	if (slices->owner & OWNER_CPU)
-		return tracks_declare_of_cpu(slices->packets, current_track(slices), time, slices->owner & ~OWNER_CPU);
+		return tracks_declare_of_cpu(slices->packets, current_track(slices), time,
+					     slices->owner & ~OWNER_CPU);
 	/* On one track, a slice that crossed one of the trace processor's would cut it short. */
 	return tracks_declare_of_thread(slices->packets, current_track(slices), time,
-					slices->thread ? slices->thread->process : tid, tid, slices->has_typed_syscalls);
+					slices->thread ? slices->thread->process : tid, tid,
+					slices->has_typed_syscalls);
 }
 
 static int end_slice(struct slices *slices)
 {
-	return tracks_end_slice(slices->packets, current_track(slices), slices->open[--slices->depth].end);
+	return tracks_end_slice(slices->packets, current_track(slices),
+				slices->open[--slices->depth].end);
 }
 
 static int end_all_slices(struct slices *slices)
@@ -191,7 +192,8 @@ static void put_name(struct buffer *out, const struct writer_setup *setup, const
 	}
 }
 
-static int begin_slice(struct slices *slices, uint64_t time, const struct call *call, struct span payloads)
+static int begin_slice(struct slices *slices, uint64_t time, const struct call *call,
+		       struct span payloads)
 {
 	const struct pair *pair = &slices->pairs.items[call->pair].pair;
 	struct span entry = { payloads.data, call->entry_size }, exit = payloads;
@@ -203,11 +205,13 @@ static int begin_slice(struct slices *slices, uint64_t time, const struct call *
 	put_name(&slices->name, setup, pair, entry);
 	fields_put_annotation(annotations, setup, "entry", pair->types[SIDE_ENTRY]->format, entry);
 	fields_put_annotation(annotations, setup, "exit", pair->types[SIDE_EXIT]->format, exit);
-	if (buffer_check(setup->ctx, &slices->name) < 0 || buffer_check(setup->ctx, annotations) < 0)
+	if (buffer_check(setup->ctx, &slices->name) < 0 ||
+	    buffer_check(setup->ctx, annotations) < 0)
 		return -1;
 	slices->open[slices->depth++] = *call;
-	return tracks_begin_slice(slices->packets, current_track(slices), time, pair->types[SIDE_ENTRY]->system,
-				  buffer_span(&slices->name), buffer_span(annotations));
+	return tracks_begin_slice(slices->packets, current_track(slices), time,
+				  pair->types[SIDE_ENTRY]->system, buffer_span(&slices->name),
+				  buffer_span(annotations));
 }
 
 static bool is_certain(const struct slices *slices, const struct call *call)
@@ -240,7 +244,9 @@ static int write_call(void *user, struct sort_key key, struct span item)
 {
 	struct slices *slices = user;
 	const struct thread *thread =
-		key.group & OWNER_CPU ? NULL : threads_find(&slices->setup->trace->threads, (int32_t)key.group, key.key);
+		key.group & OWNER_CPU
+			? NULL
+			: threads_find(&slices->setup->trace->threads, (int32_t)key.group, key.key);
 	struct call call;
 
 	memcpy(&call, item.data, sizeof(call));

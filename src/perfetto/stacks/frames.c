@@ -131,10 +131,15 @@ static int keep_frame(void *user, const struct frame *frame, uint64_t *kept)
 	return 0;
 }
 
-void interned_frames_init(struct interned_frames *frames, const struct writer_setup *setup, size_t memo_size)
+void interned_frames_init(struct interned_frames *frames, const struct writer_setup *setup,
+			  size_t memo_size)
 {
-	*frames = (struct interned_frames){ .setup = setup, .cache = { .ctx = setup->ctx, .symbols = setup->symbols,
-	 .keep = keep_frame, .user = frames, .memo_size = memo_size } };
+	*frames = (struct interned_frames){ .setup = setup,
+					    .cache = { .ctx = setup->ctx,
+						       .symbols = setup->symbols,
+						       .keep = keep_frame,
+						       .user = frames,
+						       .memo_size = memo_size } };
 }
 
 /* Returns 1 if the entry is yet to be sent, which the caller must then do; otherwise 0 or -1. */

@@ -39,11 +39,15 @@ enum {
 	MODE_USER = 2
 };
 
-enum { INTERNED_CALLSTACK = 7, CALLSTACK_ID = 1, CALLSTACK_FRAME = 2 };
+enum {
+	INTERNED_CALLSTACK = 7,
+	CALLSTACK_ID = 1,
+	CALLSTACK_FRAME = 2
+};
 
 /*
- * Perfetto's callstack is a kernel stack and a user stack as one. A kernel stack gets a serial number,
- * and a user stack remembers the callstack that it was last a part of.
+ * Perfetto's callstack is a kernel stack and a user stack as one. A kernel stack gets a serial
+ * number, and a user stack remembers the callstack that it was last a part of.
  */
 struct stack_memo {
 	uint32_t kernel_serial;
@@ -65,8 +69,8 @@ int samples_init(struct samples *samples, struct packets *packets)
 static int forget_stacks_if_full(struct samples *samples)
 {
 	if (interner_count(&samples->callstacks) < MOST_CALLSTACKS &&
-	    samples->callstacks.entries.size < MOST_CALLSTACK_BYTES && samples->kernel_serial < UINT32_MAX &&
-	    !interned_frames_are_full(&samples->frames))
+	    samples->callstacks.entries.size < MOST_CALLSTACK_BYTES &&
+	    samples->kernel_serial < UINT32_MAX && !interned_frames_are_full(&samples->frames))
 		return 0;
 	interner_clear(&samples->callstacks);
 	samples->kernel_serial = 0;
@@ -122,7 +126,8 @@ static void add_to_key(struct samples *samples, const uint64_t *handles, size_t 
 }
 
 /* The two stacks have at least one frame between them. */
-static int find_callstack(struct samples *samples, const struct event_detail *stacks, uint32_t sequence, uint32_t *id)
+static int find_callstack(struct samples *samples, const struct event_detail *stacks,
+			  uint32_t sequence, uint32_t *id)
 {
 	struct frame_cache *cache = &samples->frames.cache;
 	struct known_stack known;

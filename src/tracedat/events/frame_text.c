@@ -118,10 +118,15 @@ static int keep_text(void *user, const struct frame *frame, uint64_t *handle)
 	return buffer_check(texts->cache.ctx, text);
 }
 
-void frame_texts_init(struct frame_texts *texts, const struct writer_setup *setup, enum frame_style style, size_t memo_size)
+void frame_texts_init(struct frame_texts *texts, const struct writer_setup *setup,
+		      enum frame_style style, size_t memo_size)
 {
-	*texts = (struct frame_texts){ .style = style, .cache = { .ctx = setup->ctx, .symbols = setup->symbols,
-	 .keep = keep_text, .user = texts, .memo_size = memo_size } };
+	*texts = (struct frame_texts){ .style = style,
+				       .cache = { .ctx = setup->ctx,
+						  .symbols = setup->symbols,
+						  .keep = keep_text,
+						  .user = texts,
+						  .memo_size = memo_size } };
 }
 
 int frame_texts_trim(struct frame_texts *texts)

@@ -82,16 +82,16 @@ int perf_events_declare_others(struct perf_events *perf)
 	} events[] = {
 		{ trace->lost != 0, &perf->lost, "perf_lost", describe_lost },
 		{ trace->counters.count != 0, &perf->counter, "perf_counter", describe_counter },
-		{ has_detail && !perf->added->setup->options->stack_rows, &perf->running, "perf_running",
-		  describe_running },
+		{ has_detail && !perf->added->setup->options->stack_rows, &perf->running,
+		  "perf_running", describe_running },
 		{ trace->has_gaps, &perf->gap, "perf_gap", describe_gap },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
 		if (!events[i].is_needed)
 			continue;
-		*events[i].format =
-			formats_add(perf->added->setup->ctx, perf->added->formats, "perf", events[i].name);
+		*events[i].format = formats_add(perf->added->setup->ctx, perf->added->formats,
+						"perf", events[i].name);
 		if (!*events[i].format)
 			return -1;
 		events[i].describe(&(*events[i].format)->text);
@@ -132,8 +132,8 @@ int perf_events_write_counters(struct perf_events *perf, const struct event *eve
 		buffer_put_number(payload, counter->change, 8);
 		buffer_put_number(payload, 0, 4); /* the name's location */
 		added_event_put_text(payload, COUNTER_NAME_LOCATION,
-			       span_of(interned_name(&trace->names,
-						     trace->counters.items[counter->index])));
+				     span_of(interned_name(&trace->names,
+							   trace->counters.items[counter->index])));
 		if (added_event_write(perf->added, perf->counter, event->cpu, event->time) < 0)
 			return -1;
 	}

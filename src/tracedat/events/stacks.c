@@ -25,7 +25,8 @@ static int declare_callers(struct stack_events *stacks)
 	const struct trace *trace = stacks->added->setup->trace;
 	struct buffer *text;
 
-	stacks->kernel_stack = formats_add(stacks->added->setup->ctx, stacks->added->formats, "ftrace", "kernel_stack");
+	stacks->kernel_stack = formats_add(stacks->added->setup->ctx, stacks->added->formats,
+					   "ftrace", "kernel_stack");
 	if (!stacks->kernel_stack)
 		return -1;
 	text = &stacks->kernel_stack->text;
@@ -42,8 +43,8 @@ static int declare_callers(struct stack_events *stacks)
 	return 0;
 }
 
-static int declare_text(struct stack_events *stacks, struct stored_format **format, const char *system,
-			const char *name, const char *title)
+static int declare_text(struct stack_events *stacks, struct stored_format **format,
+			const char *system, const char *name, const char *title)
 {
 	*format = formats_add(stacks->added->setup->ctx, stacks->added->formats, system, name);
 	if (!*format)
@@ -54,12 +55,14 @@ static int declare_text(struct stack_events *stacks, struct stored_format **form
 	return 0;
 }
 
-int stack_events_declare(struct stack_events *stacks, struct added_events *added, struct used_symbols *symbols)
+int stack_events_declare(struct stack_events *stacks, struct added_events *added,
+			 struct used_symbols *symbols)
 {
 	bool rows = added->setup->options->stack_rows;
 
 	*stacks = (struct stack_events){ .added = added, .symbols = symbols };
-	frame_texts_init(&stacks->frames, added->setup, rows ? STYLE_ROW : STYLE_LINE, sizeof(struct stack_memo));
+	frame_texts_init(&stacks->frames, added->setup, rows ? STYLE_ROW : STYLE_LINE,
+			 sizeof(struct stack_memo));
 	/* A plugin prints ftrace's kernel_stack in lines, so as a row it goes in another system. */
 	if (added->setup->trace->has_kernel_stacks &&
 	    (rows ? declare_text(stacks, &stacks->kernel_stack, "perf", "kernel_stack", "")
@@ -71,9 +74,12 @@ int stack_events_declare(struct stack_events *stacks, struct added_events *added
 			    rows ? "" : "<user stack trace>");
 }
 
-static int look_up(struct stack_events *stacks, const struct address_space *space, const struct stack *stack, struct known_stack *known)
+static int look_up(struct stack_events *stacks, const struct address_space *space,
+		   const struct stack *stack, struct known_stack *known)
 {
-	return frame_texts_trim(&stacks->frames) < 0 ? -1 : frame_cache_get_stack(&stacks->frames.cache, space, stack, known);
+	return frame_texts_trim(&stacks->frames) < 0
+		       ? -1
+		       : frame_cache_get_stack(&stacks->frames.cache, space, stack, known);
 }
 
 static int write_callers(struct stack_events *stacks, const struct event *event)
@@ -87,7 +93,8 @@ static int write_callers(struct stack_events *stacks, const struct event *event)
 	uint8_t *payload;
 
 	if (look_up(stacks, &KERNEL_SPACE, stack, &known) < 0 ||
-	    cpu_buffers_reserve(stacks->added->buffers, event->cpu, event->time, first + slots * trace->long_size, &payload) < 0)
+	    cpu_buffers_reserve(stacks->added->buffers, event->cpu, event->time,
+				first + slots * trace->long_size, &payload) < 0)
 		return -1;
 	memo = known.memo;
 	for (size_t i = 0; !memo->has_symbols && i < stack->depth; i++)
@@ -102,7 +109,9 @@ static int write_callers(struct stack_events *stacks, const struct event *event)
 	store32(payload + COMMON_SIZE, (uint32_t)stack->depth, trace->big_endian);
 	/* All ones ends a stack, and keeps the print format from reading the next event. */
 	for (size_t i = 0; i < slots; i++)
-		store_number(payload + first + i * trace->long_size, i < stack->depth ? stack->frames[i] : UINT64_MAX, trace->long_size, trace->big_endian);
+		store_number(payload + first + i * trace->long_size,
+			     i < stack->depth ? stack->frames[i] : UINT64_MAX, trace->long_size,
+			     trace->big_endian);
 	return 0;
 }
 
@@ -170,8 +179,9 @@ static HOT_INLINE int write_portion(struct stack_events *stacks, const struct ev
 	return 0;
 }
 
-static int write_text(struct stack_events *stacks, const struct event *event, struct stored_format *format,
-		      const struct address_space *space, const struct stack *stack)
+static int write_text(struct stack_events *stacks, const struct event *event,
+		      struct stored_format *format, const struct address_space *space,
+		      const struct stack *stack)
 {
 	struct known_stack known;
 	struct stack_memo *memo;
@@ -181,7 +191,9 @@ static int write_text(struct stack_events *stacks, const struct event *event, st
 		return -1;
 	memo = known.memo;
 	if (FAST_PATHS && memo->text_size)
-		return write_portion(stacks, event, format, (struct portion){ known.handles, stack->depth, memo->text_size });
+		return write_portion(
+			stacks, event, format,
+			(struct portion){ known.handles, stack->depth, memo->text_size });
 	for (size_t done = 0; done < stack->depth; done += portion.count) {
 		portion = take_portion(&stacks->frames, known.handles + done, stack->depth - done);
 		if (portion.count == stack->depth)
@@ -197,8 +209,11 @@ int stack_events_write(struct stack_events *stacks, const struct event *event)
 	const struct event_detail *detail = event->detail;
 
 	if (detail->kernel.depth &&
-	    (stacks->frames.style == STYLE_ROW ? write_text(stacks, event, stacks->kernel_stack, &KERNEL_SPACE, &detail->kernel)
+	    (stacks->frames.style == STYLE_ROW ? write_text(stacks, event, stacks->kernel_stack,
+							    &KERNEL_SPACE, &detail->kernel)
 					       : write_callers(stacks, event)) < 0)
 		return -1;
-	return detail->user.depth ? write_text(stacks, event, stacks->user_stack, &detail->space, &detail->user) : 0;
+	return detail->user.depth ? write_text(stacks, event, stacks->user_stack, &detail->space,
+					       &detail->user)
+				  : 0;
 }

@@ -34,8 +34,9 @@ static const struct format *declare_own_format(struct switch_events *switches)
 		return NULL;
 	describe_switch(&switches->stored->text);
 	if (buffer_check(ctx, &switches->stored->text) == 0)
-		switches->own_format = format_parse(
-			ctx, "sched", buffer_span(&switches->stored->text), switches->added->setup->trace->long_size);
+		switches->own_format =
+			format_parse(ctx, "sched", buffer_span(&switches->stored->text),
+				     switches->added->setup->trace->long_size);
 	return switches->own_format;
 }
 
@@ -48,20 +49,21 @@ int switch_events_declare(struct switch_events *switches, struct added_events *a
 	if (!selection_adds_switches(added->setup->selection))
 		return 0;
 	switches->stored = switches->added->formats->by_type[type->index];
-	format = switches->stored && !is_incomplete_switch(type->format) ? type->format
-									  : declare_own_format(switches);
+	format = switches->stored && !is_incomplete_switch(type->format)
+			 ? type->format
+			 : declare_own_format(switches);
 	if (!format)
 		return -1;
 	switches->prev = (struct switch_fields){ format->current_name,
-					    format_field(format, "prev_pid", FIELD_NUMBER),
-					    format_field(format, "prev_prio", FIELD_NUMBER) };
+						 format_field(format, "prev_pid", FIELD_NUMBER),
+						 format_field(format, "prev_prio", FIELD_NUMBER) };
 	switches->next = (struct switch_fields){ format->subject_name, format->subject_tid,
-					    format->subject_priority };
+						 format->subject_priority };
 	switches->prev_state = format->prev_state;
 	switches->size = COMMON_SIZE;
 	for (size_t i = 0; i < format->fields.count; i++)
-		switches->size = MAX(switches->size, format->fields.items[i].offset +
-								 format->fields.items[i].size);
+		switches->size = MAX(switches->size,
+				     format->fields.items[i].offset + format->fields.items[i].size);
 	return 0;
 }
 
@@ -80,7 +82,8 @@ static void set_name(struct buffer *payload, const struct field *field, const ch
 	if (field->place == FIELD_FIXED)
 		memcpy(payload->data + field->offset, name, MIN(size, field->size - 1));
 	else if (field->place == FIELD_DATA_LOC)
-		added_event_put_text(payload, field->offset, (struct span){ (const uint8_t *)name, size });
+		added_event_put_text(payload, field->offset,
+				     (struct span){ (const uint8_t *)name, size });
 }
 
 static const char *name_of(const struct threads *threads, int32_t tid, uint64_t time)
@@ -89,16 +92,16 @@ static const char *name_of(const struct threads *threads, int32_t tid, uint64_t 
 
 	if (tid <= 0)
 		return tid ? UNKNOWN_THREAD_NAME : "swapper";
-	return thread && thread->name != NO_NAME ? thread_name(threads, thread)
-						 : "<...>";
+	return thread && thread->name != NO_NAME ? thread_name(threads, thread) : "<...>";
 }
 
-static void set_thread(struct switch_events *switches, const struct switch_fields *fields, int32_t tid,
-		       uint64_t time)
+static void set_thread(struct switch_events *switches, const struct switch_fields *fields,
+		       int32_t tid, uint64_t time)
 {
 	struct buffer *payload = &switches->added->payload;
 
-	set_name(payload, fields->comm, name_of(&switches->added->setup->trace->threads, tid, time));
+	set_name(payload, fields->comm,
+		 name_of(&switches->added->setup->trace->threads, tid, time));
 	set_number(payload, fields->pid, (uint64_t)(int64_t)tid);
 	set_number(payload, fields->prio, ADDED_PRIORITY);
 }
