@@ -122,6 +122,9 @@ switch_part() {
 	printf '%s\n' 'switch time=1.0 tid=7' 'lost time=3.0 count=5' 'switch time=3.0 tid=8' | switch_part a
 	printf '%s\n' 'sample tick time=1.5 tid=7' 'sample tick time=2.5 tid=7' | part b first_id=500
 	joins a b
+	holds <(report) ' 2\.500000001: perf_gap:'
+	printf '%s\n' 'sample tick time=1.5 tid=7' 'sample tick time=2.5 tid=9' | part b first_id=500
+	joins --force a b
 	holds <(report) ' 2\.500000000: perf_gap:'
 }
 
