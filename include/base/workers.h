@@ -10,8 +10,7 @@
 
 #define JOB_RING_MOST 16U
 
-/* A block of bytes on its way to or from a file. Once it is submitted, only `perform` touches it.
- */
+/* Bytes on their way to or from a file. Once submitted, only `perform` touches them. */
 struct job {
 	struct buffer bytes;
 	int fd;

@@ -7,7 +7,7 @@
 #include "convert/result.h"
 
 struct conversion {
-	struct conversion_result result; /* it stays readable until conversion_free() */
+	struct conversion_result result; /* its counts last until conversion_free() */
 
 	/* The rest is private. */
 	struct context *ctx;

@@ -21,7 +21,9 @@ static inline uint64_t track_uuid(const struct writer_setup *setup, enum track_k
 
 /* Perfetto shows the tracks for slices that have one name as one, stacked where they overlap. */
 MUST_CHECK int tracks_declare(struct packets *packets, uint64_t uuid, const char *name);
-/* `time` tells which thread is meant, of all that had the id. `keep_apart` is from its usual track.
+/*
+ * `time` tells which thread is meant, of all that had the id. With `keep_apart`, the track is not
+ * merged into the thread's own.
  */
 MUST_CHECK int tracks_declare_of_thread(struct packets *packets, uint64_t uuid, uint64_t time,
 					int32_t process, int32_t tid, bool keep_apart);

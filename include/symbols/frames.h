@@ -78,8 +78,7 @@ MUST_CHECK int frame_cache_get_stack(struct frame_cache *cache, const struct add
 				     const struct stack *stack, struct known_stack *known);
 /* Brings the symbols' counts of frames up to date. */
 MUST_CHECK int frame_cache_count(struct frame_cache *cache);
-/* For a writer that is about to drop what the handles stand for. It may not be called from `keep`.
- */
+/* For a writer that is about to drop what the handles stand for. Not for use in `keep`. */
 MUST_CHECK int frame_cache_forget(struct frame_cache *cache);
 void frame_cache_free(struct frame_cache *cache);
 

@@ -8,8 +8,8 @@
 #ifndef THREADS_HISTORY_H
 #define THREADS_HISTORY_H
 
-#include "base/timeline.h"
 #include "threads/sightings.h"
+#include "threads/timeline.h"
 
 /* A thread whose kernel id may not be known yet. */
 struct life {

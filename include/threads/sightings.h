@@ -30,10 +30,8 @@ struct sighting {
 
 /* What payloads say of one of the kernel's thread ids. */
 struct payload_id {
-	struct sighting
-		sighting; /* in the run that is being read; its `ids` are 0 if there is none */
-	uint32_t
-		holder; /* for threads_list(): the life whose name the id is to have, or NO_INDEX */
+	struct sighting sighting; /* in the run that is being read, if its `ids` are set */
+	uint32_t holder;          /* the life that threads_list() names the id after, or NO_INDEX */
 	uint64_t name_time;
 	char name[COMM_SIZE]; /* the latest in a scheduler event; need not end in NUL */
 };

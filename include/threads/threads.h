@@ -10,6 +10,8 @@
 #include "base/interner.h"
 #include "base/memory.h"
 
+#define NEVER UINT64_MAX /* as a time */
+
 #define IDLE_THREAD 0
 /*
  * Stands for whatever ran where the recording does not tell. It is not -1, which KernelShark takes
@@ -26,7 +28,7 @@ struct thread {
 	uint32_t name;   /* its last */
 	uint64_t born;   /* these two are 0 if that did not happen during the recording */
 	uint64_t exited;
-	bool names_its_id; /* of all that had this id, it is the last to have events */
+	bool is_last_holder; /* of its id, with events; a trace.dat has one name for each id */
 };
 
 struct former_name {

@@ -28,7 +28,7 @@ enum thread_state {
 /* The state in which a sched_switch with that prev_state leaves its thread. */
 enum thread_state thread_state_of(uint64_t prev_state);
 
-/* One of its two threads may be unknown. If that is the first, it is said to sleep. */
+/* Either id may be UNKNOWN_THREAD. An unknown `prev_tid` has STATE_SLEEPING. */
 struct context_switch {
 	uint64_t time;
 	uint32_t cpu;
@@ -45,9 +45,9 @@ struct gap {
 };
 
 /*
- * A thread's time on a CPU, and the state in which it was left. It takes no time if only its end
- * was seen. One that outlasts the trace is left STATE_RUNNING. Two of one thread and CPU never
- * touch.
+ * A thread's time on a CPU, and the state in which that left it. `since` equals `until` if the
+ * switch in was not seen. One that outlasts the trace ends NEVER, in STATE_RUNNING. Stints of one
+ * thread on one CPU are at least 1 ns apart.
  */
 struct stint {
 	uint64_t since;
@@ -55,7 +55,7 @@ struct stint {
 	uint32_t cpu;
 	int32_t tid;
 	int32_t priority;
-	enum thread_state then;
+	enum thread_state end_state;
 };
 
 /* What the recording that an event comes from says of its thread's switches. */
@@ -78,8 +78,7 @@ struct tracker {
 	struct tracked_cpu *cpus;
 	uint32_t cpu_count;
 	/* These two are for stints. */
-	struct last_switches
-		*last_switches; /* by thread, and one more for all that are not listed */
+	struct last_switches *last_switches; /* by thread, and one for all unlisted ones */
 	bool lacks_cpus;
 };
 
@@ -112,7 +111,7 @@ MUST_CHECK int tracker_come_in(struct tracker *tracker, uint32_t cpu, uint64_t t
 MUST_CHECK int tracker_go_out(struct tracker *tracker, struct context_switch change, bool cpu_wide,
 			      bool is_reaped);
 /* Recorded by task, a thread has no last switch: perf lets go of it at its EXIT record. */
-MUST_CHECK int tracker_let_go(struct tracker *tracker, uint32_t cpu, uint64_t time, int32_t tid);
+MUST_CHECK int tracker_see_exit(struct tracker *tracker, uint32_t cpu, uint64_t time, int32_t tid);
 
 /* For a loss, which may hold switches: ends the stint where it was last seen, by `time`. */
 MUST_CHECK int tracker_lose_track(struct tracker *tracker, uint32_t cpu, uint64_t time);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The periods in which events may be missing, by CPU and for the whole machine. */
+/* The intervals in which events may be missing, by CPU and for all CPUs together. */
 #ifndef TRACE_BREAKS_H
 #define TRACE_BREAKS_H
 
@@ -8,19 +8,19 @@
 #define ANY_CPU UINT32_MAX
 
 /* Events may be missing after `from` and before `until`. */
-struct period {
+struct interval {
 	uint64_t from;
 	uint64_t until;
 };
 
 /* Sorted and apart. */
-typedef ARRAY(struct period) period_array;
+typedef ARRAY(struct interval) interval_array;
 
 struct breaks {
 	const struct trace *trace;
-	period_array *by_cpu;
+	interval_array *by_cpu;
 	size_t count;
-	period_array all;
+	interval_array all;
 };
 
 /* Call breaks_free() whatever the result. */
@@ -34,8 +34,8 @@ MUST_CHECK int breaks_end_cpu(struct context *ctx, struct breaks *breaks, uint32
 /* Comes after that for all CPUs, and allows the look-ups. */
 void breaks_seal(struct breaks *breaks);
 
-/* The index of the first period that ends after that time, or their count. */
-size_t breaks_next(const period_array *periods, uint64_t time);
+/* The index of the first interval that ends after that time, or their count. */
+size_t breaks_next(const interval_array *intervals, uint64_t time);
 /* Whether an event may be missing between those times, on that CPU or on ANY_CPU. */
 bool breaks_between(const struct breaks *breaks, uint32_t cpu, uint64_t from, uint64_t until);
 void breaks_free(struct breaks *breaks);

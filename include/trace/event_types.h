@@ -28,8 +28,8 @@ struct event_type {
 	char own_name[]; /* for an EVENT_SAMPLE */
 };
 
-/* Whether each hit was recorded once, and there was one. `type` may be NULL. */
-static inline bool is_recorded_in_full(const struct event_type *type)
+/* Whether it fired, was not sampled, and was given to perf only once. `type` may be NULL. */
+static inline bool is_pairable(const struct event_type *type)
 {
 	return type && type->times_recorded == 1 && type->samples && !type->is_thinned;
 }

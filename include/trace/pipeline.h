@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * Lies between the reader and a writer. It takes what happened on each CPU in time order, shows it
- * to the tracker, and then filters and counts it. Nothing else applies a filter to an event.
+ * to the tracker, and then filters and counts it. Writers apply no filter to what they are given.
  */
 #ifndef TRACE_PIPELINE_H
 #define TRACE_PIPELINE_H

@@ -50,8 +50,7 @@ struct writer_setup {
 	const struct tracker *tracker;
 	const struct breaks *breaks;
 
-	/* Every time that a writer is given is the recording's own. It adds this as it writes one.
-	 */
+	/* A writer is given the recording's own times, and adds this as it writes one. */
 	int64_t time_shift;
 	const char *clock; /* of the shifted times, as ftrace names it */
 	/* These bound the times that --time keeps, and that the shift leaves within 0 to 2^63. */
@@ -85,8 +84,7 @@ struct writer {
 	/* Writes what remains, warns of what will mislead in its viewer, and fills in the rest. */
 	int (*finish)(struct writer *writer);
 	void (*free)(struct writer *writer);
-	bool needs_foresight; /* it costs a pass over the recording, which the writer does not see
-			       */
+	bool needs_foresight; /* that takes one more pass, which the writer does not see */
 
 	ARRAY(struct added_count) added;
 	bool wanted_kernel_symbols; /* it had an address to name, whether or not it could */

@@ -155,6 +155,8 @@ static int check_not_empty(const struct conversion *conversion)
 	return 0;
 }
 
+/* The survey may be followed by a pass for foresight and by dry runs, before the one that writes.
+ */
 static int write_trace(struct conversion *conversion)
 {
 	struct writer *writer = conversion->options->writer_type->open(&conversion->setup);

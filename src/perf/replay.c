@@ -162,9 +162,9 @@ static int deliver_switch(struct replay *replay, uint16_t file, struct switch_re
 		return tracker_come_in(tracker, change.cpu, change.time, change.prev_tid,
 				       record.is_cpu_wide);
 	if (record.kind == SWITCH_EXIT)
-		return own->switches_are_cpu_wide
-			       ? 0
-			       : tracker_let_go(tracker, change.cpu, change.time, change.prev_tid);
+		return own->switches_are_cpu_wide ? 0
+						  : tracker_see_exit(tracker, change.cpu,
+								     change.time, change.prev_tid);
 	if (record.is_cpu_wide)
 		change.next_tid =
 			history_switched_tid(history, own->run, record.other_perf_tid, record.time);

@@ -97,8 +97,7 @@ static const struct event_type *usable_type(const struct selection *selection, c
 		if (strcmp(messages[i].name, name) != 0)
 			continue;
 		type = selection_find(selection, messages[i].system, name);
-		return type && type->format && bind_fields(&messages[i], type->format, plan) ? type
-											     : NULL;
+		return type && bind_fields(&messages[i], type->format, plan) ? type : NULL;
 	}
 	return NULL;
 }
@@ -161,7 +160,7 @@ static bool can_be_joined(const struct selection *selection, const struct messag
 
 	if (!is_of_thread(message) && (trace_has_breaks(trace) || trace->lane_count))
 		return false;
-	return is_recorded_in_full(type) && is_recorded_in_full(partner) &&
+	return is_pairable(type) && is_pairable(partner) &&
 	       are_balanced(trace, message, type, partner);
 }
 

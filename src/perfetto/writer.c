@@ -9,8 +9,8 @@
 #include "perfetto/bundles.h"
 #include "perfetto/calls/cut.h"
 #include "perfetto/calls/slices.h"
+#include "perfetto/lifetimes.h"
 #include "perfetto/stacks/samples.h"
-#include "perfetto/threads.h"
 #include "perfetto/tracks.h"
 
 enum {
@@ -122,7 +122,7 @@ static int write_tracepoint(struct writer *base, const struct event *event)
 	const struct typed_plan *plan = &writer->plans[event->type->index];
 
 	if (is_dry_run(writer))
-		return cut_calls_survey(writer->setup->ctx, &writer->cut_calls, event);
+		return cut_calls_note(writer->setup->ctx, &writer->cut_calls, event);
 	base->wanted_kernel_symbols |= event->type->format->symbol_need != SYMBOLS_NOT_NEEDED;
 	if (write_event(writer, event) < 0 || slices_see_event(writer->slices, event) < 0)
 		return -1;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "symbols/frames.h"
 
-/* These are just short of the sizes at which a table or a buffer would double. */
+/* These bound the memory. */
 #define MOST_FRAMES 60000U
 #define MOST_STACKS 130000U
 #define MOST_STACK_BYTES (MIB(16) - KIB(512))

@@ -161,7 +161,7 @@ static struct thread list_life(const struct history *history, struct life *life,
 	return thread;
 }
 
-/* perf's name for a kworker or an Android app holds the kernel's and more, and is no older one. */
+/* perf's name may extend the kernel's, as for a kworker or an Android app. That is no rename. */
 static bool was_renamed_unseen(const struct history *history, const struct life *life,
 			       const struct payload_id *id, struct span name)
 {
@@ -180,7 +180,7 @@ static int list_holder(struct history *history, const struct payload_id *id,
 				    : (struct thread){ .tid = tid, .process = tid };
 	struct span name = { (const uint8_t *)id->name, strnlen(id->name, COMM_SIZE) };
 
-	thread.names_its_id = true;
+	thread.is_last_holder = true;
 	text_skip_blanks(&name);
 	if (life && records_are_missing && was_renamed_unseen(history, life, id, name))
 		thread.name = NO_NAME;

@@ -12,7 +12,7 @@ static int by_tid_and_birth(const void *left, const void *right)
 	if (a->tid != b->tid)
 		return COMPARE(a->tid, b->tid);
 	return a->born != b->born ? COMPARE(a->born, b->born)
-				  : COMPARE(a->names_its_id, b->names_its_id);
+				  : COMPARE(a->is_last_holder, b->is_last_holder);
 }
 
 void threads_seal(struct threads *threads)

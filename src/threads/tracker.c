@@ -11,8 +11,6 @@
 /* Before Linux 4.14, an idle kernel thread is uninterruptible with this bit. */
 #define PREV_NO_LOAD 0x400U
 
-#define NEVER UINT64_MAX
-
 struct tracked_cpu {
 	int32_t tid;
 	int32_t priority;
@@ -100,8 +98,7 @@ bool tracker_runs_later(const struct tracker *tracker, int32_t tid, uint64_t tim
 	return tracker->last_switches && time < last_switches_of(tracker, tid, time)->last_followed;
 }
 
-/* perf stops on one CPU after the other, so a thread can leave one unseen and turn up on the next.
- */
+/* perf stops one CPU at a time, so a thread can leave one unseen and turn up on the next. */
 static bool may_have_left(const struct tracker *tracker, const struct tracked_cpu *own)
 {
 	return tracker->last_switches && own->tid > 0 && own->since != NEVER &&
@@ -110,21 +107,21 @@ static bool may_have_left(const struct tracker *tracker, const struct tracked_cp
 
 /* `tid` leaves the CPU. It is the thread that is there, unless it is unknown which that is. */
 static int end_stint(struct tracker *tracker, uint32_t cpu, int32_t tid, uint64_t time,
-		     enum thread_state then)
+		     enum thread_state end_state)
 {
 	struct tracked_cpu *own = &tracker->cpus[cpu];
-	struct stint stint = { MIN(own->since, time), time, cpu, tid, own->priority, then };
+	struct stint stint = { MIN(own->since, time), time, cpu, tid, own->priority, end_state };
 	const struct stint *last = &own->last_stint;
 
 	own->since = NEVER;
 	if (!tracker->last_switches || tid < 0)
 		return 0;
 	/* After its EXIT record a thread may still sleep, and run again. */
-	if (then == STATE_DEAD ? tracker_runs_later(tracker, tid, time)
-			       : tracker->lacks_cpus && then != STATE_RUNNING)
-		stint.then = STATE_UNKNOWN;
+	if (end_state == STATE_DEAD ? tracker_runs_later(tracker, tid, time)
+				    : tracker->lacks_cpus && end_state != STATE_RUNNING)
+		stint.end_state = STATE_UNKNOWN;
 	if (stint.since == time &&
-	    (stint.then == STATE_UNKNOWN || (tid == last->tid && time <= last->until)))
+	    (stint.end_state == STATE_UNKNOWN || (tid == last->tid && time <= last->until)))
 		return 0;
 	own->last_stint = stint;
 	return tracker->listener->stint(tracker->listener, stint);
@@ -294,7 +291,7 @@ int tracker_go_out(struct tracker *tracker, struct context_switch change, bool c
 	return go_out(tracker, change, cpu_wide);
 }
 
-int tracker_let_go(struct tracker *tracker, uint32_t cpu, uint64_t time, int32_t tid)
+int tracker_see_exit(struct tracker *tracker, uint32_t cpu, uint64_t time, int32_t tid)
 {
 	struct context_switch change = {
 		time, cpu, tid, UNKNOWN_THREAD, ADDED_PRIORITY, STATE_DEAD
@@ -307,7 +304,7 @@ int tracker_let_go(struct tracker *tracker, uint32_t cpu, uint64_t time, int32_t
 
 /* The CPU's thread is taken to stay until `time`, if the recording would have shown it leave. */
 static int end_recording(struct tracker *tracker, uint32_t cpu, uint64_t time,
-			 enum thread_state then)
+			 enum thread_state end_state)
 {
 	struct tracked_cpu *own = &tracker->cpus[cpu];
 	int status;
@@ -318,7 +315,8 @@ static int end_recording(struct tracker *tracker, uint32_t cpu, uint64_t time,
 		status = end_stint(tracker, cpu, own->tid, MIN(add_saturating(own->until, 1), time),
 				   STATE_UNKNOWN);
 	else
-		status = own->since == NEVER ? 0 : end_stint(tracker, cpu, own->tid, time, then);
+		status = own->since == NEVER ? 0
+					     : end_stint(tracker, cpu, own->tid, time, end_state);
 	forget_thread(own);
 	return status;
 }

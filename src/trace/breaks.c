@@ -5,8 +5,8 @@
 
 #include "base/search.h"
 
-/* Past this many, a new period is joined to its CPU's last, which errs on the safe side. */
-#define MOST_PERIODS (1U << 18)
+/* Past this many, a new interval is joined to its CPU's last, which errs on the safe side. */
+#define MOST_INTERVALS (1U << 18)
 
 int breaks_init(struct context *ctx, struct breaks *breaks, const struct trace *trace)
 {
@@ -19,30 +19,33 @@ int breaks_init(struct context *ctx, struct breaks *breaks, const struct trace *
 int breaks_add(struct context *ctx, struct breaks *breaks, uint32_t cpu, uint64_t last_event,
 	       uint64_t time)
 {
-	struct period period = { last_event, MAX(time, add_saturating(last_event, 1)) };
-	period_array *own = &breaks->by_cpu[cpu];
-	struct period *last = own->count ? &own->items[own->count - 1] : NULL;
+	struct interval interval = { last_event, MAX(time, add_saturating(last_event, 1)) };
+	interval_array *own = &breaks->by_cpu[cpu];
 
 	/* The recording was whole up to the end of a run, however long the CPU had been quiet. */
 	if (!breaks->trace->lost)
-		period.from = period.until - 1;
-	if (last && (period.from < last->until || breaks->count >= MOST_PERIODS)) {
-		last->until = MAX(last->until, period.until);
-		return 0;
+		interval.from = interval.until - 1;
+	if (own->count) {
+		struct interval *last = &own->items[own->count - 1];
+
+		if (interval.from < last->until || breaks->count >= MOST_INTERVALS) {
+			last->until = MAX(last->until, interval.until);
+			return 0;
+		}
 	}
 	breaks->count++;
-	return array_push(ctx, own, period);
+	return array_push(ctx, own, interval);
 }
 
 int breaks_end_cpu(struct context *ctx, struct breaks *breaks, uint32_t cpu, uint64_t last_event)
 {
 	for (size_t i = 0; i < breaks->by_cpu[cpu].count; i++) {
-		struct period *period = &breaks->by_cpu[cpu].items[i];
+		struct interval *interval = &breaks->by_cpu[cpu].items[i];
 
 		/* Where no event follows a loss, nothing shows that it ended. */
-		if (last_event <= period->from && breaks->trace->lost)
-			period->until = UINT64_MAX;
-		if (array_push(ctx, &breaks->all, *period) < 0)
+		if (last_event <= interval->from && breaks->trace->lost)
+			interval->until = NEVER;
+		if (array_push(ctx, &breaks->all, *interval) < 0)
 			return -1;
 	}
 	return 0;
@@ -50,19 +53,19 @@ int breaks_end_cpu(struct context *ctx, struct breaks *breaks, uint32_t cpu, uin
 
 static int by_start(const void *left, const void *right)
 {
-	const struct period *a = left, *b = right;
+	const struct interval *a = left, *b = right;
 
 	return COMPARE(a->from, b->from);
 }
 
 void breaks_seal(struct breaks *breaks)
 {
-	period_array *all = &breaks->all;
+	interval_array *all = &breaks->all;
 	size_t kept = 0;
 
 	array_sort(all, by_start);
 	for (size_t i = 0; i < all->count; i++) {
-		struct period *last = kept ? &all->items[kept - 1] : NULL;
+		struct interval *last = kept ? &all->items[kept - 1] : NULL;
 
 		if (last && all->items[i].from < last->until)
 			last->until = MAX(last->until, all->items[i].until);
@@ -72,22 +75,22 @@ void breaks_seal(struct breaks *breaks)
 	all->count = kept;
 }
 
-static bool is_over_by(const void *period, const void *time)
+static bool is_over_by(const void *interval, const void *time)
 {
-	return ((const struct period *)period)->until <= *(const uint64_t *)time;
+	return ((const struct interval *)interval)->until <= *(const uint64_t *)time;
 }
 
-size_t breaks_next(const period_array *periods, uint64_t time)
+size_t breaks_next(const interval_array *intervals, uint64_t time)
 {
-	return array_count_before(periods, is_over_by, &time);
+	return array_count_before(intervals, is_over_by, &time);
 }
 
 bool breaks_between(const struct breaks *breaks, uint32_t cpu, uint64_t from, uint64_t until)
 {
-	const period_array *periods = cpu == ANY_CPU ? &breaks->all : &breaks->by_cpu[cpu];
-	size_t next = breaks_next(periods, from);
+	const interval_array *intervals = cpu == ANY_CPU ? &breaks->all : &breaks->by_cpu[cpu];
+	size_t next = breaks_next(intervals, from);
 
-	return next < periods->count && periods->items[next].from < until;
+	return next < intervals->count && intervals->items[next].from < until;
 }
 
 void breaks_free(struct breaks *breaks)

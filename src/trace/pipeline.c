@@ -187,8 +187,8 @@ static int take_stint(struct tracker_listener *listener, struct stint stint)
 	if (stint.since < setup->first_time)
 		stint.since = stint.until;
 	if (stint.until > setup->last_time) {
-		stint.until = UINT64_MAX;
-		stint.then = STATE_RUNNING;
+		stint.until = NEVER;
+		stint.end_state = STATE_RUNNING;
 	}
 	return pipeline->writer->stint(pipeline->writer, &stint);
 }

@@ -122,8 +122,7 @@ static void advise_on_scheduling(struct context *ctx, const struct selection *se
 			"sched_switch was recorded per task or filtered, so the trace shows tasks "
 			"leaving a CPU but not coming back, and KernelShark's bars and boxes can "
 			"be false; record with `perf record --switch-events`, or with -a");
-	/* For latency, KernelShark takes the first that is there of waking, wakeup_new and wakeup.
-	 */
+	/* For latency, KernelShark takes waking, or else wakeup_new, or else wakeup. */
 	if (selection_find(selection, "sched", "sched_wakeup") &&
 	    selection_find(selection, "sched", "sched_wakeup_new") &&
 	    !selection_find(selection, "sched", "sched_waking"))

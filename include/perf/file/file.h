@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What one perf.data says of itself. Once it is open, only `damage` still changes. */
+/* What one perf.data says of itself. The survey adds its damage, its target and its counts. */
 #ifndef PERF_FILE_FILE_H
 #define PERF_FILE_FILE_H
 

@@ -24,7 +24,7 @@ struct survey {
 	struct perf_file *file;
 	uint16_t index;
 	struct cpu_stats *stats; /* these two go up to NO_CPU */
-	struct cpu_span *switch_spans;
+	struct cpu_times *switch_times;
 	uint64_t switch_records;
 	struct switch_chain chain;
 	struct overwrite overwrite;

@@ -9,7 +9,7 @@
 #include "perf/source.h"
 #include "perf/survey/plan.h"
 
-struct cpu_span {
+struct cpu_times {
 	uint32_t cpu;
 	uint64_t first_time;
 	uint64_t last_time;
@@ -20,10 +20,10 @@ struct coverage {
 	struct file_plan *plan;
 	uint64_t first_time; /* of its events and switch records; both are 0 if it has none */
 	uint64_t last_time;
-	ARRAY(struct cpu_span) spans; /* of the CPUs that have any, rising */
+	ARRAY(struct cpu_times) cpus; /* of the CPUs that have any, rising */
 	bool has_all_switches;        /* as sched_switch */
 	bool has_partial_switches;
-	bool follows_break; /* a part of its run is missing before it, or was overwritten */
+	bool follows_missing_part; /* a part of its run is missing before it, or was overwritten */
 };
 
 /* Refuses a file whose header tells of another machine than that of `first`. */

@@ -22,8 +22,7 @@ struct task_log {
 	struct sorter entries;
 };
 
-/* `start` is the time of the file's first event, or 0; `end` is that of the last in earlier files.
- */
+/* `start` is the time of the file's first event, or 0, and `end` of the last before it. */
 MUST_CHECK int task_log_begin_file(struct task_log *log, uint16_t file, uint16_t run,
 				   uint64_t start, uint64_t end);
 MUST_CHECK int task_log_add_task(struct task_log *log, const struct task_record *task);

@@ -24,8 +24,8 @@ struct cut_calls {
 };
 
 /* For every tracepoint of the dry run. */
-MUST_CHECK int cut_calls_survey(struct context *ctx, struct cut_calls *calls,
-				const struct event *event);
+MUST_CHECK int cut_calls_note(struct context *ctx, struct cut_calls *calls,
+			      const struct event *event);
 /* Whether the call that this entry begins may end in a break. */
 bool cut_calls_include(const struct cut_calls *calls, const struct event *entry);
 void cut_calls_free(struct cut_calls *calls);

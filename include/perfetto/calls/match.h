@@ -13,6 +13,13 @@
 /* An owner is a thread's id, or this and a CPU. Both sorters are grouped by owner. */
 #define OWNER_CPU (1U << 31)
 
+/* NULL for a CPU, and for a thread that is not listed. */
+static inline const struct thread *owner_thread(const struct trace *trace, struct sort_key key)
+{
+	return key.group & OWNER_CPU ? NULL
+				     : threads_find(&trace->threads, (int32_t)key.group, key.key);
+}
+
 /* A pair, and what its halves have shown. */
 struct tracked_pair {
 	struct pair pair;

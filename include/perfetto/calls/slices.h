@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Slices for the calls whose entry and exit are both tracepoints, on their thread's or CPU's track.
- */
+/* Slices for the calls whose entry and exit are both tracepoints. */
 #ifndef PERFETTO_CALLS_SLICES_H
 #define PERFETTO_CALLS_SLICES_H
 

@@ -23,8 +23,7 @@ struct samples {
 	struct interner callstacks;
 	struct buffer key;
 	uint32_t kernel_serial; /* the last that a kernel stack was given */
-	uint64_t generation; /* it counts from 1; when it changes, a sequence must clear its tables
-			      */
+	uint64_t generation;    /* from 1; when it changes, a sequence must clear its tables */
 	struct perf_session *sessions; /* by type index */
 	uint32_t session_count;
 	uint64_t kernel_stacks;

@@ -53,8 +53,8 @@ MUST_CHECK static inline int added_event_write(struct added_events *added,
 					       struct stored_format *format, uint32_t cpu,
 					       uint64_t time)
 {
-	if (buffer_check(added->setup->ctx, &added->payload) < 0)
-		return -1;
+	if (!added->payload.data || added->payload.failed)
+		return fail_no_memory(added->setup->ctx);
 	format->written++;
 	return cpu_buffers_add(added->buffers, cpu, time, buffer_span(&added->payload));
 }

@@ -7,8 +7,7 @@
 #include "tracedat/file/kallsyms.h"
 #include "tracedat/formats/stored.h"
 
-/* The sections that both versions have. Each is also the id of the option that points to the
- * section. */
+/* The sections that both versions have, by the id of the option that points to each. */
 enum metadata {
 	METADATA_HEADERS = 16,
 	METADATA_FTRACE_FORMATS,

@@ -53,7 +53,7 @@ static int survey_who_runs(struct survey *survey, const struct record *record)
 {
 	struct replay_plan *plan = survey->plan;
 	struct switch_record decoded;
-	struct cpu_span *span;
+	struct cpu_times *times;
 	struct item item;
 	int status;
 
@@ -71,9 +71,9 @@ static int survey_who_runs(struct survey *survey, const struct record *record)
 	if (decoded.kind <= SWITCH_OUT_PREEMPTED && count_switch(survey, &decoded) < 0)
 		return -1;
 	switch_chain_follow_record(&survey->chain, &decoded);
-	span = &survey->switch_spans[decoded.cpu];
-	span->first_time = span->last_time ? MIN(span->first_time, decoded.time) : decoded.time;
-	span->last_time = MAX(span->last_time, decoded.time);
+	times = &survey->switch_times[decoded.cpu];
+	times->first_time = times->last_time ? MIN(times->first_time, decoded.time) : decoded.time;
+	times->last_time = MAX(times->last_time, decoded.time);
 	if (decoded.cpu != NO_CPU)
 		survey->trace->cpu_count = MAX(survey->trace->cpu_count, decoded.cpu + 1);
 	else if (lanes_note(survey->ctx, &plan->lanes, decoded.ids.tid, decoded.time, false) < 0)

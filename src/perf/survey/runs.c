@@ -162,7 +162,7 @@ static const char *common_event(const struct source *source, const struct covera
 	return knows_who_runs(one) && knows_who_runs(other) ? "context switches" : NULL;
 }
 
-static bool spans_overlap(const struct cpu_span *a, const struct cpu_span *b, bool of_one_run)
+static bool times_overlap(const struct cpu_times *a, const struct cpu_times *b, bool of_one_run)
 {
 	uint64_t from = MAX(a->first_time, b->first_time), to = MIN(a->last_time, b->last_time);
 
@@ -174,11 +174,11 @@ static bool files_overlap(const struct coverage *a, const struct coverage *b)
 {
 	if (a->last_time < b->first_time || b->last_time < a->first_time)
 		return false;
-	for (size_t i = 0, k = 0; i < a->spans.count && k < b->spans.count;) {
-		const struct cpu_span *ours = &a->spans.items[i], *theirs = &b->spans.items[k];
+	for (size_t i = 0, k = 0; i < a->cpus.count && k < b->cpus.count;) {
+		const struct cpu_times *ours = &a->cpus.items[i], *theirs = &b->cpus.items[k];
 
 		if (ours->cpu == theirs->cpu &&
-		    spans_overlap(ours, theirs, a->plan->run == b->plan->run))
+		    times_overlap(ours, theirs, a->plan->run == b->plan->run))
 			return true;
 		i += ours->cpu <= theirs->cpu;
 		k += theirs->cpu <= ours->cpu;
@@ -220,8 +220,8 @@ static void find_covered(const struct source *source, const struct coverage *fil
 		if (other->plan->run == own->plan->run || other->first_time > end ||
 		    other->last_time <= end || (knows_who_runs(own) && !knows_who_runs(other)))
 			continue;
-		for (size_t k = 0; k < other->spans.count; k++)
-			is_covered[other->spans.items[k].cpu] = true;
+		for (size_t k = 0; k < other->cpus.count; k++)
+			is_covered[other->cpus.items[k].cpu] = true;
 	}
 }
 
@@ -247,7 +247,7 @@ static int end_run(const struct source *source, const struct coverage *files, st
 	return is_covered[NO_CPU] ? 0 : end_run_on(source, order, NO_CPU, end);
 }
 
-/* A part may be too quiet to have a context-switch record, and still end a thread's run. */
+/* A part may be too quiet to have a context-switch record, and still end a thread's stint. */
 static void share_switches(const struct source *source, const struct coverage *files)
 {
 	for (uint16_t i = 0; i < source->file_count; i++) {
@@ -280,7 +280,7 @@ int runs_join(const struct source *source, const struct coverage *files, struct 
 		if ((file && check_file(source, files, file) < 0) || checkpoint(source->ctx, 0) < 0)
 			return perf_file_blame(source->files[file]);
 		end = MAX(end, files[file].last_time);
-		if (next && next->plan->run == files[file].plan->run && !next->follows_break)
+		if (next && next->plan->run == files[file].plan->run && !next->follows_missing_part)
 			continue;
 		if (end_run(source, files, order, file, end) < 0)
 			return -1;

@@ -67,28 +67,28 @@ static void describe_event_types(const struct survey *survey, uint64_t losses)
 static int take_cpu(struct survey *survey, uint32_t cpu)
 {
 	struct coverage *own = &survey->coverage[survey->index];
-	struct cpu_span span =
-		own->plan->adds_switches ? survey->switch_spans[cpu] : (struct cpu_span){ 0 };
+	struct cpu_times times =
+		own->plan->adds_switches ? survey->switch_times[cpu] : (struct cpu_times){ 0 };
 	struct cpu_stats *stats = &survey->stats[cpu];
 
 	survey->has_cpus |=
-		cpu != NO_CPU && (stats->events || survey->switch_spans[cpu].last_time ||
+		cpu != NO_CPU && (stats->events || survey->switch_times[cpu].last_time ||
 				  loss_at_end(&survey->plan->loss, cpu));
-	survey->switch_spans[cpu] = (struct cpu_span){ 0 };
+	survey->switch_times[cpu] = (struct cpu_times){ 0 };
 	if (stats->events) {
-		span.first_time = span.last_time ? MIN(span.first_time, stats->first_time)
-						 : stats->first_time;
-		span.last_time = MAX(span.last_time, stats->last_time);
-	} else if (!span.last_time) {
+		times.first_time = times.last_time ? MIN(times.first_time, stats->first_time)
+						   : stats->first_time;
+		times.last_time = MAX(times.last_time, stats->last_time);
+	} else if (!times.last_time) {
 		return 0;
 	}
-	span.cpu = cpu;
+	times.cpu = cpu;
 	own->first_time =
-		own->spans.count ? MIN(own->first_time, span.first_time) : span.first_time;
-	own->last_time = MAX(own->last_time, span.last_time);
+		own->cpus.count ? MIN(own->first_time, times.first_time) : times.first_time;
+	own->last_time = MAX(own->last_time, times.last_time);
 	cpu_stats_add(&survey->trace->cpu_stats[cpu], stats);
 	*stats = (struct cpu_stats){ 0 };
-	return array_push(survey->ctx, &own->spans, span);
+	return array_push(survey->ctx, &own->cpus, times);
 }
 
 static int conclude_file(struct survey *survey, uint64_t losses)
@@ -110,7 +110,7 @@ static int conclude_file(struct survey *survey, uint64_t losses)
 	own->plan->digest = survey->digest;
 	lacks_part = own->has_all_switches ? survey->chain.holes_at_start
 					   : survey->chain.record_holes_at_start;
-	own->follows_break = overwritten_until || lacks_part;
+	own->follows_missing_part = overwritten_until || lacks_part;
 	if (lacks_part && !overwritten_until && own->plan->run != survey->index)
 		add_warning(survey->ctx, WARNING_PART_MISSING,
 			    "a part of the run seems to be missing before %.300s, so the trace has "
@@ -120,7 +120,7 @@ static int conclude_file(struct survey *survey, uint64_t losses)
 	for (uint32_t cpu = 0; cpu <= NO_CPU; cpu = next_queue(cpu, trace->cpu_count))
 		if (take_cpu(survey, cpu) < 0)
 			return -1;
-	if (own->spans.count)
+	if (own->cpus.count)
 		trace->first_time = trace->last_time ? MIN(trace->first_time, own->first_time)
 						     : own->first_time;
 	trace->last_time = MAX(trace->last_time, own->last_time);
@@ -237,7 +237,7 @@ static int survey_files(struct survey *survey)
 {
 	const struct source *source = survey->source;
 
-	if (!survey->plan->files || !survey->coverage || !survey->stats || !survey->switch_spans ||
+	if (!survey->plan->files || !survey->coverage || !survey->stats || !survey->switch_times ||
 	    !survey->chain.cpus || order_init(source->ctx, &survey->plan->order) < 0 ||
 	    prepare_to_count_kept(source) < 0)
 		return -1;
@@ -260,7 +260,7 @@ int survey_records(const struct source *source, struct replay_plan *plan, struct
 			   .symbols = has_user_addresses(source) ? source->symbols : NULL },
 		.coverage = allocate(ctx, source->file_count, sizeof(*survey.coverage)),
 		.stats = allocate(ctx, NO_CPU + 1, sizeof(*survey.stats)),
-		.switch_spans = allocate(ctx, NO_CPU + 1, sizeof(*survey.switch_spans)),
+		.switch_times = allocate(ctx, NO_CPU + 1, sizeof(*survey.switch_times)),
 		.chain.cpus = allocate(ctx, NO_CPU + 1, sizeof(struct chain_end)),
 	};
 	int status;
@@ -277,10 +277,10 @@ int survey_records(const struct source *source, struct replay_plan *plan, struct
 	tally->unplaced_loss = plan->loss.unplaced;
 	tally->filtered_by_bpf = plan->loss.filtered_by_bpf;
 	for (size_t i = 0; survey.coverage && i < source->file_count; i++)
-		free(survey.coverage[i].spans.items);
+		free(survey.coverage[i].cpus.items);
 	free(survey.coverage);
 	free(survey.stats);
-	free(survey.switch_spans);
+	free(survey.switch_times);
 	free(survey.chain.cpus);
 	free(survey.overwrite.bytes);
 	task_log_free(&survey.tasks);

@@ -15,7 +15,7 @@ enum place {
 /* Sets `key` to the thread and the next break. */
 static enum place place_of(const struct cut_calls *calls, const struct event *event, uint64_t *key)
 {
-	const period_array *all = &calls->breaks->all;
+	const interval_array *all = &calls->breaks->all;
 	size_t next = breaks_next(all, event->time);
 
 	*key = (uint64_t)(uint32_t)event->tid << 32 | next;
@@ -24,7 +24,7 @@ static enum place place_of(const struct cut_calls *calls, const struct event *ev
 	return all->items[next].from < event->time ? IN_BREAK : BEFORE_BREAK;
 }
 
-int cut_calls_survey(struct context *ctx, struct cut_calls *calls, const struct event *event)
+int cut_calls_note(struct context *ctx, struct cut_calls *calls, const struct event *event)
 {
 	struct last_half half = { event->time, event->type == calls->entry };
 	struct last_half *last;

@@ -74,10 +74,7 @@ static void start_afresh(struct matcher *matcher)
 /* Forgets the open calls whose exits may have gone by unseen before this half. */
 static void catch_up(struct matcher *matcher, struct sort_key key)
 {
-	const struct thread *thread = key.group & OWNER_CPU
-					      ? NULL
-					      : threads_find(&matcher->setup->trace->threads,
-							     (int32_t)key.group, key.key);
+	const struct thread *thread = owner_thread(matcher->setup->trace, key);
 
 	if (key.group != matcher->owner || thread != matcher->thread) {
 		start_afresh(matcher);

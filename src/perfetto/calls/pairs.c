@@ -165,7 +165,7 @@ static bool bind_fields(const struct rule *rule, struct pair *pair)
 
 bool pair_find(const struct selection *selection, const struct event_type *exit, struct pair *pair)
 {
-	if (!exit->format || !selection->keeps_type[exit->index] || !is_recorded_in_full(exit))
+	if (!exit->format || !selection->keeps_type[exit->index] || !is_pairable(exit))
 		return false;
 	for (const struct rule *rule = rules; rule < rules + ARRAY_SIZE(rules); rule++) {
 		const struct event_type *entry;
@@ -179,7 +179,7 @@ bool pair_find(const struct selection *selection, const struct event_type *exit,
 				       .name = rule->name ? span_of(rule->name) : stem,
 				       .key_names = rule->key_names,
 				       .traits = rule->traits };
-		if (is_recorded_in_full(entry) && bind_fields(rule, pair))
+		if (is_pairable(entry) && bind_fields(rule, pair))
 			return true;
 	}
 	return false;

@@ -224,7 +224,10 @@ static bool is_certain(const struct slices *slices, const struct call *call)
 	 */
 	if (MIN(tracked->missed_entries, tracked->missed_exits) > tracked->matched / 100)
 		return false;
-	/* What never recurses and keeps returning to one place has merely missed a return. */
+	/*
+	 * If the function never recursed and these calls share a return address, the open outer
+	 * entry only lost its exit, so this call is sound.
+	 */
 	if (!call->outer || (call->repeats_site && !tracked->has_recursed))
 		return true;
 	for (size_t at = slices->depth; at--;)
@@ -243,10 +246,7 @@ static bool has_ended(const struct call *open, uint64_t time, const struct call 
 static int write_call(void *user, struct sort_key key, struct span item)
 {
 	struct slices *slices = user;
-	const struct thread *thread =
-		key.group & OWNER_CPU
-			? NULL
-			: threads_find(&slices->setup->trace->threads, (int32_t)key.group, key.key);
+	const struct thread *thread = owner_thread(slices->setup->trace, key);
 	struct call call;
 
 	memcpy(&call, item.data, sizeof(call));

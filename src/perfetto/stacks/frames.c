@@ -7,12 +7,12 @@
 #include "base/text.h"
 #include "perfetto/proto.h"
 
-/* These are just short of the counts at which the tables would double. */
+/* These bound the memory: at any of them, all frames are forgotten. */
 #define MOST_FRAMES 60000U
 #define MOST_SENT 120000U
 #define MOST_TEXT_BYTES (MIB(4) - KIB(256))
 
-enum interned_table {
+enum interned_field {
 	FUNCTION_NAMES = 5,
 	FRAMES = 6,
 	BUILD_IDS = 16,
@@ -143,31 +143,31 @@ void interned_frames_init(struct interned_frames *frames, const struct writer_se
 }
 
 /* Returns 1 if the entry is yet to be sent, which the caller must then do; otherwise 0 or -1. */
-static int claim(const struct recipient *to, enum interned_table table, uint32_t id)
+static int claim(const struct recipient *to, enum interned_field field, uint32_t id)
 {
-	uint64_t key = (uint64_t)to->sequence << 40 | (uint64_t)table << 32 | id;
+	uint64_t key = (uint64_t)to->sequence << 40 | (uint64_t)field << 32 | id;
 
 	if (table_get(&to->frames->sent, key) != NO_INDEX)
 		return 0;
 	return table_set(to->frames->setup->ctx, &to->frames->sent, key, 0) < 0 ? -1 : 1;
 }
 
-static void put_string(struct buffer *out, enum interned_table table, uint32_t id,
+static void put_string(struct buffer *out, enum interned_field field, uint32_t id,
 		       struct span bytes)
 {
-	size_t start = proto_begin(out, table);
+	size_t start = proto_begin(out, field);
 
 	proto_number(out, INTERNED_ID, id);
 	proto_bytes(out, STRING_BYTES, bytes);
 	proto_end(out, start);
 }
 
-static int send_text(const struct recipient *to, enum interned_table table, uint32_t text)
+static int send_text(const struct recipient *to, enum interned_field field, uint32_t text)
 {
-	int is_new = text == NO_NAME ? 0 : claim(to, table, text);
+	int is_new = text == NO_NAME ? 0 : claim(to, field, text);
 
 	if (is_new > 0)
-		put_string(to->out, table, text_id(to->frames, text),
+		put_string(to->out, field, text_id(to->frames, text),
 			   interned_key(&to->frames->texts, text));
 	return MIN(is_new, 0);
 }

@@ -7,7 +7,7 @@
 #include "perfetto/packets.h"
 #include "perfetto/proto.h"
 
-/* These are just short of the sizes at which the table and the buffer would double. */
+/* These bound the memory: at either, all stacks are forgotten. */
 #define MOST_CALLSTACKS 130000U
 #define MOST_CALLSTACK_BYTES (MIB(8) - KIB(128))
 

@@ -101,7 +101,7 @@ static void put_cmdlines(struct buffer *out, const struct trace *trace)
 	for (size_t i = 0; i < trace->threads.all.count; i++) {
 		const struct thread *thread = &trace->threads.all.items[i];
 
-		if (thread->name == NO_NAME || !thread->names_its_id)
+		if (thread->name == NO_NAME || !thread->is_last_holder)
 			continue;
 		buffer_put_decimal(out, thread->tid);
 		buffer_put_text(out, " ");

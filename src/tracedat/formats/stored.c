@@ -83,13 +83,11 @@ int formats_store_recorded(struct stored_formats *formats, struct writer *writer
 
 		if (!type->format)
 			continue;
-		/* Viewers take the common fields from the lowest id, so ours come after the
-		 * kernel's. */
+		/* Viewers take the common fields from the lowest id, so ours come last. */
 		formats->next_free_id = MAX(formats->next_free_id, type->format->id + 1U);
 		if (table_set(setup->ctx, &formats->taken_ids, type->format->id, 0) < 0)
 			return -1;
-		/* KernelShark picks its wake-up event by the formats, so those filtered out stay
-		 * out. */
+		/* KernelShark picks its wake-up event by the formats that are there. */
 		if (setup->selection->keeps_type[i] &&
 		    store_tracepoint(formats, writer, setup, type) < 0)
 			return -1;

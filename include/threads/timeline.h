@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* What an id stood for at a given time, for ids that are used again. Zeroed, it is empty. */
-#ifndef BASE_TIMELINE_H
-#define BASE_TIMELINE_H
+#ifndef THREADS_TIMELINE_H
+#define THREADS_TIMELINE_H
 
 #include "base/memory.h"
 #include "base/table.h"

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: MIT
-#include "perfetto/threads.h"
+#include "perfetto/lifetimes.h"
 
 #include <stdlib.h>
 
 #include "base/text.h"
 #include "perfetto/tracks.h"
-
-#define NEVER UINT64_MAX
 
 enum {
 	PACKET_PROCESS_TREE = 2,
@@ -49,8 +47,7 @@ enum task_state {
 	TASK_DESTROYED
 };
 
-/* When a thread is in the trace. Until plan_lifetimes(), it reaches from its first mention to its
- * last. */
+/* When a thread is in the trace. Until plan_lifetimes(), it holds only its mentions. */
 struct lifetime {
 	uint64_t start;
 	uint64_t end; /* or NEVER */
@@ -144,12 +141,12 @@ int lifetimes_write_stint(struct lifetimes *lifetimes, const struct stint *stint
 				stint->priority) < 0)
 			return -1;
 	}
-	if (stint->then == STATE_RUNNING)
+	if (stint->end_state == STATE_RUNNING)
 		return 0;
 	lifetimes_mention(lifetimes, stint->tid, stint->until);
-	if (stint->then == STATE_UNKNOWN)
+	if (stint->end_state == STATE_UNKNOWN)
 		return write_unknown(packets, stint->until, cpu);
-	return write_state(packets, stint->until, cpu, stint->tid, states[stint->then], 0);
+	return write_state(packets, stint->until, cpu, stint->tid, states[stint->end_state], 0);
 }
 
 static void cover_mentions(struct lifetime *own, const struct thread *thread)

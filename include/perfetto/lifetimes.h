@@ -4,8 +4,8 @@
  * an id that is mentioned before the birth or after the exit, and the kernel's events of a thread
  * go on after perf's EXIT record. So all mentions are noted first, and the lifetimes written last.
  */
-#ifndef PERFETTO_THREADS_H
-#define PERFETTO_THREADS_H
+#ifndef PERFETTO_LIFETIMES_H
+#define PERFETTO_LIFETIMES_H
 
 #include "perfetto/packets.h"
 

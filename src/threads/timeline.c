@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "base/timeline.h"
+#include "threads/timeline.h"
 
 #include <stdlib.h>
 
