@@ -49,6 +49,8 @@ struct pipeline {
 	struct writer *writer;
 	bool is_filtering;
 	bool is_tracking;
+	bool has_loss; /* these two are the trace's, at hand for the short way */
+	bool big_endian;
 
 	unsigned int passes; /* that have begun */
 	bool is_foreseeing;  /* the writer does not see this pass */
@@ -74,6 +76,8 @@ static HOT_INLINE int pipeline_tracepoint(struct pipeline *pipeline, const struc
 	pipeline->counts.kept_by_type[event->type->index]++;
 	cpu->last_event = event->time;
 	cpu->tracepoints++;
+	if (pipeline->has_loss)
+		cpu->last_thread = thread_running_after(event, pipeline->big_endian);
 	return pipeline->writer->tracepoint(pipeline->writer, event);
 }
 

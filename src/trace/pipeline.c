@@ -51,7 +51,7 @@ static int make_ready(struct pipeline *pipeline, uint32_t cpu, uint64_t time, bo
 
 static int track(struct pipeline *pipeline, const struct event *event)
 {
-	bool big_endian = pipeline->setup->trace->big_endian;
+	bool big_endian = pipeline->big_endian;
 	const struct format *format = event->type->format;
 	struct context_switch change = { event->time,    event->cpu,
 					 event->tid,     thread_running_after(event, big_endian),
@@ -84,7 +84,7 @@ static void count_event(struct pipeline *pipeline, const struct event *event)
 
 	pipeline->counts.kept_by_type[event->type->index]++;
 	cpu->tracepoints += event->payload.size != 0;
-	cpu->last_thread = thread_running_after(event, setup->trace->big_endian);
+	cpu->last_thread = thread_running_after(event, pipeline->big_endian);
 	cpu->may_have_gap = true;
 	if (event->type->lacks_payloads) {
 		count_other(pipeline, event->cpu, event->time);
@@ -94,8 +94,7 @@ static void count_event(struct pipeline *pipeline, const struct event *event)
 	cpu->last_event = event->time;
 	cpu->has_events = true;
 	cpu->takes_short_way = !pipeline->is_filtering && !pipeline->is_tracking &&
-			       !pipeline->is_foreseeing && !setup->time_shift &&
-			       !setup->trace->lost;
+			       !pipeline->is_foreseeing && !setup->time_shift;
 }
 
 int pipeline_any_event(struct pipeline *pipeline, const struct event *event)
@@ -205,6 +204,8 @@ int pipeline_init(struct pipeline *pipeline, const struct writer_setup *setup,
 		.writer = writer,
 		.is_filtering = filter_is_set(setup->selection->filter),
 		.is_tracking = trace->added_switches || writer->stint,
+		.has_loss = trace->lost != 0,
+		.big_endian = trace->big_endian,
 		.cpus = allocate(ctx, trace->cpu_count, sizeof(*pipeline->cpus)),
 		.counts.kept_by_type = allocate(ctx, trace->types.all.count, sizeof(uint64_t)),
 	};
