@@ -440,6 +440,48 @@ TEST(expressions_describe_plt_entries_and_signal_frames)
 	end();
 }
 
+/* Functions 3 and 5 are trampolines. Function 4 has no tables, and function 6 is a leaf. */
+TEST(a_thread_in_sigreturn_stands_just_past_its_trampoline)
+{
+	const size_t rcx = 2;
+
+	begin(&x86_64, false);
+	for (uint64_t function = 3; function <= 5; function += 2)
+		describe(function, "zS",
+			 BYTES(DW_CFA_def_cfa_expression, 3, DW_OP_breg7, 16, DW_OP_deref,
+			       DW_CFA_expression, 16, 2, DW_OP_breg7, 24));
+	describe(6, "", BYTES(DW_CFA_nop));
+	load();
+	set_stack(0, IN(0, 8));
+	set_stack(16, SP + 512);
+	set_stack(24, IN(1, 0));
+	set_stack(512, IN(0, 4));
+	sample_at(IN(4, 0));
+	assert_stack(false, IN(4, 0), IN(1, 0), IN(0, 4));
+	sample_at(IN(6, 0));
+	assert_stack(false, IN(6, 0), IN(0, 8));
+	set_register(rcx, IN(6, 0));
+	assert_stack(false, IN(6, 0), IN(1, 0), IN(0, 4));
+	/* Any other function lends its tables to none that follows it. */
+	sample_at(IN(7, 0));
+	assert_stack(true, IN(7, 0));
+	end();
+}
+
+TEST(a_32_bit_perf_on_arm64_has_the_registers_of_arm)
+{
+	static const struct target compat = { "aarch64", EM_ARM, 4, false, 13, 14, 0, 13, 15, 14 };
+
+	begin(&compat, false);
+	load();
+	t.state.register_mask = 0xffff;
+	t.state.registers.size = 16 * sizeof(uint64_t);
+	sample_at(IN(1, 0));
+	set_register(compat.perf_link, IN(0, 4) | 1);
+	assert_stack(false, IN(1, 0), IN(0, 4));
+	end();
+}
+
 TEST(a_plt_without_tables_is_left_only_where_that_is_sure)
 {
 	begin(&x86_64, false);
@@ -563,6 +605,8 @@ int main(void)
 		cmocka_unit_test(tables_that_would_take_much_memory_are_not_used),
 		cmocka_unit_test(a_callers_cfa_may_need_a_register_that_was_kept_saved_or_popped),
 		cmocka_unit_test(expressions_describe_plt_entries_and_signal_frames),
+		cmocka_unit_test(a_thread_in_sigreturn_stands_just_past_its_trampoline),
+		cmocka_unit_test(a_32_bit_perf_on_arm64_has_the_registers_of_arm),
 		cmocka_unit_test(a_plt_without_tables_is_left_only_where_that_is_sure),
 		cmocka_unit_test(arm64_return_addresses_lose_their_signatures),
 		cmocka_unit_test(a_link_register_serves_one_frame),

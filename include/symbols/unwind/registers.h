@@ -10,6 +10,7 @@
 #define REGISTER_SLOTS 33
 #define NO_SLOT 63
 
+#define X86_64_RCX_COLUMN 2
 #define ARM64_FP_COLUMN 29
 
 struct architecture {
@@ -27,6 +28,7 @@ struct architecture {
 
 	const uint8_t *perf_numbers; /* by column; NULL if they equal DWARF's */
 	uint8_t perf_pc;
+	uint8_t perf_other_pc; /* for a sample that lacks that one, or 0 */
 	uint8_t perf_far_link;
 
 	uint8_t plt_header_size; /* 0 if the PLT holds no stubs */

@@ -69,7 +69,8 @@ static const struct architecture architectures[] = {
 		.plt_header_size = 32,
 		.not_address = UINT64_MAX << 48, /* pointer authentication */
 	},
-	{ ARM, .kernels = "aarch64 arm64", .perf_pc = 32 },
+	/* A 32-bit perf asks this kernel for the registers of 32-bit Arm. */
+	{ ARM, .kernels = "aarch64 arm64", .perf_pc = 32, .perf_other_pc = 15 },
 	{ ARM, .kernels = "arm", .perf_pc = 15 },
 	{
 		.kernels = "s390",
@@ -160,6 +161,8 @@ void register_layout_init(struct register_layout *layout, const struct architect
 	if (arch->perf_far_link)
 		place(layout, FAR_LINK_SLOT, arch->perf_far_link);
 	layout->has_pc = find_position(mask, arch->perf_pc, &layout->pc_position);
+	if (!layout->has_pc && arch->perf_other_pc)
+		layout->has_pc = find_position(mask, arch->perf_other_pc, &layout->pc_position);
 }
 
 bool registers_load(struct registers *registers, const struct register_layout *layout,

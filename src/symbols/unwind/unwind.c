@@ -249,6 +249,31 @@ static HOT_INLINE const struct rule *enter_caller(struct unwinder *unwinder, str
 	return rule;
 }
 
+/* x86-64's `syscall` leaves the address of the next instruction in rcx. */
+static bool seems_in_system_call(const struct unwind *unwind)
+{
+	uint64_t rcx;
+
+	return unwind->arch->elf_arch == EM_X86_64 &&
+	       register_get(&unwind->registers, X86_64_RCX_COLUMN, &rcx) && rcx == unwind->pc;
+}
+
+/*
+ * Finds the rule of the sampled address. A signal's trampoline ends with a system call, so a thread
+ * that is in that call stands just past the trampoline's tables.
+ */
+static const struct rule *enter_sampled(struct unwinder *unwinder, struct unwind *unwind)
+{
+	const struct rule *rule = rule_at(unwinder, unwind, unwind->pc);
+
+	if (!rule || (rule->kind > RULE_NONE && !seems_in_system_call(unwind)))
+		return rule;
+	rule = rule_at(unwinder, unwind, unwind->pc - 1);
+	if (!rule || (rule->kind == RULE_SIGNAL && rule->return_address.kind != LOCATION_REGISTER))
+		return rule;
+	return rule_at(unwinder, unwind, unwind->pc);
+}
+
 /* Moves to the caller's frame by the rule, or by what is known of the vdso. Returns 1, 0 or -1. */
 static HOT_INLINE int step_out(struct unwinder *unwinder, struct unwind *unwind,
 			       const struct rule *rule, struct unwound *result)
@@ -272,7 +297,7 @@ static HOT_INLINE int step_out(struct unwinder *unwinder, struct unwind *unwind,
 
 static int list_frames(struct unwinder *unwinder, struct unwind *unwind, struct unwound *result)
 {
-	const struct rule *rule = rule_at(unwinder, unwind, unwind->pc);
+	const struct rule *rule = enter_sampled(unwinder, unwind);
 
 	while (rule && result->depth < result->capacity) {
 		size_t frame = result->depth++;
