@@ -4,10 +4,11 @@ CLI_TESTS ?= tests/cli
 
 TOOL_DIR := $(BUILD)/tests/tools
 TOOL_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/tools/*.c))
-CLI_TOOLS := $(addprefix $(TOOL_DIR)/,build-recording kshark-entries sample-ends unpack-trace)
+CLI_TOOLS := $(addprefix $(TOOL_DIR)/,build-recording kshark-entries mock-debuginfod sample-ends unpack-trace)
 
 $(TOOL_DIR)/build-recording: $(addprefix $(TOOL_DIR)/,build_recording.o events.o forms.o records.o script.o)
 $(TOOL_DIR)/kshark-entries: $(TOOL_DIR)/kshark_entries.o
+$(TOOL_DIR)/mock-debuginfod: $(TOOL_DIR)/mock_debuginfod.o
 $(TOOL_DIR)/sample-ends: $(TOOL_DIR)/sample_ends.o
 $(TOOL_DIR)/unpack-trace: $(TOOL_DIR)/unpack_trace.o
 

@@ -2,38 +2,37 @@
 #include "symbols/user/debuginfod.h"
 
 #include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
+#include <time.h>
 
-#include "base/interrupt.h"
 #include "base/memory.h"
-#include "symbols/user/provenance.h"
 
 #define LIBRARY "libdebuginfod.so.1"
-/* How long a server may take to start one answer, and how long all answers may take together. */
-#define DEBUGINFOD_ANSWER_SECONDS 20
-#define DEBUGINFOD_TOTAL_SECONDS 120
 
 /* The library's interface is declared here, so that the build needs no header of it. */
 struct debuginfod_client;
-typedef int progress_function(struct debuginfod_client *client, long done, long total);
 
 struct library {
 	struct debuginfod_client *(*begin)(void);
 	void (*end)(struct debuginfod_client *client);
 	int (*find[2])(struct debuginfod_client *client, const unsigned char *id, int size,
 		       char **path);
-	void (*set_progressfn)(struct debuginfod_client *client, progress_function *function);
-	void (*set_user_data)(struct debuginfod_client *client, void *data);
-	void *(*get_user_data)(struct debuginfod_client *client);
 };
 
 struct debuginfod {
 	struct context *ctx;
 	struct library library;
 	struct debuginfod_client *client; /* NULL if no server can be asked */
-	uint64_t spent;                   /* on earlier questions */
-	uint64_t asked;                   /* the time of the present one */
-	bool is_out_of_time;
+	bool has_timed_out;
+	bool is_busy; /* a signal came, and a thread still waits for the answer */
+
+	/* The present question, and its answer. */
+	enum debuginfod_kind kind;
+	struct build_id id;
+	int fd; /* or a negative errno */
+	char *path;
 };
 
 #ifdef STATIC_BUILD
@@ -68,50 +67,19 @@ static bool load_library(struct library *library)
 		    find_function(handle, "debuginfod_find_executable",
 				  &library->find[DEBUGINFOD_EXECUTABLE]) &&
 		    find_function(handle, "debuginfod_find_debuginfo",
-				  &library->find[DEBUGINFOD_DEBUGINFO]) &&
-		    find_function(handle, "debuginfod_set_progressfn", &library->set_progressfn) &&
-		    find_function(handle, "debuginfod_set_user_data", &library->set_user_data) &&
-		    find_function(handle, "debuginfod_get_user_data", &library->get_user_data);
+				  &library->find[DEBUGINFOD_DEBUGINFO]);
 	dlclose(handle);
 	return is_loaded;
-}
-
-/* A callback is handed only the client, so it must look up debuginfod_get_user_data() anew. */
-static struct debuginfod *servers_of(struct debuginfod_client *client)
-{
-	struct library library;
-
-	return load_library(&library) ? library.get_user_data(client) : NULL;
-}
-
-/* The library calls this at least once a second, with a total of 0 until a server has answered. */
-static int must_stop(struct debuginfod_client *client, long done, long total)
-{
-	struct debuginfod *servers = servers_of(client);
-	uint64_t waited;
-
-	(void)done;
-	if (!servers || interrupt_pending())
-		return 1;
-	waited = read_clock(CLOCK_MONOTONIC) - servers->asked;
-	if ((total <= 0 && waited > DEBUGINFOD_ANSWER_SECONDS * NS_PER_SECOND) ||
-	    servers->spent + waited > DEBUGINFOD_TOTAL_SECONDS * NS_PER_SECOND)
-		servers->is_out_of_time = true;
-	return servers->is_out_of_time;
 }
 
 static void start_client(struct debuginfod *servers)
 {
 	if (load_library(&servers->library))
 		servers->client = servers->library.begin();
-	if (!servers->client) {
+	if (!servers->client)
 		add_warning(servers->ctx, WARNING_DEBUGINFOD,
 			    "--debuginfod has no effect, since " LIBRARY
 			    " cannot be loaded; install elfutils' debuginfod client");
-		return;
-	}
-	servers->library.set_user_data(servers->client, servers);
-	servers->library.set_progressfn(servers->client, must_stop);
 }
 
 #endif
@@ -134,34 +102,77 @@ struct debuginfod *debuginfod_new(struct context *ctx)
 
 void debuginfod_free(struct debuginfod *servers)
 {
-	if (servers && servers->client)
+	if (!servers || servers->is_busy)
+		return;
+	if (servers->client)
 		servers->library.end(servers->client);
 	free(servers);
+}
+
+static void *ask(void *user)
+{
+	struct debuginfod *servers = user;
+
+	servers->fd = servers->library.find[servers->kind](servers->client, servers->id.bytes,
+							   servers->id.size, &servers->path);
+	return NULL;
+}
+
+/*
+ * Nothing stops the library while it waits for a silent server. So it runs in a thread, which is
+ * left behind if a signal comes.
+ */
+static int await_answer(struct debuginfod *servers)
+{
+	struct timespec deadline;
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, ask, servers) != 0)
+		return fail_no_memory(servers->ctx);
+	while (checkpoint(servers->ctx, 0) == 0) {
+		clock_gettime(CLOCK_REALTIME, &deadline);
+		deadline.tv_sec++;
+		if (pthread_timedjoin_np(thread, NULL, &deadline) == 0)
+			return 0;
+	}
+	pthread_detach(thread);
+	servers->is_busy = true;
+	return -1;
+}
+
+/* A server that refuses costs no time, and another may answer, so only a timeout ends the asking.
+ */
+static void note_failure(struct debuginfod *servers, int error)
+{
+	servers->has_timed_out = error == ETIME;
+	if (servers->has_timed_out)
+		add_warning(servers->ctx, WARNING_DEBUGINFOD,
+			    "a debuginfod server took too long, so no more files were fetched; "
+			    "check DEBUGINFOD_URLS, or allow more seconds in DEBUGINFOD_TIMEOUT");
+	else if (error != ENOENT)
+		add_warning(servers->ctx, WARNING_DEBUGINFOD,
+			    "some files could not be fetched by debuginfod: %s; "
+			    "check DEBUGINFOD_URLS, and see more with DEBUGINFOD_VERBOSE=1",
+			    strerror(error));
 }
 
 int debuginfod_fetch(struct debuginfod *servers, enum debuginfod_kind kind,
 		     const struct build_id *id, struct elf_file *file)
 {
-	char *path = NULL;
-	int fd, found;
+	int found;
 
-	if (!servers->client || servers->is_out_of_time)
+	if (!servers->client || servers->has_timed_out || servers->is_busy)
 		return 0;
-	servers->asked = read_clock(CLOCK_MONOTONIC);
-	fd = servers->library.find[kind](servers->client, id->bytes, id->size, &path);
-	servers->spent += read_clock(CLOCK_MONOTONIC) - servers->asked;
-	if (servers->spent > DEBUGINFOD_TOTAL_SECONDS * NS_PER_SECOND)
-		servers->is_out_of_time = true;
-	if (servers->is_out_of_time)
-		add_warning(servers->ctx, WARNING_DEBUGINFOD,
-			    "the debuginfod servers took too long, so some files were not fetched; "
-			    "check DEBUGINFOD_URLS, or convert again to fetch more");
-	found = checkpoint(servers->ctx, 0);
-	if (fd < 0)
-		return found;
-	close_quietly(&fd);
-	if (found == 0)
-		found = elf_file_open(servers->ctx, file, path);
-	free(path);
+	servers->kind = kind;
+	servers->id = *id;
+	if (await_answer(servers) < 0)
+		return -1;
+	if (servers->fd < 0) {
+		note_failure(servers, -servers->fd);
+		return 0;
+	}
+	close_quietly(&servers->fd);
+	found = elf_file_open(servers->ctx, file, servers->path);
+	free(servers->path);
 	return found;
 }
