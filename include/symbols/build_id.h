@@ -7,6 +7,7 @@
 #define SYMBOLS_BUILD_ID_H
 
 #include "base/bytes.h"
+#include "base/context.h"
 
 /* perf keeps no more of an id than this. */
 #define BUILD_ID_MOST 20
@@ -41,14 +42,15 @@ struct cache_query {
 	const char *file;  /* in the id's folder: "elf", "debug", "vdso" or "kallsyms" */
 	bool may_be_bare;  /* old perf has the file itself in place of that folder */
 	const char *dso;   /* to look under this name before the links in .build-id; or NULL */
-	const char *symfs; /* whose .debug is a second cache, as for perf; or NULL or "" */
+	const char *symfs; /* whose .debug is one more cache, as for perf; or NULL or "" */
 };
 
 /*
  * Calls `try_file` for each place where the file may be, until one returns other than 0, and
- * returns that. `path` starts with a slash, and is to be followed from `root`.
+ * returns that. `path` starts with a slash, and is to be followed from `root`. The caches are
+ * buildid.dir of perf's configuration, PERF_BUILDID_DIR, ~/.debug, and that of the symfs.
  */
-int build_id_cache_search(const struct cache_query *query,
+int build_id_cache_search(struct context *ctx, const struct cache_query *query,
 			  int (*try_file)(void *user, const char *root, const char *path),
 			  void *user);
 

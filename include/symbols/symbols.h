@@ -18,6 +18,7 @@ struct symbols {
 	struct ksyms kernel;
 	struct maps *maps;
 	struct dsos *dsos;
+	const char *symfs; /* the folder that --symfs names, or NULL */
 	/* By DSO, and then one for the frames that lie in no map. */
 	struct frame_count *frame_counts;
 };

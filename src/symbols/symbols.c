@@ -5,6 +5,9 @@
 
 int symbols_init(struct context *ctx, struct symbols *symbols, const struct dso_options *options)
 {
+	if (options->symfs && strcmp(options->symfs, "auto") != 0 &&
+	    strcmp(options->symfs, "none") != 0)
+		symbols->symfs = options->symfs;
 	symbols->maps = maps_new(ctx);
 	symbols->dsos = symbols->maps ? dsos_new(ctx, options) : NULL;
 	return symbols->dsos ? 0 : -1;

@@ -19,7 +19,7 @@ setup() {
 	set -o pipefail
 	cd "$BATS_TEST_TMPDIR" || return
 	umask 022
-	unset PERF_BUILDID_DIR TMPDIR
+	unset PERF_BUILDID_DIR PERF_CONFIG TMPDIR
 	export LC_ALL=C HOME=$BATS_TEST_TMPDIR
 	# A sanitizer's usual exit status is 1, which would pass for a refusal.
 	export ASAN_OPTIONS=${ASAN_OPTIONS:-}:exitcode=99

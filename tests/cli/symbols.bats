@@ -183,6 +183,25 @@ names_are() {
 	PERF_BUILDID_DIR=cache agrees_with_perf $REBOOT/symbols --kallsyms auto
 }
 
+# finds_cache FOLDER [OPTION...]: the symbols are found if they are there alone.
+finds_cache() {
+	install -D kallsyms "$1/[kernel.kallsyms]/$BUILD_ID/kallsyms"
+	converts "${@:2}" in.data && names_are alpha beta && rm -r "$1"
+}
+
+@test "auto looks in perf's configured cache, the variable's, the usual one and that of --symfs" {
+	record_other_boot </dev/null
+	printf '%s\n' '[buildid]' 'dir = old' '[BuildID] # again' \
+		"	dir = \"$PWD/my #1\" cache ; here" '# dir = no' '[other]' 'dir = no' >.perfconfig
+	export PERF_BUILDID_DIR=$PWD/variable
+	finds_cache 'my #1 cache'
+	finds_cache variable
+	finds_cache .debug
+	finds_cache root/.debug --symfs root
+	printf '[buildid] dir=%s' "$PWD/other" >config
+	PERF_CONFIG=config finds_cache other
+}
+
 # There the id's size and its bytes take the place of the device, the inode and its generation.
 @test "auto finds a build id in the kernel's MMAP2 record" {
 	record <<-EOF

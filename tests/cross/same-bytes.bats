@@ -5,7 +5,7 @@
 setup() {
 	fixtures=$(realpath "$BATS_TEST_DIRNAME/../../fixtures")
 	cd "$BATS_TEST_TMPDIR" || return
-	export PERF_BUILDID_DIR=$PWD/no-cache
+	export HOME=$PWD/no-cache PERF_BUILDID_DIR=
 	converted=0
 }
 

@@ -51,7 +51,7 @@ void hide_build_id_cache(void)
 	char path[PATH_MAX];
 
 	work_path(path, "no-cache");
-	REQUIRE(setenv("PERF_BUILDID_DIR", path, 1) == 0);
+	REQUIRE(setenv("PERF_BUILDID_DIR", path, 1) == 0 && setenv("HOME", path, 1) == 0);
 }
 
 uint8_t *exact_copy(struct span bytes)

@@ -16,7 +16,7 @@ void save_file(const char *path, struct span content);
 struct buffer load_file(const char *path);
 /* A path in this process's own folder, which is removed at exit once it is empty. */
 void work_path(char path[PATH_MAX], const char *name);
-/* Points PERF_BUILDID_DIR at nothing, so that no result depends on the user's cache. */
+/* Points HOME and PERF_BUILDID_DIR at nothing, so that no result depends on the user's cache. */
 void hide_build_id_cache(void);
 void move_descriptor(int from, int to);
 /* At most PIPE_MOST bytes, since nothing reads them until this returns. */

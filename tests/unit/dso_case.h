@@ -45,6 +45,7 @@ static inline int set_up(void **state)
 	test = (struct dso_case){ .ctx = fresh_context() };
 	assert_ok(make_path(test.ctx, pattern, "%s/dso.XXXXXX", test.ctx->scratch_folder));
 	assert_true(mkdtemp(pattern) && realpath(pattern, test.folder));
+	assert_ok(setenv("HOME", in_folder(&test, "home"), 1));
 	assert_ok(setenv("PERF_BUILDID_DIR", in_folder(&test, "cache"), 1));
 	*state = &test;
 	return 0;

@@ -188,13 +188,14 @@ static int try_all(struct search *search)
 	struct cache_query query = { .id = &image->build_id,
 				     .dso = "[kernel.kallsyms]",
 				     .file = "kallsyms",
-				     .may_be_bare = true };
+				     .may_be_bare = true,
+				     .symfs = search->symbols->symfs };
 	int found = clues->text.size ? try_source(search, SOURCE_RECORDING) : 0;
 
 	if (!found && clues->folder[0])
 		found = try_path(search, SOURCE_RECORDING, clues->folder, "/kcore_dir/kallsyms");
 	if (!found && image->build_id.size)
-		found = build_id_cache_search(&query, try_cached_file, search);
+		found = build_id_cache_search(search->ctx, &query, try_cached_file, search);
 	if (!found)
 		found = image->build_id.size ? try_running_kernel(search) : try_this_boot(search);
 	if (!found && image->has_stored_symbols)

@@ -85,7 +85,8 @@ static int try_caches(const struct dso_search *search, struct cache_query query,
 	struct wanted_file wanted = { search->ctx, query.id, found };
 
 	query.symfs = search->root;
-	return search->root ? build_id_cache_search(&query, try_cached_file, &wanted) : 0;
+	return search->root ? build_id_cache_search(search->ctx, &query, try_cached_file, &wanted)
+			    : 0;
 }
 
 static int try_servers(const struct dso_search *search, enum debuginfod_kind kind,
