@@ -98,7 +98,7 @@ TEST(a_view_changes_only_with_its_own_process)
 	maps_free(maps);
 }
 
-TEST(parents_that_map_nothing_are_not_counted_as_generations)
+TEST(maps_are_inherited_through_parents_that_map_nothing)
 {
 	struct maps *maps = maps_new(fresh_context());
 
@@ -107,6 +107,75 @@ TEST(parents_that_map_nothing_are_not_counted_as_generations)
 		assert_ok(maps_fork(maps, process, process - 1, process));
 	maps_seal(maps);
 	assert_int_equal(dso_at(maps, 1000, 1000, 1000), 11);
+	maps_free(maps);
+}
+
+/* A runtime maps one arena again and again, and single pages of it in between. */
+TEST(no_number_of_overlapping_maps_hides_the_latest)
+{
+	const uint32_t count = 200000;
+	const uint64_t middle = UINT64_C(1) << 32;
+	struct maps *maps = maps_new(fresh_context());
+	uint64_t seed = 1;
+
+	for (uint32_t i = 0; i < count; i++) {
+		struct map map = { .start = middle - 1 - random_below(&seed, 1 << 20),
+				   .end = middle + (i % 2 ? 0 : 1 + random_below(&seed, 1 << 20)),
+				   .since = i,
+				   .dso = i + 1 };
+
+		assert_ok(maps_add(maps, 1, &map));
+	}
+	maps_seal(maps);
+	for (uint32_t i = 0; i < count; i++)
+		assert_int_equal(dso_at(maps, 1, i, middle), i - i % 2 + 1);
+	maps_free(maps);
+}
+
+/* If each look-up went through the generations one by one, this would take many minutes. */
+TEST(maps_are_inherited_through_any_number_of_forks)
+{
+	const uint32_t count = 200000;
+	struct maps *maps = maps_new(fresh_context());
+
+	for (uint32_t process = 1; process <= count; process++) {
+		add(maps, process, process, 100 * (uint64_t)process, process);
+		assert_ok(maps_fork(maps, process + 1, process, process));
+		add(maps, process, process, 0, process);
+	}
+	maps_seal(maps);
+	for (uint32_t process = 2; process <= count; process++) {
+		assert_int_equal(dso_at(maps, process, process, 100), 1);
+		assert_int_equal(dso_at(maps, process, process - 1, 0), 0);
+		assert_int_equal(dso_at(maps, process, process, 100 * (uint64_t)process + 100), 0);
+	}
+	maps_free(maps);
+}
+
+/* Each process keeps a plain copy of what is mapped at each of a few places. */
+TEST(any_family_of_processes_has_the_maps_that_copies_would)
+{
+	static uint32_t copies[MAPS][16];
+	struct maps *maps = maps_new(fresh_context());
+	uint64_t seed = 1, time = 0;
+
+	for (uint32_t count = 1; count < MAPS; time++) {
+		uint32_t process = count - 1 - (uint32_t)random_below(&seed, MIN(count, 4));
+		uint64_t place = random_below(&seed, 2 * ARRAY_SIZE(*copies));
+
+		if (place < ARRAY_SIZE(*copies)) {
+			copies[process][place] = (uint32_t)time + 1;
+			add(maps, process, time, 100 * place, copies[process][place]);
+		} else {
+			memcpy(copies[count], copies[process], sizeof(*copies));
+			assert_ok(maps_fork(maps, count++, process, time));
+		}
+	}
+	maps_seal(maps);
+	for (uint32_t process = 0; process < MAPS; process++)
+		for (uint64_t place = 0; place < ARRAY_SIZE(*copies); place++)
+			assert_int_equal(dso_at(maps, process, time, 100 * place),
+					 copies[process][place]);
 	maps_free(maps);
 }
 
@@ -152,7 +221,10 @@ int main(void)
 		cmocka_unit_test(the_latest_of_overlapping_maps_wins),
 		cmocka_unit_test(a_child_has_its_parents_maps_as_of_the_fork_until_it_execs),
 		cmocka_unit_test(a_view_changes_only_with_its_own_process),
-		cmocka_unit_test(parents_that_map_nothing_are_not_counted_as_generations),
+		cmocka_unit_test(maps_are_inherited_through_parents_that_map_nothing),
+		cmocka_unit_test(no_number_of_overlapping_maps_hides_the_latest),
+		cmocka_unit_test(maps_are_inherited_through_any_number_of_forks),
+		cmocka_unit_test(any_family_of_processes_has_the_maps_that_copies_would),
 		cmocka_unit_test(maps_come_back_from_the_scratch_file_in_any_order),
 		cmocka_unit_test(processes_too_large_for_the_cache_can_take_turns),
 	};

@@ -6,31 +6,15 @@
 #include "base/memory.h"
 #include "base/spool.h"
 #include "base/table.h"
-#include "symbols/user/dso_types.h"
+#include "symbols/user/map_tree.h"
 
-/* One space's maps in memory, searchable by address and by time. */
-struct map_tree {
-	struct map_node *nodes;
-	uint32_t *by_rank; /* indexes of nodes */
-	uint32_t count;
+/* The map numbered `latest` and those that it is linked to, back to but without number `after`. */
+struct map_chain {
+	uint32_t latest;
+	uint32_t after;
 };
 
-/* A time in which a space got no map. */
-struct map_period {
-	uint64_t first;
-	uint64_t last;
-	uint32_t map_count; /* as in a view */
-};
-
-struct map_period map_tree_period(const struct map_tree *tree, uint64_t time);
-/*
- * The latest map over `address` among those numbered up to `map_count`, or NULL. The search uses
- * up `steps`; if it leaves none, it was given up.
- */
-const struct map *map_tree_find(const struct map_tree *tree, uint32_t map_count, uint64_t address,
-				unsigned int *steps);
-
-/* A zeroed store is empty. Maps form chains, each known by the number of its latest map. */
+/* A zeroed store is empty. */
 struct map_store {
 	struct spool spool;
 	uint32_t count;
@@ -44,12 +28,12 @@ struct map_store {
 	uint64_t requests;
 };
 
-/* Adds to the chain `*latest`, which is 0 for a new one, and updates it. */
+/* Links the map to the one numbered `*latest`, or to none if that is 0, and updates it. */
 MUST_CHECK int map_store_add(struct context *ctx, struct map_store *store, const struct map *map,
 			     uint32_t *latest);
 /* The maps of a chain that is not empty, valid until the next call. No more may be added. */
 MUST_CHECK const struct map_tree *map_store_get(struct context *ctx, struct map_store *store,
-						uint32_t latest);
+						struct map_chain chain);
 void map_store_free(struct map_store *store);
 
 #endif

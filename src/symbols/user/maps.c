@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: MIT
 /*
- * A big build has a million spaces, so each takes 28 bytes of memory once all are added, and its
+ * A big build has a million spaces, so each takes 32 bytes of memory once all are added, and its
  * maps none. A timeline would take three times as much.
+ *
+ * A look-up goes on through the spaces that its own was forked from. A space that has most of its
+ * parent's descendants continues the parent's line, and all that is handed down one line is
+ * searched at once. Each line that a look-up leaves doubles the descendants, so it meets few.
  */
 #include "symbols/user/maps.h"
 
@@ -11,17 +15,13 @@
 #include "base/search.h"
 #include "symbols/user/map_store.h"
 
-/* A frame that is inherited through more forks than this stays a bare address. */
-#define MOST_GENERATIONS 256
-/* So does one whose search takes more steps, which needs thousands of maps over one address. */
-#define MOST_STEPS 4096
 #define RECENT_VIEWS 256
 
 /* What a process has between one fork or exec and the next. */
 struct space {
 	uint64_t since;
 	uint32_t process;
-	uint32_t latest_map;       /* its chain in the store, or 0 */
+	uint32_t latest_map;       /* its own, or else the latest that it inherited, or 0 */
 	struct map_view inherited; /* what it was born with */
 };
 
@@ -41,6 +41,8 @@ struct maps {
 
 	/* From the first look-up, all spaces by process and then by age. */
 	uint32_t *sorted;
+	/* By space: the first of its line, but for that one the last. */
+	uint32_t *line_ends;
 	struct recent_view recent[RECENT_VIEWS];
 };
 
@@ -63,13 +65,14 @@ void maps_free(struct maps *maps)
 	free(maps->spaces.items);
 	table_free(&maps->latest_space);
 	free(maps->sorted);
+	free(maps->line_ends);
 	free(maps);
 }
 
 static int begin_space(struct maps *maps, uint32_t process, uint64_t time,
 		       struct map_view inherited)
 {
-	struct space space = { .since = time, .process = process, .inherited = inherited };
+	struct space space = { time, process, inherited.map_count, inherited };
 
 	if (maps->spaces.count == LIMIT_THREADS)
 		return fail_limit_with(maps->ctx, "processes", LIMIT_THREADS,
@@ -77,6 +80,16 @@ static int begin_space(struct maps *maps, uint32_t process, uint64_t time,
 	if (array_push(maps->ctx, &maps->spaces, space) < 0)
 		return -1;
 	return table_set(maps->ctx, &maps->latest_space, process, maps->spaces.count - 1);
+}
+
+static bool has_own_maps(const struct space *space)
+{
+	return space->latest_map != space->inherited.map_count;
+}
+
+static struct map_chain own_maps(const struct space *space)
+{
+	return (struct map_chain){ space->latest_map, space->inherited.map_count };
 }
 
 int maps_fork(struct maps *maps, uint32_t process, uint32_t parent, uint64_t time)
@@ -88,7 +101,7 @@ int maps_fork(struct maps *maps, uint32_t process, uint32_t parent, uint64_t tim
 
 		view.map_count = space->latest_map;
 		/* A parent that has mapped nothing need not count as a generation. */
-		if (!view.map_count)
+		if (!has_own_maps(space))
 			view = space->inherited;
 	}
 	return begin_space(maps, process, time, view);
@@ -138,6 +151,31 @@ static int sort_spaces(struct maps *maps)
 	return 0;
 }
 
+/* A parent comes before its children. */
+static int find_lines_of_descent(struct maps *maps)
+{
+	const struct space *spaces = maps->spaces.items;
+	uint32_t count = (uint32_t)maps->spaces.count;
+	uint32_t *ends = maps->line_ends = allocate(maps->ctx, count, sizeof(*ends));
+	uint32_t *descendants = ends ? allocate(maps->ctx, count, sizeof(*descendants)) : NULL;
+
+	if (!descendants)
+		return -1;
+	for (uint32_t i = count; i-- > 0;)
+		if (spaces[i].inherited.space != NO_INDEX)
+			descendants[spaces[i].inherited.space] += descendants[i] + 1;
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t parent = spaces[i].inherited.space, first = i;
+
+		if (parent != NO_INDEX && 2 * descendants[i] >= descendants[parent])
+			first = MIN(parent, ends[parent]);
+		ends[i] = first;
+		ends[first] = i;
+	}
+	free(descendants);
+	return 0;
+}
+
 struct moment {
 	const struct space *spaces;
 	uint32_t process;
@@ -178,14 +216,15 @@ static NO_INLINE int find_view(struct maps *maps, uint32_t process, uint64_t tim
 			       struct recent_view *recent)
 {
 	struct recent_view found;
-	uint32_t chain;
+	const struct space *space;
 
-	if (!maps->sorted && sort_spaces(maps) < 0)
+	if (!maps->sorted && (find_lines_of_descent(maps) < 0 || sort_spaces(maps) < 0))
 		return -1;
 	found = find_space(maps, process, time);
-	chain = found.view.space == NO_INDEX ? 0 : maps->spaces.items[found.view.space].latest_map;
-	if (chain) {
-		const struct map_tree *tree = map_store_get(maps->ctx, &maps->store, chain);
+	space = found.view.space == NO_INDEX ? NULL : &maps->spaces.items[found.view.space];
+	if (space && has_own_maps(space)) {
+		const struct map_tree *tree =
+			map_store_get(maps->ctx, &maps->store, own_maps(space));
 		struct map_period period;
 
 		if (!tree)
@@ -211,27 +250,39 @@ int maps_view(struct maps *maps, uint32_t process, uint64_t time, struct map_vie
 	return 0;
 }
 
+static int find_in_chain(struct maps *maps, struct map_chain chain, uint32_t map_count,
+			 uint64_t address, struct map *map)
+{
+	const struct map_tree *tree;
+	const struct map *found;
+
+	if (map_count <= chain.after)
+		return 0;
+	tree = map_store_get(maps->ctx, &maps->store, chain);
+	if (!tree)
+		return -1;
+	found = map_tree_find(tree, map_count, address);
+	if (found)
+		*map = *found;
+	return found != NULL;
+}
+
 int maps_find(struct maps *maps, struct map_view view, uint64_t address, struct map *map)
 {
-	unsigned int steps = MOST_STEPS;
+	const struct space *spaces = maps->spaces.items;
+	int found = 0;
 
-	for (int forks = 0; view.space != NO_INDEX && forks <= MOST_GENERATIONS && steps; forks++) {
-		const struct space *space = &maps->spaces.items[view.space];
+	while (!found && view.space != NO_INDEX) {
+		const struct space *space = &spaces[view.space];
+		uint32_t first = MIN(view.space, maps->line_ends[view.space]);
+		struct map_chain handed_down = { spaces[maps->line_ends[first]].inherited.map_count,
+						 spaces[first].inherited.map_count };
 
-		if (view.map_count) {
-			const struct map_tree *tree =
-				map_store_get(maps->ctx, &maps->store, space->latest_map);
-			const struct map *found;
-
-			if (!tree)
-				return -1;
-			found = map_tree_find(tree, view.map_count, address, &steps);
-			if (found) {
-				*map = *found;
-				return 1;
-			}
-		}
-		view = space->inherited;
+		found = find_in_chain(maps, own_maps(space), view.map_count, address, map);
+		if (!found)
+			found = find_in_chain(maps, handed_down, space->inherited.map_count,
+					      address, map);
+		view = spaces[first].inherited;
 	}
-	return 0;
+	return found;
 }
