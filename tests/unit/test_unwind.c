@@ -18,6 +18,7 @@
 #define BASE 0x40000000
 #define IN(function, offset) (BASE + CODE + (function)*FUNCTION_SIZE + (offset))
 #define VDSO 0x50000000
+#define JIT(kind) (0x60000010 + (kind)*CODE)
 #define SP 0x7f000000
 #define CAPACITY 8
 
@@ -211,6 +212,10 @@ static void load_under(const char *kernel)
 	dsos_set_origin(t.dsos, &origin);
 	map_file("/program", BASE + CODE, CODE, 0);
 	map_file("[vdso]", VDSO, 0, 0);
+	map_file("//anon", JIT(0) - 16, 0, 0);
+	map_file("/tmp/jit-1.dump", JIT(1) - 16, 0, 0);
+	map_file("/tmp/jitted-1-5.so", JIT(2) - 16, 0, 0);
+	map_file("/not-at-hand", JIT(3) - 16, 0, 0);
 	map_file("/missing", BASE + CODE, CODE, 10);
 	maps_seal(t.maps);
 	t.unwinder = unwinder_new(ctx, t.maps, t.dsos, kernel, t.target->big_endian);
@@ -482,6 +487,78 @@ TEST(a_32_bit_perf_on_arm64_has_the_registers_of_arm)
 	end();
 }
 
+static void set_frame(size_t offset, uint64_t saved_fp, uint64_t return_address)
+{
+	set_stack(offset, saved_fp);
+	set_stack(offset + t.target->word, return_address);
+}
+
+/* Function 9 has no tables, like the stub by which a runtime enters its JIT code. */
+TEST(jit_code_is_passed_by_its_frame_pointer)
+{
+	const struct target *targets[] = { &x86_64, &compat_i386 };
+	const size_t perf_fp = 6;
+
+	for (size_t i = 0; i < ARRAY_SIZE(targets); i++) {
+		begin(targets[i], false);
+		load();
+		sample_at(IN(1, 0));
+		set_register(perf_fp, SP + 32);
+		set_stack(0, JIT(0));
+		set_frame(32, SP + 64, JIT(1));
+		set_frame(64, SP + 128, JIT(2));
+		set_frame(128, SP + 256, IN(9, 4));
+		set_frame(256, 0, IN(1, 4));
+		set_stack(256 + 2 * (size_t)t.target->word, IN(0, 4));
+		assert_int_equal(assert_stack(false, IN(1, 0), JIT(0), JIT(1), JIT(2), IN(9, 4),
+					      IN(1, 4), IN(0, 4)),
+				 1);
+		/* Nothing else is passed in that way. */
+		sample_at(IN(9, 0));
+		assert_stack(true, IN(9, 0));
+		sample_at(JIT(0));
+		set_frame(32, SP + 64, JIT(3));
+		assert_stack(true, JIT(0), JIT(3));
+		end();
+	}
+}
+
+TEST(a_frame_pointer_must_lead_up_the_dump_and_into_code)
+{
+	const uint64_t wrong[] = { SP + 32, SP + 40,  SP + 65, SP + sizeof(t.stack) - 8,
+				   SP - 16, SP + 128, SP + 256 };
+
+	begin(&x86_64, false);
+	load();
+	sample_at(JIT(0));
+	set_register(6, SP + 32);
+	set_frame(65, 0, IN(0, 4));
+	set_frame(128, 0, 0x1234);
+	for (size_t i = 0; i < ARRAY_SIZE(wrong); i++) {
+		set_frame(32, wrong[i], JIT(1));
+		assert_stack(true, JIT(0), JIT(1));
+	}
+	end();
+}
+
+/* The JIT frame goes on for 32 bytes above its record, where an old return address lies. */
+TEST(an_arm64_caller_of_jit_code_is_found_by_its_own_frame_pointer)
+{
+	begin(&arm64, false);
+	describe(2, "", BYTES(DW_CFA_def_cfa_offset, 48, SAVED(29, 6), SAVED(30, 5)));
+	describe(3, "", BYTES(DW_CFA_def_cfa_offset, 16, SAVED(30, 1)));
+	load();
+	sample_at(JIT(0));
+	set_register(29, SP + 16);
+	set_frame(16, SP + 64, IN(2, 4));
+	set_frame(32, 0, IN(0, 8));
+	set_frame(64, 0, IN(0, 4));
+	assert_stack(false, JIT(0), IN(2, 4), IN(0, 4));
+	set_frame(16, SP + 64, IN(3, 4));
+	assert_stack(true, JIT(0), IN(3, 4));
+	end();
+}
+
 TEST(a_plt_without_tables_is_left_only_where_that_is_sure)
 {
 	begin(&x86_64, false);
@@ -607,6 +684,9 @@ int main(void)
 		cmocka_unit_test(expressions_describe_plt_entries_and_signal_frames),
 		cmocka_unit_test(a_thread_in_sigreturn_stands_just_past_its_trampoline),
 		cmocka_unit_test(a_32_bit_perf_on_arm64_has_the_registers_of_arm),
+		cmocka_unit_test(jit_code_is_passed_by_its_frame_pointer),
+		cmocka_unit_test(a_frame_pointer_must_lead_up_the_dump_and_into_code),
+		cmocka_unit_test(an_arm64_caller_of_jit_code_is_found_by_its_own_frame_pointer),
 		cmocka_unit_test(a_plt_without_tables_is_left_only_where_that_is_sure),
 		cmocka_unit_test(arm64_return_addresses_lose_their_signatures),
 		cmocka_unit_test(a_link_register_serves_one_frame),

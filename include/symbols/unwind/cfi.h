@@ -39,6 +39,7 @@ struct location {
 enum rule_kind {
 	RULE_UNMAPPED, /* the address is not code */
 	RULE_NONE,     /* no unwind table covers it */
+	RULE_JIT,      /* nor this, but a runtime made it, and those keep a frame pointer */
 	RULE_OUTERMOST,
 	RULE_CALL,
 	RULE_SIGNAL,

@@ -23,6 +23,8 @@ struct architecture {
 	uint8_t column_end;
 	uint8_t sp_column;
 	uint8_t return_column;
+	/* Points at the caller's own value, which the return address follows; 0 if none does. */
+	uint8_t fp_column;
 	bool call_pushes; /* the return address; otherwise that column is a link register */
 	uint8_t cfa_bias; /* how far the CFA lies above the caller's stack pointer */
 

@@ -2,11 +2,13 @@
 #include "symbols/unwind/cfi.h"
 
 #include <dwarf.h>
+#include <fnmatch.h>
 #include <gelf.h>
 #include <stdlib.h>
 
 #include "symbols/unwind/cfi_screen.h"
 #include "symbols/user/elf_file.h"
+#include "symbols/user/jit_map.h"
 
 #define X86_STUB_SIZE 16
 /* At this many different rules, which take 10 MiB at the most, the cache starts afresh. */
@@ -347,15 +349,38 @@ static struct cfi *cfi_of(struct rule_cache *cache, uint32_t dso)
 	return &cache->files.items[index];
 }
 
+/*
+ * JIT code lies in anonymous memory, in the loads of a jitdump, or in the files that `perf inject`
+ * makes of those. V8 also has some built in, which it made ahead of time. Returns 1, 0 or -1.
+ */
+static int is_jit_code(struct dsos *dsos, const struct dso_address *where)
+{
+	const char *path = dso_path(dsos, where->dso);
+	struct function function;
+
+	if (is_anonymous_memory(path) || fnmatch("jit-*.dump", base_name(path), 0) == 0 ||
+	    fnmatch("jitted-*.so", base_name(path), 0) == 0)
+		return 1;
+	if (dso_find_function(dsos, where, &function) < 0)
+		return -1;
+	return function.name && fnmatch("Builtins_*", function.name, 0) == 0;
+}
+
 static uint32_t read_rule(struct rule_cache *cache, const struct dso_address *where)
 {
 	struct cfi *cfi = cfi_of(cache, where->dso);
 	struct dso_code code;
 	struct rule rule;
+	int is_jit;
 
 	if (!cfi || checkpoint(cache->ctx, 0) < 0 || dso_find_code(cache->dsos, where, &code) < 0 ||
 	    cfi_find_rule(cache->ctx, cfi, &code, &rule) < 0)
 		return NO_HANDLE;
+	is_jit = rule.kind == RULE_NONE ? is_jit_code(cache->dsos, where) : 0;
+	if (is_jit < 0)
+		return NO_HANDLE;
+	if (is_jit)
+		rule.kind = RULE_JIT;
 	rule.is_in_vdso = strcmp(dso_path(cache->dsos, where->dso), VDSO_PATH) == 0;
 	return share_rule(cache, &rule);
 }

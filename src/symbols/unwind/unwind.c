@@ -27,6 +27,7 @@ struct unwind {
 	uint64_t sampled_pc;
 	uint64_t pc;
 	bool is_exact;
+	bool came_by_frame_pointer;
 };
 
 struct unwinder *unwinder_new(struct context *ctx, struct maps *maps, struct dsos *dsos,
@@ -74,6 +75,7 @@ static bool begin_unwind(struct unwinder *unwinder, const struct architecture *a
 	unwind->arch = arch;
 	unwind->state = state;
 	unwind->is_exact = true;
+	unwind->came_by_frame_pointer = false;
 	unwind->stack = (struct stack_dump){ .word_size = arch->word_size,
 					     .big_endian = unwinder->big_endian };
 	if (register_get(&unwind->registers, arch->sp_column, &unwind->stack.start))
@@ -221,6 +223,67 @@ static HOT_INLINE bool step(struct unwind *unwind, const struct rule *rule)
 	return true;
 }
 
+/* Moves to the caller's frame, if the frame pointer leads up the stack and into the dump. */
+static bool step_by_frame_pointer(struct unwind *unwind)
+{
+	const struct architecture *arch = unwind->arch;
+	struct registers *registers = &unwind->registers;
+	uint64_t word = arch->word_size, sp, fp, saved_fp, pc;
+
+	if (!arch->fp_column || !register_get(registers, arch->sp_column, &sp) ||
+	    !register_get(registers, arch->fp_column, &fp) || fp < sp || fp % word ||
+	    !stack_read(&unwind->stack, fp, word, &saved_fp) ||
+	    !stack_read(&unwind->stack, fp + word, word, &pc) || !pc)
+		return false;
+	/* The code may have used any other register. */
+	registers->known = 0;
+	register_set(registers, arch->fp_column, saved_fp);
+	register_set(registers, arch->sp_column, fp + 2 * word);
+	unwind->pc = pc;
+	unwind->is_exact = false;
+	unwind->came_by_frame_pointer = true;
+	return true;
+}
+
+/*
+ * On arm64 a frame may go on above the place that its frame pointer shows, so the caller's stack
+ * pointer is only known to be no lower. The caller's rule tells it, from the caller's frame
+ * pointer.
+ */
+static bool recover_stack_pointer(struct unwind *unwind, const struct rule *rule)
+{
+	const struct architecture *arch = unwind->arch;
+	struct registers *registers = &unwind->registers;
+	uint64_t fp = registers->values[arch->fp_column];
+
+	if (rule->cfa.kind != LOCATION_REGISTER || rule->cfa.base != arch->sp_column)
+		return true;
+	for (const struct location *saved = rule->saved; saved < rule->saved + rule->saved_count;
+	     saved++) {
+		uint64_t sp = fp - saved->offset - rule->cfa.offset;
+
+		if (saved->slot == arch->fp_column && saved->kind == LOCATION_AT_CFA &&
+		    sp >= registers->values[arch->sp_column]) {
+			register_set(registers, arch->sp_column, sp);
+			return true;
+		}
+	}
+	return false;
+}
+
+/*
+ * For a frame in JIT code, or in its caller. A runtime enters JIT code through stubs of its own,
+ * which have a frame pointer and no tables.
+ */
+static NO_INLINE bool step_near_jit_code(struct unwind *unwind, const struct rule *rule)
+{
+	if (rule->kind == RULE_JIT || (rule->kind == RULE_NONE && rule->elf_arch))
+		return step_by_frame_pointer(unwind);
+	unwind->came_by_frame_pointer = false;
+	return (unwind->arch->call_pushes || recover_stack_pointer(unwind, rule)) &&
+	       step(unwind, rule);
+}
+
 /*
  * An arm64 kernel with fewer than 48 address bits has more of them to sign with. The recording
  * does not say how many it had, but stacks and libraries lie near the top of the address space.
@@ -266,7 +329,7 @@ static const struct rule *enter_sampled(struct unwinder *unwinder, struct unwind
 {
 	const struct rule *rule = rule_at(unwinder, unwind, unwind->pc);
 
-	if (!rule || (rule->kind > RULE_NONE && !seems_in_system_call(unwind)))
+	if (!rule || (rule->kind > RULE_JIT && !seems_in_system_call(unwind)))
 		return rule;
 	rule = rule_at(unwinder, unwind, unwind->pc - 1);
 	if (!rule || (rule->kind == RULE_SIGNAL && rule->return_address.kind != LOCATION_REGISTER))
@@ -274,7 +337,7 @@ static const struct rule *enter_sampled(struct unwinder *unwinder, struct unwind
 	return rule_at(unwinder, unwind, unwind->pc);
 }
 
-/* Moves to the caller's frame by the rule, or by what is known of the vdso. Returns 1, 0 or -1. */
+/* Moves to the caller's frame by the rule, or by what else is known. Returns 1, 0 or -1. */
 static HOT_INLINE int step_out(struct unwinder *unwinder, struct unwind *unwind,
 			       const struct rule *rule, struct unwound *result)
 {
@@ -282,6 +345,7 @@ static HOT_INLINE int step_out(struct unwinder *unwinder, struct unwind *unwind,
 	    sigframe_step(unwind->arch, &unwind->stack, unwind->is_exact, &unwind->registers,
 			  &unwind->pc)) {
 		result->is_exact[result->depth - 1] = unwind->is_exact = true;
+		unwind->came_by_frame_pointer = false;
 		return 1;
 	}
 	if (unlikely(rule->is_in_vdso) && rule->kind == RULE_NONE && result->depth == 1 &&
@@ -292,6 +356,8 @@ static HOT_INLINE int step_out(struct unwinder *unwinder, struct unwind *unwind,
 		unwind->is_exact = false;
 		return vdso_frame_step(&code, &unwind->stack, &unwind->registers, &unwind->pc);
 	}
+	if (unlikely(rule->kind == RULE_JIT || unwind->came_by_frame_pointer))
+		return step_near_jit_code(unwind, rule);
 	return step(unwind, rule);
 }
 
