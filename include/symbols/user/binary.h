@@ -43,6 +43,7 @@ struct binary_part {
 	bool exists;
 	char *path; /* NULL for this process's vdso */
 	struct stat status;
+	const char *source; /* as in struct dso_report */
 	bool has_dwarf;
 	struct elf_file unwind_tables;
 };
@@ -53,6 +54,9 @@ struct binary {
 	struct build_id build_id;
 	struct segments segments;
 	struct functions functions;
+	struct ranges resolvers; /* the first bytes of IFUNC symbols, with names in `functions` */
+	struct functions stubs;  /* of the PLT, read when an address is in no function */
+	bool has_read_stubs;
 	const char *source; /* of the functions, as in struct dso_report; NULL if there are none */
 	const char *source_path;
 	bool has_read_unwind_tables;
@@ -63,6 +67,9 @@ struct binary {
 struct binary *binary_new(struct context *ctx, const struct found_file *program,
 			  const struct found_file *debug);
 void binary_free(struct binary *binary);
+/* `function` is zeroed, and stays so if neither a symbol nor a PLT stub covers the address. */
+MUST_CHECK int binary_find_function(struct context *ctx, struct binary *binary, uint64_t address,
+				    struct function *function);
 /* Sets the two handles in `code`. */
 MUST_CHECK int binary_find_code(struct context *ctx, struct binary *binary, struct dso_code *code);
 MUST_CHECK int binary_find_lines(const struct dso_search *search, struct binary *binary,

@@ -13,6 +13,7 @@
 struct demangler {
 	struct table by_address;
 	ARRAY(char *) names;
+	const char *suffix; /* for each of them, or NULL */
 };
 
 /*

@@ -23,6 +23,8 @@ struct cfi {
 	Dwarf *dwarf[2]; /* of the program and of its debug file, if they have a .debug_frame */
 	uint64_t stubs_start;
 	uint64_t stubs_size;
+	uint64_t jumps_start; /* .plt.sec, whose stubs do nothing but jump */
+	uint64_t jumps_size;
 	uint64_t init; /* where these two sections start, or 0 */
 	uint64_t fini;
 };
@@ -85,6 +87,10 @@ static int open_program(struct context *ctx, struct cfi *cfi, Elf *program)
 	    plt.sh_size > cfi->arch->plt_header_size) {
 		cfi->stubs_start = plt.sh_addr + cfi->arch->plt_header_size;
 		cfi->stubs_size = plt.sh_size - cfi->arch->plt_header_size;
+	}
+	if (find_section(program, ".plt.sec", &plt)) {
+		cfi->jumps_start = plt.sh_addr;
+		cfi->jumps_size = plt.sh_size;
 	}
 	return open_eh_frame(ctx, cfi, program);
 }
@@ -259,7 +265,8 @@ static bool is_just_called(const struct cfi *cfi, uint64_t address)
 
 	if (offset < cfi->stubs_size)
 		return !cfi->arch->call_pushes || offset % X86_STUB_SIZE == 0;
-	return address && (address == cfi->init || address == cfi->fini);
+	return address - cfi->jumps_start < cfi->jumps_size ||
+	       (address && (address == cfi->init || address == cfi->fini));
 }
 
 static void compile_entry(const struct architecture *arch, struct rule *rule)

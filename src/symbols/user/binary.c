@@ -4,6 +4,7 @@
 #include <lzma.h>
 #include <stdlib.h>
 
+#include "symbols/user/plt.h"
 #include "symbols/user/provenance.h"
 
 #define MOST_MINI_DEBUGINFO_BYTES MIB(128)
@@ -110,6 +111,7 @@ bool segments_translate(const struct segments *segments, const struct dso_addres
 struct symbol_reader {
 	const GElf_Ehdr *header;
 	struct functions *functions;
+	struct ranges *resolvers;
 	size_t first_name; /* where the string table was put among the names */
 	struct span descriptors;
 	uint64_t descriptors_address;
@@ -189,6 +191,10 @@ static int add_symbols(struct context *ctx, const struct symbol_reader *reader, 
 		range.rank = rank_of(&symbol, strings + symbol.st_name);
 		if (ranges_add(ctx, &reader->functions->ranges, range) < 0)
 			return -1;
+		range.end = range.start + 1;
+		if (GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC &&
+		    ranges_add(ctx, reader->resolvers, range) < 0)
+			return -1;
 	}
 	/* Cut off versions, such as @GLIBC_2.2.5, which were needed only for ranking. */
 	for (char *at = strings; (at = memchr(at, '@', size - (size_t)(at - strings)));)
@@ -202,10 +208,12 @@ static int add_symbols(struct context *ctx, const struct symbol_reader *reader, 
  */
 static int elf_symbols_read(struct context *ctx, const struct elf_file *file,
 			    const char *section_name, const struct elf_file *program,
-			    struct functions *functions)
+			    struct binary *binary)
 {
+	struct functions *functions = &binary->functions;
 	struct symbol_reader reader = { .header = &file->header,
 					.functions = functions,
+					.resolvers = &binary->resolvers,
 					.first_name = functions->names.size };
 	Elf_Scn *section = elf_file_section(file, section_name);
 	size_t before = functions->ranges.all.count;
@@ -250,7 +258,7 @@ static int decompress_xz(struct context *ctx, struct span packed, struct buffer 
 
 /* From .gnu_debugdata, an xz-compressed ELF file with the symbols that .dynsym lacks. */
 static int elf_symbols_read_mini(struct context *ctx, const struct elf_file *program,
-				 struct functions *functions)
+				 struct binary *binary)
 {
 	struct elf_file mini = { 0 };
 	struct buffer image = { 0 };
@@ -262,14 +270,17 @@ static int elf_symbols_read_mini(struct context *ctx, const struct elf_file *pro
 	if (found > 0)
 		found = elf_file_open_image(ctx, &mini, &image);
 	if (found > 0)
-		found = elf_symbols_read(ctx, &mini, ".symtab", program, functions);
+		found = elf_symbols_read(ctx, &mini, ".symtab", program, binary);
 	elf_file_close(&mini);
 	buffer_free(&image);
 	return found;
 }
 
-static int remember(struct context *ctx, struct binary_part *part, const struct elf_file *file)
+static int remember(struct context *ctx, struct binary_part *part, const struct found_file *found)
 {
+	const struct elf_file *file = &found->file;
+
+	part->source = found->source;
 	part->exists = file->elf != NULL;
 	part->status = file->status;
 	part->has_dwarf = elf_file_section(file, ".debug_info") != NULL;
@@ -297,19 +308,18 @@ static int read_functions(struct context *ctx, struct binary *binary,
 			  const struct found_file *program, const struct found_file *debug)
 {
 	const struct elf_file *file = &program->file;
-	struct functions *functions = &binary->functions;
 	const char *path = binary->program.path;
 
-	if (credit(elf_symbols_read(ctx, file, ".symtab", file, functions), binary, program->source,
+	if (credit(elf_symbols_read(ctx, file, ".symtab", file, binary), binary, program->source,
 		   path) < 0 ||
-	    credit(elf_symbols_read(ctx, &debug->file, ".symtab", file, functions), binary,
+	    credit(elf_symbols_read(ctx, &debug->file, ".symtab", file, binary), binary,
 		   debug->source, binary->debug.path) < 0)
 		return -1;
 	if (!binary->source &&
-	    credit(elf_symbols_read_mini(ctx, file, functions), binary, "mini-debuginfo", path) < 0)
+	    credit(elf_symbols_read_mini(ctx, file, binary), binary, "mini-debuginfo", path) < 0)
 		return -1;
-	return credit(elf_symbols_read(ctx, file, ".dynsym", file, functions), binary,
-		      program->source, path);
+	return credit(elf_symbols_read(ctx, file, ".dynsym", file, binary), binary, program->source,
+		      path);
 }
 
 struct binary *binary_new(struct context *ctx, const struct found_file *program,
@@ -322,8 +332,8 @@ struct binary *binary_new(struct context *ctx, const struct found_file *program,
 		return NULL;
 	binary->build_id = first->build_id;
 	segments_read(&binary->segments, first);
-	if (remember(ctx, &binary->program, &program->file) == 0 &&
-	    remember(ctx, &binary->debug, &debug->file) == 0 &&
+	if (remember(ctx, &binary->program, program) == 0 &&
+	    remember(ctx, &binary->debug, debug) == 0 &&
 	    read_functions(ctx, binary, program, debug) >= 0)
 		return binary;
 	binary_free(binary);
@@ -336,6 +346,8 @@ void binary_free(struct binary *binary)
 		return;
 	source_lines_free(binary->lines);
 	functions_free(&binary->functions);
+	ranges_free(&binary->resolvers);
+	functions_free(&binary->stubs);
 	elf_file_close(&binary->program.unwind_tables);
 	elf_file_close(&binary->debug.unwind_tables);
 	free(binary->program.path);
@@ -362,6 +374,36 @@ static int reopen(struct context *ctx, const struct binary_part *part, struct el
 	if (found <= 0 || is_unchanged(&file->status, &part->status))
 		return found;
 	elf_file_close(file);
+	return 0;
+}
+
+/* A debug file lacks the code of the stubs, so only the program will do. */
+static int read_stubs(struct context *ctx, struct binary *binary)
+{
+	struct elf_file file = { 0 };
+	int status = reopen(ctx, &binary->program, &file);
+
+	binary->has_read_stubs = true;
+	if (status > 0 && ranges_seal(ctx, &binary->resolvers, LAST_START_WINS) < 0)
+		status = -1;
+	if (status > 0)
+		status = plt_read(ctx, &file, &binary->resolvers,
+				  (const char *)binary->functions.names.data, &binary->stubs);
+	elf_file_close(&file);
+	return status;
+}
+
+int binary_find_function(struct context *ctx, struct binary *binary, uint64_t address,
+			 struct function *function)
+{
+	if (functions_find(ctx, &binary->functions, address, function) < 0)
+		return -1;
+	if (function->name)
+		return 0;
+	if ((!binary->has_read_stubs && read_stubs(ctx, binary) < 0) ||
+	    functions_find(ctx, &binary->stubs, address, function) < 0)
+		return -1;
+	credit(function->name != NULL, binary, binary->program.source, binary->program.path);
 	return 0;
 }
 

@@ -10,6 +10,7 @@
 #include <demangle.h>
 #endif
 #include <setjmp.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #define MOST_MANGLED_BYTES KIB(4)
@@ -128,8 +129,11 @@ const char *demangle(struct context *ctx, struct demangler *demangler, const cha
 
 	if (known != NO_INDEX)
 		return demangler->names.items[known];
-	shown = copy_escaped(ctx, try_demangling(name, &out) ? out.text : name, ESCAPE_FOR_TERMINAL,
-			     MOST_NAME_BYTES);
+	if (!try_demangling(name, &out))
+		snprintf(out.text, sizeof(out.text), "%.*s", (int)sizeof(out.text) - 1, name);
+	if (demangler->suffix)
+		strncat(out.text, demangler->suffix, sizeof(out.text) - 1 - strlen(out.text));
+	shown = copy_escaped(ctx, out.text, ESCAPE_FOR_TERMINAL, MOST_NAME_BYTES);
 	if (!shown || array_push(ctx, &demangler->names, shown) < 0) {
 		free(shown);
 		return NULL;

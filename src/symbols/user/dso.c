@@ -495,7 +495,8 @@ int dso_find_function(struct dsos *dsos, const struct dso_address *where, struct
 		return 0;
 	found = locate(dsos, where, &address);
 	if (found > 0)
-		return functions_find(dsos->ctx, &dso->binary->functions, address, function);
+		return blame(dsos, dso,
+			     binary_find_function(dsos->ctx, dso->binary, address, function));
 	return found == 0 && name->is_anonymous ? find_in_jit_map(dsos, where, function) : found;
 }
 
