@@ -59,6 +59,7 @@ static const char *const warning_names[WARNING_CODE_COUNT] = {
 	[WARNING_NO_NAMES] = "no-names",
 	[WARNING_NAMES_UNVERIFIED] = "names-unverified",
 	[WARNING_DEBUGINFOD] = "debuginfod",
+	[WARNING_NO_DWO] = "no-dwo",
 	[WARNING_LANES] = "lanes",
 	[WARNING_COUNTERS_LEFT_OUT] = "counters-left-out",
 	[WARNING_NOT_CONVERTED] = "not-converted",

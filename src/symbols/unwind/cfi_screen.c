@@ -7,8 +7,8 @@
 
 #include "base/bytes.h"
 #include "base/memory.h"
+#include "symbols/user/leb128.h"
 
-#define LONGEST_LEB128 10
 #define LONGEST_AUGMENTATION 8
 #define LOW_BITS 0x3f
 
@@ -59,21 +59,6 @@ static struct cursor cursor_between(const uint8_t *start, const uint8_t *end)
 	cursor.overrun = start > end;
 	cursor.rest.size = cursor.overrun ? 0 : (size_t)(end - start);
 	return cursor;
-}
-
-static uint64_t take_leb128(struct cursor *cursor)
-{
-	uint64_t value = 0;
-
-	for (unsigned int i = 0; i < LONGEST_LEB128; i++) {
-		uint64_t byte = cursor_number(cursor, 1);
-
-		value |= (byte & 0x7f) << 7 * i;
-		if (byte < 0x80)
-			return value;
-	}
-	cursor->overrun = true;
-	return 0;
 }
 
 static bool take_operands(const struct screen *screen, struct cursor *code, const char *operands)

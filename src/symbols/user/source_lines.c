@@ -9,6 +9,8 @@
 #include "symbols/user/demangle.h"
 #include "symbols/user/elf_file.h"
 #include "symbols/user/functions.h"
+#include "symbols/user/safe_open.h"
+#include "symbols/user/split_unit.h"
 
 #define MOST_DIE_DEPTH 128
 
@@ -18,16 +20,26 @@ struct scope {
 	uint32_t caller; /* the scope that it was inlined into, or NO_INDEX */
 };
 
+/* The file that has a skeleton's functions. */
+struct dwo {
+	struct elf_file file;
+	Dwarf *dwarf;
+	struct split_unit unit;
+};
+
 /* A compilation unit's scopes are gathered when the first address falls in it. */
 struct unit {
 	Dwarf_Die die;
+	bool is_skeleton;
 	bool is_indexed;
+	struct dwo *dwo; /* NULL unless it was found */
 	ARRAY(struct scope) scopes;
 	struct ranges by_address;
 };
 
 struct source_lines {
 	struct context *ctx;
+	const char *root; /* as in struct dso_search */
 	struct elf_file file;
 	struct found_file alt;
 	Dwarf *dwarf;
@@ -47,7 +59,8 @@ struct question {
 /* libdw reads a string that has no NUL on past the end of its section. */
 static int terminate_strings(struct source_lines *source, const struct elf_file *file)
 {
-	static const char *const sections[] = { ".debug_info", ".debug_str", ".debug_line_str" };
+	static const char *const sections[] = { ".debug_info", ".debug_str", ".debug_line_str",
+						".debug_info.dwo", ".debug_str.dwo" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
 		Elf_Data *data = elf_getdata(elf_file_section(file, sections[i]), NULL);
@@ -65,16 +78,19 @@ static int terminate_strings(struct source_lines *source, const struct elf_file 
 	return 0;
 }
 
+static const char *const program_sections[] = {
+	".debug_info", ".debug_abbrev", ".debug_str",         ".debug_line",     ".debug_line_str",
+	".debug_addr", ".debug_ranges", ".debug_str_offsets", ".debug_rnglists", NULL,
+};
+static const char *const dwo_sections[] = {
+	".debug_info.dwo",        ".debug_abbrev.dwo",   ".debug_str.dwo",
+	".debug_str_offsets.dwo", ".debug_rnglists.dwo", NULL,
+};
+
 /* With .gnu_debugaltlink hidden, libdw does not open the path in it. */
-static int begin_dwarf(struct source_lines *source, struct elf_file *file, Dwarf **dwarf)
+static int begin_dwarf(struct source_lines *source, struct elf_file *file,
+		       const char *const *sections, Dwarf **dwarf)
 {
-	static const char *const sections[] = {
-		".debug_info",     ".debug_abbrev",
-		".debug_str",      ".debug_line",
-		".debug_line_str", ".debug_addr",
-		".debug_ranges",   ".debug_str_offsets",
-		".debug_rnglists", NULL,
-	};
 	int status = file->elf ? elf_file_keep_only(source->ctx, file, sections) : 0;
 
 	if (status <= 0) {
@@ -89,14 +105,16 @@ static int begin_dwarf(struct source_lines *source, struct elf_file *file, Dwarf
 }
 
 /* Later DIEs rank higher, so an inlined function hides its caller. */
-static int add_ranges(struct context *ctx, struct ranges *ranges, Dwarf_Die *die, size_t index)
+static int add_ranges(struct context *ctx, struct ranges *ranges, const struct dwo *dwo,
+		      Dwarf_Die *die, size_t index)
 {
 	struct range range = { .value = (uint32_t)index, .rank = (uint32_t)index };
 	Dwarf_Addr base;
 	ptrdiff_t at = 0;
 
 	while (ranges->all.count < MOST_RANGES &&
-	       (at = dwarf_ranges(die, at, &base, &range.start, &range.end)) > 0) {
+	       (at = dwo ? split_unit_ranges(&dwo->unit, die, at, &base, &range.start, &range.end)
+			 : dwarf_ranges(die, at, &base, &range.start, &range.end)) > 0) {
 		/* Linkers put the code that they discard at 0 or 1. */
 		if (checkpoint(ctx, 0) < 0 ||
 		    (range.start > 1 && ranges_add(ctx, ranges, range) < 0))
@@ -118,7 +136,9 @@ static int index_units(void *user)
 	       dwarf_get_units(source->dwarf, cu, &cu, NULL, &type, &unit.die, NULL) == 0) {
 		if (type != DW_UT_compile && type != DW_UT_skeleton)
 			continue;
-		if (add_ranges(ctx, &source->by_address, &unit.die, source->units.count) < 0 ||
+		unit.is_skeleton = type == DW_UT_skeleton;
+		if (add_ranges(ctx, &source->by_address, NULL, &unit.die, source->units.count) <
+			    0 ||
 		    array_push(ctx, &source->units, unit) < 0)
 			return -1;
 	}
@@ -128,8 +148,8 @@ static int index_units(void *user)
 static int load(struct source_lines *source, const struct dso_search *search)
 {
 	if (search_alt_file(search, &source->file, &source->alt) < 0 ||
-	    begin_dwarf(source, &source->file, &source->dwarf) < 0 ||
-	    begin_dwarf(source, &source->alt.file, &source->alt_dwarf) < 0)
+	    begin_dwarf(source, &source->file, program_sections, &source->dwarf) < 0 ||
+	    begin_dwarf(source, &source->alt.file, program_sections, &source->alt_dwarf) < 0)
 		return -1;
 	if (!source->dwarf)
 		return 0;
@@ -147,6 +167,7 @@ struct source_lines *source_lines_new(const struct dso_search *search, struct el
 		return NULL;
 	}
 	source->ctx = search->ctx;
+	source->root = search->root;
 	source->file = *file;
 	*file = (struct elf_file){ 0 };
 	if (load(source, search) == 0)
@@ -155,11 +176,22 @@ struct source_lines *source_lines_new(const struct dso_search *search, struct el
 	return NULL;
 }
 
+static void close_dwo(struct unit *unit)
+{
+	if (unit->dwo) {
+		dwarf_end(unit->dwo->dwarf);
+		elf_file_close(&unit->dwo->file);
+	}
+	free(unit->dwo);
+	unit->dwo = NULL;
+}
+
 void source_lines_free(struct source_lines *source)
 {
 	if (!source)
 		return;
 	for (size_t i = 0; i < source->units.count; i++) {
+		close_dwo(&source->units.items[i]);
 		free(source->units.items[i].scopes.items);
 		ranges_free(&source->units.items[i].by_address);
 	}
@@ -187,7 +219,7 @@ static int add_scope(struct context *ctx, struct unit *unit, struct scope scope,
 		scope.caller = *inner = NO_INDEX;
 	else if (tag != DW_TAG_inlined_subroutine)
 		return 0;
-	if (add_ranges(ctx, &unit->by_address, &scope.die, unit->scopes.count) < 0)
+	if (add_ranges(ctx, &unit->by_address, unit->dwo, &scope.die, unit->scopes.count) < 0)
 		return -1;
 	if (unit->by_address.all.count == before)
 		return 0;
@@ -198,13 +230,12 @@ static int add_scope(struct context *ctx, struct unit *unit, struct scope scope,
 /*
  * libdw's own search recurses as deep as a file likes, and reads the whole unit for every address.
  */
-static int index_scopes(struct context *ctx, struct unit *unit)
+static int index_scopes(struct context *ctx, struct unit *unit, Dwarf_Die *top)
 {
 	struct scope path[MOST_DIE_DEPTH] = { { .caller = NO_INDEX } };
-	size_t depth = dwarf_child(&unit->die, &path[0].die) == 0;
+	size_t depth = dwarf_child(top, &path[0].die) == 0;
 	Dwarf_Off reached = 0;
 
-	unit->is_indexed = true;
 	/* A damaged sibling link could lead back into a subtree, again and again. */
 	while (depth && dwarf_dieoffset(&path[depth - 1].die) > reached) {
 		struct scope *at = &path[depth - 1];
@@ -221,6 +252,57 @@ static int index_scopes(struct context *ctx, struct unit *unit)
 			depth--;
 	}
 	return ranges_seal(ctx, &unit->by_address, HIGHEST_RANK_WINS);
+}
+
+/* Returns 1 if the file at `path` has the skeleton's unit, whose DIE is then `top`; 0 or -1. */
+static int try_dwo(struct source_lines *source, struct unit *unit, const char *path, Dwarf_Die *top)
+{
+	struct context *ctx = source->ctx;
+	char resolved[PATH_MAX];
+	int found = source->root ? resolve_below(ctx, source->root, path, resolved) : 0;
+	struct dwo *dwo;
+
+	if (found <= 0)
+		return found;
+	dwo = unit->dwo = allocate(ctx, 1, sizeof(*dwo));
+	if (!dwo || elf_file_open(ctx, &dwo->file, resolved) < 0 ||
+	    begin_dwarf(source, &dwo->file, dwo_sections, &dwo->dwarf) < 0)
+		return -1;
+	found = dwo->dwarf ? split_unit_join(ctx, &source->file, &unit->die, &dwo->file, dwo->dwarf,
+					     &dwo->unit, top)
+			   : 0;
+	if (!found)
+		close_dwo(unit);
+	return found;
+}
+
+static int open_dwo(struct source_lines *source, struct unit *unit, Dwarf_Die *top)
+{
+	const char *program = source->file.path ? source->file.path : "";
+	struct span below_root = span_of(program);
+	char path[PATH_MAX] = "?";
+	int found = 0;
+
+	if (source->root && text_take_prefix(&below_root, source->root))
+		program = (const char *)below_root.data;
+	for (unsigned int i = 0; !found && split_unit_path(&unit->die, program, i, path); i++)
+		found = try_dwo(source, unit, path, top);
+	if (!found)
+		add_warning(
+			source->ctx, WARNING_NO_DWO,
+			"%.30s is missing or of another build, so its code has no source lines; "
+			"put the .dwo files beside %.40s",
+			base_name(path), base_name(program));
+	return found;
+}
+
+static int index_unit(struct source_lines *source, struct unit *unit)
+{
+	Dwarf_Die top = unit->die;
+	int found = unit->is_skeleton ? open_dwo(source, unit, &top) : 1;
+
+	unit->is_indexed = true;
+	return found > 0 ? index_scopes(source->ctx, unit, &top) : found;
 }
 
 static const char *name_of(Dwarf_Die *die)
@@ -285,8 +367,11 @@ static int answer(void *user)
 	if (!range)
 		return 0;
 	unit = &source->units.items[range->value];
-	if (!unit->is_indexed && index_scopes(source->ctx, unit) < 0)
+	if (!unit->is_indexed && index_unit(source, unit) < 0)
 		return -1;
+	/* A line may be of an inlined function, which only the .dwo file would tell. */
+	if (unit->is_skeleton && !unit->dwo)
+		return 0;
 	position = position_of_address(unit, address);
 	range = ranges_find(&unit->by_address, address);
 	if (!range && position.file)
