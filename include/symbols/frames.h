@@ -42,11 +42,12 @@ struct stack {
 	const uint64_t *frames;
 	size_t depth;
 	const bool *is_exact; /* by frame; if it is NULL, all but the first are return addresses */
+	bool enters_system_call; /* then the first, too, follows the instruction that is meant */
 };
 
 static inline bool stack_frame_is_exact(const struct stack *stack, size_t frame)
 {
-	return stack->is_exact ? stack->is_exact[frame] : frame == 0;
+	return frame ? stack->is_exact && stack->is_exact[frame] : !stack->enters_system_call;
 }
 
 /* Zero it and set the first five members. */

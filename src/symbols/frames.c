@@ -19,8 +19,8 @@ struct cached_frame {
 };
 
 /*
- * A stack's key is its view and then its addresses. Which frames are exact follows from those,
- * since the unwind tables at an address say so.
+ * A stack's key is its view, its addresses, and whether it enters a system call. Which frames are
+ * exact follows from those, since the unwind tables at an address say so.
  */
 struct cached_stack {
 	uint64_t uncounted; /* the times it was met since its frames were counted */
@@ -174,6 +174,8 @@ int frame_cache_get_stack(struct frame_cache *cache, const struct address_space 
 	cache->key.size = 0;
 	buffer_put(&cache->key, &space->view, sizeof(space->view));
 	buffer_put(&cache->key, stack->frames, size);
+	if (stack->enters_system_call)
+		buffer_put_zeros(&cache->key, 1);
 	if (buffer_check(cache->ctx, &cache->key) < 0 ||
 	    ((interner_count(&cache->stacks) == MOST_STACKS ||
 	      cache->stacks.entries.size > MOST_STACK_BYTES) &&

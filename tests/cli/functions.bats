@@ -51,6 +51,20 @@ record_convoy() {
 	holds <(user_rows) 'leave <- finish <- main'
 }
 
+@test "so is a system call that ends its function, but not the place where it returns to" {
+	local start size
+	read -r start size _ < <(nm -S "$PROGRAMS/x86_64-6.1/root/opt/demo/convoy" | grep ' flush_log$')
+	record <<-EOF
+		event sys_enter system=raw_syscalls print='"in"' with=callchain
+		event sys_exit system=raw_syscalls print='"out"' with=callchain
+		mmap2 tid=7 start=0x401000 length=0x1000 offset=0x1000 name=/opt/demo/convoy
+		sample sys_enter time=1.0 tid=7 stack=-512,$((0x400000 + 0x$start + 0x$size))
+		sample sys_exit time=2.0 tid=7 stack=-512,$((0x400000 + 0x$start + 0x$size))
+	EOF
+	converts --symfs "$PROGRAMS/x86_64-6.1/root" --stack-rows in.data
+	equal "$(user_rows | xargs)" 'flush_log update_table'
+}
+
 @test "a library that was unloaded keeps its names, though another took its place" {
 	converts_program x86_64-6.1/fp --stack-rows
 	user_rows >rows

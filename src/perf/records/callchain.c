@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "base/text.h"
+
 /* A record's size has 16 bits. */
 #define MOST_FRAMES (65536 / 8)
 #define DEFERRED_BUDGET MIB(4)
@@ -137,7 +139,8 @@ static int unwind_dump(struct callchains *chains, const struct user_state *state
 
 	if (unwind_stack(chains->unwinder, state, &unwound) < 0)
 		return -1;
-	*stack = (struct stack){ chains->user, unwound.depth, chains->is_exact };
+	stack->depth = unwound.depth;
+	stack->is_exact = chains->is_exact;
 	chains->cut_stacks += unwound.is_cut;
 	return 0;
 }
@@ -167,6 +170,13 @@ static int use_registers(struct callchains *chains, const struct sample *sample,
 	return extras->user_stack.size ? unwind_dump(chains, &state, &detail->user) : 0;
 }
 
+/* At a call's exit the thread may stand elsewhere, as after execve() or a signal's handler. */
+static bool enters_system_call(const struct format *format)
+{
+	return format && strncmp(format->name, "sys_enter", strlen("sys_enter")) == 0 &&
+	       text_ends_with(format->system, "syscalls");
+}
+
 int callchains_resolve(struct context *ctx, struct callchains *chains, const struct sample *sample,
 		       const struct sample_extras *extras, uint32_t maps_id, bool big_endian,
 		       struct event_detail *detail)
@@ -186,8 +196,11 @@ int callchains_resolve(struct context *ctx, struct callchains *chains, const str
 	     maps_view(chains->maps, maps_id, MAX(sample->time, split.deferred_time),
 		       &detail->space.view) < 0))
 		return -1;
-	detail->kernel = (struct stack){ chains->kernel, split.kernel_depth, NULL };
-	detail->user = (struct stack){ chains->user, split.user_depth, NULL };
+	detail->kernel = (struct stack){ .frames = chains->kernel, .depth = split.kernel_depth };
+	detail->user =
+		(struct stack){ .frames = chains->user,
+				.depth = split.user_depth,
+				.enters_system_call = enters_system_call(sample->attr->format) };
 	return extras->user_registers.size ? use_registers(chains, sample, extras, detail) : 0;
 }
 
