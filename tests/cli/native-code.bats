@@ -158,3 +158,14 @@ record_every_instruction() {
 	holds <(user_rows) '^inner at one.cc:4 '
 	does_not_warn no-dwo
 }
+
+@test "clang's split DWARF is read, also from a file that holds more" {
+	[[ $(uname -m) == x86_64 ]] || skip 'objdump is not for x86-64'
+	mkdir root
+	for version in 4 5; do
+		cp "$FIXTURES/programs/derived/root/opt/demo/convoy-split-$version" root/program
+		record_every_instruction root /program
+		converts --symfs root --source-lines --stack-rows in.data
+		holds <(user_rows) '^write_row at <stdin>:40 <- update_table at <stdin>:45$'
+	done
+}

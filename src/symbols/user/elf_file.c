@@ -271,12 +271,13 @@ static bool hide_all_but(struct elf_file *file, Elf_Scn *const *kept, size_t cou
 			return false;
 		/*
 		 * The section of section names must stay readable. It loses its own name, so that
-		 * libdw cannot take it for DWARF.
+		 * libdw cannot take it for DWARF. So do others that are not loaded, since libdw
+		 * tells a .dwo file by the names of all its sections.
 		 */
-		if (elf_ndxscn(section) == file->header.e_shstrndx)
-			header.sh_name = (GElf_Word)header.sh_size - 1;
-		else
+		if (elf_ndxscn(section) != file->header.e_shstrndx)
 			header.sh_type = SHT_NOBITS;
+		if (header.sh_type != SHT_NOBITS || !(header.sh_flags & SHF_ALLOC))
+			header.sh_name = (GElf_Word)file->section_names.size - 1;
 		if (!gelf_update_shdr(section, &header))
 			return false;
 	}
