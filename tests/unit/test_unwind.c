@@ -57,6 +57,7 @@ static const struct target others[] = {
 static struct {
 	const struct target *target;
 	bool in_debug_frame;
+	bool has_ibt;
 	struct buffer table;
 	char folder[PATH_MAX], path[PATH_MAX];
 	struct dso_options options;
@@ -166,15 +167,15 @@ static void put_headers(struct buffer *file)
 
 static void write_program(void)
 {
-	static const char names[] = "\0.plt\0.eh_frame\0.debug_frame";
-	const size_t names_at = (size_t)2 * CODE, table_at = names_at + 32;
+	static const char names[] = "\0.plt\0.eh_frame\0.debug_frame\0.plt.sec";
+	const size_t names_at = (size_t)2 * CODE, table_at = names_at + 48;
 	struct buffer file = { .big_endian = t.target->big_endian };
 	FILE *stream = fopen(t.path, "w");
 
 	put_headers(&file);
 	put_section(&file, 0, SHT_NULL, 0, 0);
 	put_section(&file, 0, SHT_STRTAB, names_at, sizeof(names));
-	put_section(&file, 1, SHT_PROGBITS, IN(PLT, 0) - BASE, FUNCTION_SIZE);
+	put_section(&file, t.has_ibt ? 29 : 1, SHT_PROGBITS, IN(PLT, 0) - BASE, FUNCTION_SIZE);
 	put_section(&file, t.in_debug_frame ? 16 : 6, SHT_PROGBITS, table_at, t.table.size);
 	buffer_put_zeros(&file, names_at - file.size);
 	buffer_put(&file, names, sizeof(names));
@@ -216,6 +217,8 @@ static void load_under(const char *kernel)
 	map_file("/tmp/jit-1.dump", JIT(1) - 16, 0, 0);
 	map_file("/tmp/jitted-1-5.so", JIT(2) - 16, 0, 0);
 	map_file("/not-at-hand", JIT(3) - 16, 0, 0);
+	assert_ok(dsos_add_stored_file(t.dsos, "/not-at-hand", 0, 0));
+	assert_ok(dsos_add_stored_symbol(t.dsos, 0x100, 0x100, span_of("Builtins_CEntry")));
 	map_file("/missing", BASE + CODE, CODE, 10);
 	maps_seal(t.maps);
 	t.unwinder = unwinder_new(ctx, t.maps, t.dsos, kernel, t.target->big_endian);
@@ -513,6 +516,10 @@ TEST(jit_code_is_passed_by_its_frame_pointer)
 		assert_int_equal(assert_stack(false, IN(1, 0), JIT(0), JIT(1), JIT(2), IN(9, 4),
 					      IN(1, 4), IN(0, 4)),
 				 1);
+		sample_at(JIT(3) + 0x100);
+		set_register(perf_fp, SP + 256);
+		assert_stack(false, JIT(3) + 0x100, IN(1, 4), IN(0, 4));
+		set_register(perf_fp, SP + 32);
 		/* Nothing else is passed in that way. */
 		sample_at(IN(9, 0));
 		assert_stack(true, IN(9, 0));
@@ -570,6 +577,14 @@ TEST(a_plt_without_tables_is_left_only_where_that_is_sure)
 	assert_stack(true, IN(PLT, 27));
 	sample_at(IN(PLT, 0));
 	assert_stack(true, IN(PLT, 0));
+	end();
+
+	begin(&x86_64, false);
+	t.has_ibt = true;
+	load();
+	set_stack(0, IN(0, 4));
+	sample_at(IN(PLT, 4));
+	assert_stack(false, IN(PLT, 4), IN(0, 4));
 	end();
 }
 
