@@ -127,7 +127,7 @@ static void put_section(struct buffer *file, uint32_t name, uint32_t type, uint6
 
 	put(file, name, 4);
 	put(file, type, 4);
-	put(file, 0, word);
+	put(file, offset == IN(PLT, 0) - BASE ? SHF_ALLOC : 0, word);
 	put(file, offset, word);
 	put(file, offset, word);
 	put(file, size, word);
