@@ -5,6 +5,7 @@
 
 #include "symbols/kernel/kernel_image.h"
 #include "symbols/user/dso.h"
+#include "symbols/user/jit.h"
 #include "symbols/user/maps.h"
 
 /* How many of the user frames that were written lie in one DSO. */
@@ -18,6 +19,7 @@ struct symbols {
 	struct ksyms kernel;
 	struct maps *maps;
 	struct dsos *dsos;
+	struct jit *jit;
 	const char *symfs; /* the folder that --symfs names, or NULL */
 	/* By DSO, and then one for the frames that lie in no map. */
 	struct frame_count *frame_counts;
@@ -28,6 +30,7 @@ MUST_CHECK int symbols_init(struct context *ctx, struct symbols *symbols,
 			    const struct dso_options *options);
 /* Once all DSOs are known, and again before each pass over the frames. */
 MUST_CHECK int symbols_reset_counts(struct context *ctx, struct symbols *symbols);
+struct dso_report symbols_describe(const struct symbols *symbols, uint32_t dso);
 void symbols_free(struct symbols *symbols);
 
 #endif

@@ -2,11 +2,13 @@
 #include "convert/advice.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/text.h"
 
 #define MOST_LISTED 12
-#define FILES_NAMED 3
+/* This keeps a warning within 200 characters. */
+#define MOST_PATH_SHOWN 52
 
 static void list_cpus(struct context *ctx, const struct trace *trace)
 {
@@ -94,71 +96,129 @@ int fail_all_filtered(const struct pipeline *pipeline)
 	return -1;
 }
 
-/* The index of the file with the most unnamed frames that is not `taken`, or `count`. */
-static size_t next_unnamed(const struct file_count *files, size_t count, const size_t *taken,
-			   size_t taken_count)
+struct short_path {
+	char text[MOST_PATH_SHOWN + 1];
+};
+
+/* The end of a path says the most. */
+static struct short_path shorten(const char *path)
 {
-	size_t best = count;
+	size_t size = strlen(path);
+	const char *mark = size > MOST_PATH_SHOWN ? "..." : "";
+	struct short_path shown;
 
-	for (size_t i = 0; i < count; i++) {
-		bool is_taken = false;
+	if (*mark)
+		path += size - (MOST_PATH_SHOWN - strlen(mark));
+	while (*mark && (*path & 0xc0) == 0x80)
+		path++;
+	snprintf(shown.text, sizeof(shown.text), "%s%s", mark, path);
+	return shown;
+}
 
-		for (size_t k = 0; k < taken_count; k++)
-			is_taken |= taken[k] == i;
-		if (!is_taken && files[i].frames.unnamed &&
-		    (best == count || files[i].frames.unnamed > files[best].frames.unnamed))
-			best = i;
-	}
-	return best;
+static void warn_of_unverified(struct context *ctx, const struct dso_report *file)
+{
+	add_warning(ctx, WARNING_NAMES_UNVERIFIED, "the names from %s are unverified: %s",
+		    shorten(file->source_path ? file->source_path : file->path).text,
+		    file->is_file
+			    ? "it may be another build; record with `perf record --buildid-mmap`"
+			    : "make sure that the recorded process wrote it");
+}
+
+static void warn_of_missing_jit_file(struct context *ctx, const char *path, bool may_be_here)
+{
+	if (may_be_here)
+		add_warning(
+			ctx, WARNING_NO_JIT_MAP,
+			"JIT code has no names without %s; have the runtime write it, or copy a "
+			"container's there",
+			shorten(path).text);
+	else
+		add_warning(
+			ctx, WARNING_NO_JIT_MAP,
+			"JIT code has no names without the recorded machine's %s; copy it below "
+			"DIR, and add --symfs DIR",
+			shorten(path).text);
+}
+
+/* Returns whether it knows why the file's frames have no names. */
+static bool warn_of_cause(struct context *ctx, const struct dso_report *file, bool may_be_here)
+{
+	const char *ambiguous = file->ambiguous_jit_file;
+
+	if (file->was_replaced)
+		add_warning(
+			ctx, WARNING_WRONG_FILE,
+			"%s is not the file that ran; put that one under this path in a folder, "
+			"and add --symfs FOLDER",
+			shorten(file->path).text);
+	if (file->refused_jit_file)
+		add_warning(
+			ctx, WARNING_NO_JIT_MAP,
+			"%s is another user's, or older than the JIT code; if it is the right one, "
+			"add --symfs /",
+			shorten(file->refused_jit_file).text);
+	else if (file->missing_jit_file)
+		warn_of_missing_jit_file(ctx, file->missing_jit_file, may_be_here);
+	if (ambiguous)
+		add_warning(
+			ctx, WARNING_JIT_AMBIGUOUS, "%s has several names for one address; %s",
+			shorten(ambiguous).text,
+			jit_dump_pid(ambiguous)
+				? "to tell them apart by time, record with `perf record -k mono`"
+				: "record a jitdump: `perf record -k mono node --perf-prof`");
+	return file->was_replaced || file->missing_jit_file || file->refused_jit_file || ambiguous;
 }
 
 static const char *remedy_for(const struct dso_report *file, const struct dso_options *options)
 {
-	if (file->was_replaced)
-		return "the file at that path is not provably the one that ran, so give the "
-		       "recorded one with --symfs DIR, or record with `perf record --buildid-all`";
+	if (strcmp(file->path, VDSO_PATH) == 0 && strcmp(file->source, "none") == 0)
+		return "bring its copy with `perf archive`";
 	if (!file->is_file)
-		return "for JIT code, have the runtime write /tmp/perf-PID.map; for the vdso, "
-		       "bring perf's build-id cache";
-	if (strcmp(file->source, "none") != 0)
-		return options->debuginfod ? "install their debug symbols"
-					   : "install their debug symbols, or add --debuginfod";
-	return "copy the recorded machine's files to a folder and add --symfs DIR, or bring perf's "
-	       "build-id cache (`perf archive`)";
+		return "no symbol covers them";
+	if (strcmp(file->source, "none") == 0)
+		return "copy it below DIR, add --symfs DIR";
+	return options->debuginfod ? "install its debug symbols"
+				   : "install its debug symbols, or add --debuginfod";
 }
 
 static void advise_on_names(struct context *ctx, const struct conversion_result *result,
-			    const struct dso_options *options)
+			    const struct dso_options *options, struct dsos *dsos)
 {
-	const struct file_count *files = result->files.items;
-	size_t count = result->files.count, worst[FILES_NAMED], named = 0;
+	const struct file_count *files = result->files.items, *worst = NULL;
 	uint64_t unnamed = 0, all = 0;
-	struct buffer list = { 0 };
+	bool may_be_here, has_cause;
 
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < result->files.count; i++) {
 		unnamed += files[i].frames.unnamed;
 		all += files[i].frames.unnamed + files[i].frames.named;
 		if (files[i].frames.named && !files[i].report.verified)
-			add_warning(ctx, WARNING_NAMES_UNVERIFIED,
-				    "the names from %.300s, for one, are unverified, since the "
-				    "recording has no build id for it; "
-				    "make sure that it is the file that ran, or record with `perf "
-				    "record --buildid-all`",
-				    files[i].report.source_path ? files[i].report.source_path
-								: files[i].report.path);
+			warn_of_unverified(ctx, &files[i].report);
+		if (!worst || files[i].frames.unnamed > worst->frames.unnamed)
+			worst = &files[i];
 	}
-	for (; named < FILES_NAMED &&
-	       (worst[named] = next_unnamed(files, count, worst, named)) < count;
-	     named++)
-		buffer_printf(&list, "%s%.300s (%" PRIu64 ")", named ? ", " : "",
-			      files[worst[named]].report.path, files[worst[named]].frames.unnamed);
-	if (named && strcmp(options->symfs, "none") != 0)
-		add_warning(ctx, WARNING_NO_NAMES,
-			    "%" PRIu64 " of %" PRIu64
-			    " user frames have no function's name, most of them in %s; %s",
-			    unnamed, all, buffer_text(&list),
-			    remedy_for(&files[worst[0]].report, options));
-	buffer_free(&list);
+	if (!unnamed || !dsos_root(dsos))
+		return;
+	may_be_here = *dsos_root(dsos) || dsos_local_origin(dsos);
+	has_cause = warn_of_cause(ctx, &worst->report, may_be_here);
+	add_warning(
+		ctx, WARNING_NO_NAMES,
+		"%" PRIu64 " of %" PRIu64 " user frames have no name, most in %s (%" PRIu64 "); %s",
+		unnamed, all, shorten(worst->report.path).text, worst->frames.unnamed,
+		has_cause ? "the warning before says why" : remedy_for(&worst->report, options));
+	for (size_t i = 0; i < result->files.count; i++)
+		if (files[i].frames.unnamed)
+			warn_of_cause(ctx, &files[i].report, may_be_here);
+}
+
+static bool lacks_files(const struct conversion_result *result)
+{
+	for (size_t i = 0; i < result->files.count; i++) {
+		const struct dso_report *file = &result->files.items[i].report;
+
+		if (file->is_file && strcmp(file->source, "none") == 0)
+			return true;
+	}
+	return false;
 }
 
 void give_advice(const struct conversion_options *options, const struct pipeline *pipeline,
@@ -170,11 +230,11 @@ void give_advice(const struct conversion_options *options, const struct pipeline
 
 	for (size_t i = 0; i < types->all.count; i++)
 		if (pipeline->counts.kept_by_type[i] && types->all.items[i]->times_recorded > 1)
-			add_warning(
-				ctx, WARNING_RECORDED_TWICE,
-				"%s:%s was recorded more than once, so each hit may show more than "
-				"once; name it once to `perf record`",
-				types->all.items[i]->system, types->all.items[i]->name);
+			add_warning(ctx, WARNING_RECORDED_TWICE,
+				    "%.24s:%.48s was recorded more than once, so each hit may show "
+				    "more than "
+				    "once; name it once to `perf record`",
+				    types->all.items[i]->system, types->all.items[i]->name);
 	if (pipeline->writer->wanted_kernel_symbols &&
 	    result->kernel_symbols->source == SOURCE_NONE && strcmp(options->kallsyms, "auto") == 0)
 		add_warning(
@@ -182,13 +242,13 @@ void give_advice(const struct conversion_options *options, const struct pipeline
 			"the recorded kernel's symbols were not found, so addresses stay bare; run "
 			"`sudo cat /proc/kallsyms >kallsyms` on that machine, and add --kallsyms "
 			"kallsyms");
-	advise_on_names(ctx, result, &options->dso);
+	advise_on_names(ctx, result, &options->dso, pipeline->setup->symbols->dsos);
 	if (cut)
-		add_warning(
-			ctx, WARNING_DWARF_STACKS,
-			"%" PRIu64
-			" DWARF stacks end early, where the dump or the unwind tables do; give the "
-			"recorded files with --symfs DIR, or record a larger dump with `perf "
-			"record --call-graph dwarf,32768`",
-			cut);
+		add_warning(ctx, WARNING_DWARF_STACKS,
+			    "%" PRIu64
+			    " DWARF stacks end early, where the dump or the unwind tables do; %s",
+			    cut,
+			    lacks_files(result) ? "give the recorded files with --symfs DIR"
+						: "record a larger dump with `perf record "
+						  "--call-graph dwarf,65528`");
 }

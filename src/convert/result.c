@@ -28,7 +28,7 @@ static int count_files(struct context *ctx, struct conversion_result *result,
 
 		if ((frames.named || frames.unnamed) &&
 		    array_push(ctx, &result->files,
-			       (struct file_count){ dso_describe(symbols->dsos, dso), frames }) < 0)
+			       (struct file_count){ symbols_describe(symbols, dso), frames }) < 0)
 			return -1;
 	}
 	return 0;

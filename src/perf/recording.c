@@ -222,35 +222,14 @@ int recording_open(struct recording *recording, const char *const *paths, size_t
 
 struct dso_origin recording_origin(const struct recording *recording)
 {
-	const struct source *source = &recording->source;
-	const struct perf_file *last = source->files[source->file_count - 1];
-	struct recording_facts facts = recording_facts(recording);
-	const struct trace *trace = source->trace;
-
-	return (struct dso_origin){
-		.host = trace->machine.host,
-		.release = trace->machine.release,
-		.architecture = trace->machine.architecture,
-		.clock = trace->clock,
-		.first_time = trace->first_time,
-		.last_time = trace->last_time,
-		.wall_at_first_time = facts.has_wall_clock ? facts.wall_time + (trace->first_time -
-										facts.clock_time)
-							   : 0,
-		.modified = last->input.modified,
-		.owner = last->input.owner,
-	};
+	return survey_origin(&recording->source);
 }
 
 int recording_survey(struct recording *recording)
 {
-	struct dso_origin origin;
-
 	if (survey_records(&recording->source, &recording->plan, &recording->tally) < 0 ||
 	    refuse_by_content(&recording->source, &recording->tally) < 0)
 		return -1;
-	origin = recording_origin(recording);
-	dsos_set_origin(recording->source.symbols->dsos, &origin);
 	warn_of_recording(&recording->source, &recording->tally);
 	return 0;
 }

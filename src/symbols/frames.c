@@ -48,8 +48,7 @@ static int describe_user_frame(struct symbols *symbols, const struct address_spa
 {
 	const struct map *map = &frame->map;
 	int status = maps_find(symbols->maps, space->view, frame->address, &frame->map);
-	struct dso_address where = { map->dso,   space->process, frame->address,
-				     map->start, map->end,       map->file_offset };
+	struct dso_address where = address_in_map(map, space->process, frame->address);
 
 	if (status <= 0)
 		return status;
@@ -60,8 +59,13 @@ static int describe_user_frame(struct symbols *symbols, const struct address_spa
 		where.address--;
 	if (dso_find_function(symbols->dsos, &where, &frame->function) < 0)
 		return -1;
-	frame->function.offset += frame->address - where.address;
 	status = dso_find_lines(symbols->dsos, &where, frame->lines);
+	if (status == 0 && !frame->function.name) {
+		if (jit_find(symbols->jit, space->view, &where, &frame->function, frame->lines) < 0)
+			return -1;
+		status = frame->lines[0].file != NULL;
+	}
+	frame->function.offset += frame->address - where.address;
 	frame->line_count = (size_t)MAX(status, 0);
 	return MIN(status, 0);
 }

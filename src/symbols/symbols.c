@@ -10,7 +10,9 @@ int symbols_init(struct context *ctx, struct symbols *symbols, const struct dso_
 		symbols->symfs = options->symfs;
 	symbols->maps = maps_new(ctx);
 	symbols->dsos = symbols->maps ? dsos_new(ctx, options) : NULL;
-	return symbols->dsos ? 0 : -1;
+	if (symbols->dsos)
+		symbols->jit = jit_new(ctx, symbols->dsos, symbols->maps, options->source_lines);
+	return symbols->jit ? 0 : -1;
 }
 
 int symbols_reset_counts(struct context *ctx, struct symbols *symbols)
@@ -21,10 +23,19 @@ int symbols_reset_counts(struct context *ctx, struct symbols *symbols)
 	return symbols->frame_counts ? 0 : -1;
 }
 
+struct dso_report symbols_describe(const struct symbols *symbols, uint32_t dso)
+{
+	struct dso_report report = dso_describe(symbols->dsos, dso);
+
+	jit_describe(symbols->jit, dso, &report);
+	return report;
+}
+
 void symbols_free(struct symbols *symbols)
 {
 	kernel_image_free(&symbols->image);
 	ksyms_free(&symbols->kernel);
+	jit_free(symbols->jit);
 	maps_free(symbols->maps);
 	dsos_free(symbols->dsos);
 	free(symbols->frame_counts);

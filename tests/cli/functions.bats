@@ -130,7 +130,7 @@ record_convoy() {
 		converts --symfs $symfs in.data
 		equal "$(report | grep -c '^=> .*program+0x\w* (\w*)$')" 1
 	done
-	warns no-names 'not provably the one that ran'
+	warns no-names 'add --symfs DIR'
 	converts --symfs / in.data
 	holds <(report) ' in update_table\+0x4$'
 }

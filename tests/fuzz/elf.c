@@ -5,20 +5,13 @@
 
 #include "../harness/harness.h"
 #include "inputs.h"
+#include "names.h"
 #include "symbols/unwind/unwind.h"
 #include "symbols/user/binary.h"
-#include "symbols/user/demangle.h"
 
 #define LOOK_UPS 48
 #define CAPACITY 16
 #define WORDS 64
-
-static void check_text(const char *text)
-{
-	REQUIRE(!text || strlen(text) <= MOST_NAME_BYTES);
-	for (; text && *text; text += utf8_length(text))
-		REQUIRE(utf8_length(text) && (uint8_t)*text >= ' ' && *text != 0x7f);
-}
 
 static void look_up(struct dsos *dsos, const struct dso_address *where)
 {
@@ -27,12 +20,12 @@ static void look_up(struct dsos *dsos, const struct dso_address *where)
 	int count;
 
 	REQUIRE(dso_find_function(dsos, where, &function) == 0);
-	check_text(function.name);
+	check_name(function.name);
 	count = dso_find_lines(dsos, where, lines);
 	REQUIRE(count >= 0 && count <= MOST_SOURCE_LINES);
 	for (int i = 0; i < count; i++) {
-		check_text(lines[i].function);
-		check_text(lines[i].file);
+		check_name(lines[i].function);
+		check_name(lines[i].file);
 	}
 }
 

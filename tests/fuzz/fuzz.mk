@@ -5,7 +5,7 @@
 # A finding is left in $(FUZZ_BUILD)/found. Once it is fixed, keep it in tests/fuzz/findings/TARGET.
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 1200
-FUZZ_OWN_TARGETS := conversion formats kallsyms elf unwind jit_map
+FUZZ_OWN_TARGETS := conversion formats kallsyms elf unwind jit_map jit_dump
 # libtraceevent has no end of crashes, so `viewer` is fuzzed only on request: `make fuzz-viewer`.
 FUZZ_TARGETS := $(FUZZ_OWN_TARGETS) viewer
 FUZZ_BUILD := $(BUILD)/fuzz
@@ -34,6 +34,7 @@ FUZZ_RUNS_kallsyms := 30000
 FUZZ_RUNS_elf := 1500
 FUZZ_RUNS_unwind := 20000
 FUZZ_RUNS_jit_map := 10000
+FUZZ_RUNS_jit_dump := 10000
 FUZZ_RUNS_viewer := 0
 
 .PHONY: fuzzers fuzz fuzz-coverage test-fuzz $(FUZZ_TARGETS:%=fuzz-%) $(FUZZ_TARGETS:%=test-fuzz-%)
@@ -67,6 +68,7 @@ fuzzers: $(FUZZ_BUILT)
 	$(Q)$(FUZZ_BUILD)/make-seeds $(FUZZ_BUILD)/seeds $(FUZZ_RECORDINGS) $(FUZZ_BUILT)
 	$(Q)$(foreach path,$(FUZZ_PROGRAMS),cp $(path) $(FUZZ_BUILD)/seeds/elf/$(subst /,-,$(path)) &&) true
 	$(Q)cp fixtures/programs/*/root/tmp/*.map $(FUZZ_BUILD)/seeds/jit_map
+	$(Q)for big in 0 1; do BIG=$$big tests/fuzz/jit-dump-seed >$(FUZZ_BUILD)/seeds/jit_dump/$$big || exit; done
 
 fuzz: $(FUZZ_OWN_TARGETS:%=fuzz-%)
 

@@ -4,27 +4,50 @@
 
 #include "../harness/harness.h"
 #include "inputs.h"
+#include "names.h"
+
+#define CHECKED_LINES 64
+
+/* The slow way. */
+static bool is_ambiguous(const struct functions *functions, uint64_t address)
+{
+	const char *first = NULL;
+
+	for (size_t i = 0; i < functions->ranges.all.count; i++) {
+		const struct range *line = &functions->ranges.all.items[i];
+		const char *name = (const char *)functions->names.data + line->value;
+
+		if (address < line->start || address >= line->end)
+			continue;
+		if (first && strcmp(first, name) != 0)
+			return true;
+		first = name;
+	}
+	return false;
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static struct context ctx;
-	struct functions functions = { 0 };
-	struct function function;
+	struct jit_map map = { 0 };
+	struct functions *functions = &map.functions;
 
-	REQUIRE(jit_map_parse(&ctx, (struct span){ data, size }, &functions) == 0);
-	/* The first look-up sorts the ranges. */
-	REQUIRE(functions_find(&ctx, &functions, 0, &function) == 0);
-	for (size_t i = 0; i < functions.ranges.all.count; i++) {
-		const struct range *line = &functions.ranges.all.items[i];
-		const struct range *winner = ranges_find(&functions.ranges, line->end - 1);
+	REQUIRE(jit_map_parse(&ctx, (struct span){ data, size }, &map) == 0);
+	REQUIRE(jit_map_seal(&ctx, &map) == 0);
+	for (size_t i = 0; i < functions->ranges.all.count; i++) {
+		const struct range *line = &functions->ranges.all.items[i];
+		const struct range *winner = ranges_find(&functions->ranges, line->end - 1);
+		const uint64_t edges[] = { line->start, line->end - 1, line->end };
+		struct function function = { 0 };
 
 		REQUIRE(winner && winner->rank >= line->rank && winner->end >= line->end);
-		function.name = NULL;
-		REQUIRE(functions_find(&ctx, &functions, line->start, &function) == 0);
-		REQUIRE(function.name && strlen(function.name) <= MOST_NAME_BYTES);
-		for (const char *at = function.name; *at; at += utf8_length(at))
-			REQUIRE(utf8_length(at) && (uint8_t)*at >= ' ' && *at != 0x7f);
+		REQUIRE(functions_find(&ctx, functions, line->start, &function) == 0);
+		REQUIRE(function.name);
+		check_name(function.name);
+		for (size_t k = 0; i < CHECKED_LINES && k < ARRAY_SIZE(edges); k++)
+			REQUIRE(!ranges_find(&map.ambiguous, edges[k]) ==
+				!is_ambiguous(functions, edges[k]));
 	}
-	functions_free(&functions);
+	jit_map_free(&map);
 	return 0;
 }

@@ -68,7 +68,7 @@ static void add_build_id(struct recording *rec, struct line *line)
 	}
 	put_number(&body, BUILD_ID_SIZE, 1);
 	put_zeros(&body, 3);
-	put_string(&body, "[kernel.kallsyms]");
+	put_string(&body, line_text(line, "path", "[kernel.kallsyms]"));
 	pad_to(&body, 4);
 	put_record(&rec->features[FEATURE_BUILD_ID], 0, MISC_KERNEL_WITH_SIZE, &body);
 }

@@ -133,7 +133,8 @@ static inline void map_at(struct dso_case *test, const char *path, struct dso_id
 {
 	test->where = (struct dso_address){ .map_start = MAP_START,
 					    .map_end = MAP_START + 0x1000,
-					    .map_offset = 0x1000 };
+					    .map_offset = 0x1000,
+					    .map_since = time };
 	assert_ok(dsos_add(test->dsos, path, &id, time, &test->where.dso));
 }
 

@@ -150,12 +150,29 @@ DSO_TEST(many_files_need_few_descriptors)
 	start(test, test->folder);
 	for (int i = 0; i < 64; i++) {
 		snprintf(name, sizeof(name), "/p%d", i);
-		copy_in(test, DEMO "convoy", name);
-		map(test, name, CONVOY_ID);
+		copy_in(test, DEMO "convoy-no-id", name);
+		map(test, name, "");
 		assert_ok(dso_find_code(test->dsos, at(test, IN_UPDATE_TABLE), &code));
 		assert_non_null(code.program);
 	}
 	assert_ok(setrlimit(RLIMIT_NOFILE, &before));
+}
+
+DSO_TEST(copies_of_one_build_share_their_tables)
+{
+	static const char *const paths[] = { "/first", "/copy", "/stripped" };
+	struct dso_code code[ARRAY_SIZE(paths)];
+
+	start(test, test->folder);
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
+		copy_in(test, i < 2 ? DEMO "convoy" : DERIVED_ROOT "/opt/demo/convoy-mini",
+			paths[i]);
+		map(test, paths[i], CONVOY_ID);
+		assert_ok(dso_find_code(test->dsos, at(test, IN_UPDATE_TABLE), &code[i]));
+		assert_non_null(code[i].program);
+	}
+	assert_ptr_equal(code[0].program, code[1].program);
+	assert_ptr_not_equal(code[0].program, code[2].program);
 }
 
 DSO_TEST(damage_is_no_error)
@@ -244,6 +261,7 @@ int main(void)
 		dso_unit_test(unwind_tables_are_readable_and_debug_info_is_not),
 		dso_unit_test(a_file_that_changes_after_its_symbols_gives_no_tables),
 		dso_unit_test(many_files_need_few_descriptors),
+		dso_unit_test(copies_of_one_build_share_their_tables),
 		dso_unit_test(damage_is_no_error),
 		dso_unit_test(a_string_ends_with_its_section),
 		dso_unit_test(stored_symbols_need_no_file),

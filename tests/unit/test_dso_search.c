@@ -63,6 +63,7 @@ DSO_TEST(another_build_id_rules_a_file_out)
 	assert_true(report(test).was_replaced);
 	map(test, "/opt/demo/convoy-no-id", "");
 	assert_ok(dsos_add_build_id(test->dsos, "/opt/demo/convoy-no-id", &id.build_id));
+	dsos_end_input(test->dsos);
 	assert_unnamed(test);
 }
 
@@ -76,6 +77,7 @@ DSO_TEST(the_tables_id_says_nothing_of_a_path_with_two_inodes)
 		for (uint64_t inode = inodes; inode; inode--)
 			map_at(test, "/gone", (struct dso_id){ .inode = inode }, 1);
 		assert_ok(dsos_add_build_id(test->dsos, "/gone", &id.build_id));
+		dsos_end_input(test->dsos);
 		assert_name(test, IN_UPDATE_TABLE, inodes == 1 ? "update_table+0x1c" : "");
 	}
 }
@@ -176,48 +178,6 @@ DSO_TEST(a_file_without_an_id_needs_evidence)
 	assert_true(report(test).was_replaced);
 }
 
-TEST(a_later_link_is_no_change_to_a_packaged_file)
-{
-	FILE *file = fopen(DEMO "convoy", "r");
-	struct provenance provenance = { .origin = recorded_now() };
-	struct map_time mapped = { provenance.origin.first_time, false };
-	struct dso_id id = inode_of(DEMO "convoy");
-	struct statx birth;
-	struct stat status;
-
-	assert_non_null(file);
-	assert_ok(fstat(fileno(file), &status));
-	assert_ok(statx(fileno(file), "", AT_EMPTY_PATH, STATX_BTIME, &birth));
-	clock_gettime(CLOCK_REALTIME, &status.st_ctim);
-	status.st_uid = 0;
-	status.st_nlink = 2;
-	assert_int_equal(
-		weigh_program(&provenance, "/usr/lib/c.so", fileno(file), &status, &id, mapped),
-		birth.stx_mask & STATX_BTIME ? EVIDENCE_OF_INODE : EVIDENCE_LACKING);
-	assert_int_equal(weigh_program(&provenance, "/usr/local/lib/c.so", fileno(file), &status,
-				       &id, mapped),
-			 EVIDENCE_LACKING);
-	status.st_mtim = status.st_ctim;
-	assert_int_equal(
-		weigh_program(&provenance, "/usr/lib/c.so", fileno(file), &status, &id, mapped),
-		EVIDENCE_LACKING);
-	assert_ok(fclose(file));
-}
-
-DSO_TEST(the_tables_id_says_nothing_of_a_file_rewritten_meanwhile)
-{
-	struct dso_origin origin = recorded_now();
-	struct dso_id id = built_as(CONVOY_ID);
-
-	copy_in(test, DEMO "convoy", "p");
-	for (int is_after_perf = 0; is_after_perf < 2; is_after_perf++) {
-		origin.modified = read_clock(CLOCK_REALTIME) - (is_after_perf ? NS_PER_SECOND : 0);
-		replay(test, &origin, test->path, inode_of(test->path));
-		assert_ok(dsos_add_build_id(test->dsos, test->path, &id.build_id));
-		assert_name(test, IN_UPDATE_TABLE, is_after_perf ? "update_table+0x1c" : "");
-	}
-}
-
 DSO_TEST(this_vdso_serves_only_its_own_kernel)
 {
 	struct dso_origin origin = recorded_now();
@@ -244,63 +204,6 @@ DSO_TEST(this_vdso_serves_only_its_own_kernel)
 		assert_ok(dso_find_code(test->dsos, at(test, entry), &code));
 		assert_int_equal(code.program != NULL, round == 0);
 	}
-}
-
-DSO_TEST(a_jit_map_in_the_symfs_is_taken)
-{
-	start(test, X86_ROOT);
-	map(test, "//anon", "");
-	test->where = (struct dso_address){ .process = 236, .map_start = 0x7f948c189000 };
-	assert_name(test, 0x46, "py::Worker.run:/srv/job 100%s.py+0x6");
-	assert_name(test, 0x48, "");
-	assert_string_equal(report(test).source, "jit-map");
-	assert_false(report(test).is_file);
-	test->where.process++;
-	assert_name(test, 0x46, "");
-}
-
-static bool is_jit_map_taken(struct dso_case *test, const struct dso_origin *origin)
-{
-	replay(test, origin, "//anon", (struct dso_id){ 0 });
-	test->where.process = (uint32_t)getpid();
-	return strcmp(name_at(test, 0x1001), "compiled+0x1") == 0;
-}
-
-DSO_TEST(a_jit_map_in_tmp_must_fit_the_recording)
-{
-	struct dso_origin before = recorded_now(), during = before, after;
-	bool is_taken[4];
-	char path[32];
-
-	snprintf(path, sizeof(path), "/tmp/perf-%d.map", (int)getpid());
-	unlink(path);
-	save(path, span_of("7f0000000000 10 compiled\n"));
-	before.modified = read_clock(CLOCK_REALTIME) - NS_PER_SECOND;
-	after = recorded_now();
-	during.last_time = after.last_time;
-	is_taken[0] = is_jit_map_taken(test, &during);
-	is_taken[1] = is_jit_map_taken(test, &before);
-	is_taken[2] = is_jit_map_taken(test, &after);
-	/* Root's map is always trusted, so root gives it away. */
-	during.owner = 54321;
-	is_taken[3] = (geteuid() || chown(path, 12345, 0) == 0) && is_jit_map_taken(test, &during);
-	unlink(path);
-	assert_memory_equal(is_taken, ((bool[]){ true, false, false, false }), sizeof(is_taken));
-}
-
-DSO_TEST(a_line_that_the_runtime_is_still_writing_names_nothing)
-{
-	struct dso_origin origin = recorded_now();
-	char path[32];
-	bool is_taken;
-
-	snprintf(path, sizeof(path), "/tmp/perf-%d.map", (int)getpid());
-	unlink(path);
-	save(path, span_of("7f0000000000 10 compiled\n7f0000000000 10 recomp"));
-	origin.last_time = recorded_now().last_time;
-	is_taken = is_jit_map_taken(test, &origin);
-	unlink(path);
-	assert_true(is_taken);
 }
 
 /* The client also takes file:// for a server, which keeps this test off the network. */
@@ -341,12 +244,7 @@ int main(void)
 		dso_unit_test(an_unverified_file_must_fit_its_map),
 		dso_unit_test(paths_stay_in_the_symfs_and_never_block),
 		dso_unit_test(a_file_without_an_id_needs_evidence),
-		cmocka_unit_test(a_later_link_is_no_change_to_a_packaged_file),
-		dso_unit_test(the_tables_id_says_nothing_of_a_file_rewritten_meanwhile),
 		dso_unit_test(this_vdso_serves_only_its_own_kernel),
-		dso_unit_test(a_jit_map_in_the_symfs_is_taken),
-		dso_unit_test(a_jit_map_in_tmp_must_fit_the_recording),
-		dso_unit_test(a_line_that_the_runtime_is_still_writing_names_nothing),
 		dso_unit_test(debuginfod_is_asked_on_request_and_checked),
 	};
 

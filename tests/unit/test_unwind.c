@@ -214,7 +214,7 @@ static void load_under(const char *kernel)
 	map_file("/program", BASE + CODE, CODE, 0);
 	map_file("[vdso]", VDSO, 0, 0);
 	map_file("//anon", JIT(0) - 16, 0, 0);
-	map_file("/tmp/jit-1.dump", JIT(1) - 16, 0, 0);
+	map_file("/memfd:doublemapper (deleted)", JIT(1) - 16, 0, 0);
 	map_file("/tmp/jitted-1-5.so", JIT(2) - 16, 0, 0);
 	map_file("/not-at-hand", JIT(3) - 16, 0, 0);
 	assert_ok(dsos_add_stored_file(t.dsos, "/not-at-hand", 0, 0));

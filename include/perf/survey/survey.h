@@ -9,6 +9,8 @@
 /* Both results are zeroed. Call replay_plan_free() whatever comes of it. */
 MUST_CHECK int survey_records(const struct source *source, struct replay_plan *plan,
 			      struct tally *tally);
+/* Where and when the recording was made. Its times are known once the survey is done. */
+struct dso_origin survey_origin(const struct source *source);
 void replay_plan_free(struct replay_plan *plan);
 
 #endif

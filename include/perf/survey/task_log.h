@@ -20,13 +20,14 @@ struct task_log {
 	uint64_t found_at; /* what perf says without a time holds from this time on */
 	uint64_t last_time;
 	struct sorter entries;
+	struct interner jit_dumps; /* their DSOs, each with who wrote it */
 };
 
 /* `start` is the time of the file's first event, or 0, and `end` of the last before it. */
 MUST_CHECK int task_log_begin_file(struct task_log *log, uint16_t file, uint16_t run,
 				   uint64_t start, uint64_t end);
 MUST_CHECK int task_log_add_task(struct task_log *log, const struct task_record *task);
-MUST_CHECK int task_log_add_map(struct task_log *log, const struct mmap_record *map);
+MUST_CHECK int task_log_add_map(struct task_log *log, const struct mmap_record *record);
 /* Seals the history and the maps. These are kept under the processes' scoped ids. */
 MUST_CHECK int task_log_play(struct task_log *log);
 void task_log_free(struct task_log *log);

@@ -28,28 +28,40 @@ struct dso_report {
 	struct build_id build_id; /* the recording's, or else that of the file that was taken */
 	/*
 	 * Where its names came from: "none", "file", "debug-file", "mini-debuginfo",
-	 * "build-id-cache", "vdso", "jit-map", "recording" or "debuginfod".
+	 * "build-id-cache", "vdso", "jit-map", "jitdump", "recording" or "debuginfod".
 	 */
 	const char *source;
 	const char *source_path; /* or NULL; it is not escaped */
 	bool verified;           /* the source was shown to belong to what ran */
 	bool is_file;            /* false for anonymous memory, [vdso] and the like */
-	bool was_replaced;       /* a file was at its path, but not provably the one that ran */
+	bool was_replaced;       /* the file at its path is not the one that ran */
+
+	/* Why JIT code in it has no names. Each is a path that is not escaped, or NULL. */
+	const char *missing_jit_file;
+	const char *refused_jit_file;
+	const char *ambiguous_jit_file;
 };
 
 /* `options` must outlive the result, which the caller frees with dsos_free(). */
 struct dsos *dsos_new(struct context *ctx, const struct dso_options *options);
 void dsos_free(struct dsos *dsos);
 
-/* The reader tells these, in any order, before the first look-up. */
+/* The reader tells these before the first look-up. */
 
+/*
+ * The maps and build ids of each input come between these two, in any order. `start` is the time
+ * of its first sample and `modified` its mtime; either may be 0. Build ids that come before the
+ * maps also tell apart the builds that one inode held in different inputs.
+ */
+void dsos_begin_input(struct dsos *dsos, uint64_t start, uint64_t modified);
+void dsos_end_input(struct dsos *dsos);
 /*
  * One path and id always give one index; they count up from 0. `time` is that of the mapping, or 0
  * for one that was there before perf started.
  */
 MUST_CHECK int dsos_add(struct dsos *dsos, const char *path, const struct dso_id *id, uint64_t time,
-			uint32_t *dso);
-/* A build id from the recording's header. */
+			uint32_t *index);
+/* A build id from the input's header. */
 MUST_CHECK int dsos_add_build_id(struct dsos *dsos, const char *path, const struct build_id *id);
 /* Starts the symbols that simpleperf stored for a file, whose code at `address` is at `offset`. */
 MUST_CHECK int dsos_add_stored_file(struct dsos *dsos, const char *path, uint64_t address,
@@ -76,11 +88,21 @@ MUST_CHECK int dso_find_lines(struct dsos *dsos, const struct dso_address *where
 			      struct source_line lines[MOST_SOURCE_LINES]);
 MUST_CHECK int dso_find_code(struct dsos *dsos, const struct dso_address *where,
 			     struct dso_code *code);
+/* Whether it is memory that a runtime could have filled. */
+bool dso_is_anonymous(const struct dsos *dsos, uint32_t dso);
+struct dso_mapping dso_mapping(const struct dsos *dsos, uint32_t dso);
+/* It knows nothing of JIT code, as symbols_describe() does. */
 struct dso_report dso_describe(const struct dsos *dsos, uint32_t dso);
 /*
  * Whether some mapped file is on this computer under its recorded device, inode and generation. It
  * is false if the symfs is "none".
  */
 bool dsos_are_local(struct dsos *dsos);
+/* The origin with its `wall_at_last_time` estimated, if this computer recorded; otherwise NULL. */
+const struct dso_origin *dsos_local_origin(struct dsos *dsos);
+/* The symfs: "" for this computer, NULL for none. */
+const char *dsos_root(const struct dsos *dsos);
+/* As in struct dso_origin. */
+const char *dsos_clock(const struct dsos *dsos);
 
 #endif

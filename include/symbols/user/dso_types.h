@@ -28,9 +28,18 @@ struct dso_origin {
 	const char *clock;   /* of the recording's times, as ftrace names it; "perf" by default */
 	uint64_t first_time; /* of the first and the last sample */
 	uint64_t last_time;
-	uint64_t wall_at_first_time; /* nanoseconds since 1970; 0 without `perf record -k` */
-	uint64_t modified;           /* the recording file's mtime, likewise; 0 for a pipe */
-	uid_t owner;                 /* of the recording's file; for a pipe, the user */
+	uint64_t wall_at_last_time; /* nanoseconds since 1970, from `perf record -k`; or 0 */
+	uint64_t modified;          /* the last input's mtime, likewise; 0 for a pipe */
+	uid_t owner;                /* of the recording's file; for a pipe, the user */
+};
+
+/* What the recording says of the file that a DSO was mapped from. */
+struct dso_mapping {
+	const char *path; /* as recorded; valid until another DSO is added */
+	struct dso_id id;
+	uint64_t time;        /* of its first map */
+	uint64_t perf_ended;  /* on the wall clock; UINT64_MAX if that is not known */
+	bool was_before_perf; /* perf found it mapped, and `time` is that of the first sample */
 };
 
 /* A part of a DSO in the memory of a process. */
@@ -50,13 +59,14 @@ struct dso_address {
 	uint64_t map_start;
 	uint64_t map_end;
 	uint64_t map_offset; /* where `map_start` lies in the file; 0 for memory that is no file */
+	uint64_t map_since;
 };
 
 static inline struct dso_address address_in_map(const struct map *map, uint32_t process,
 						uint64_t address)
 {
-	return (struct dso_address){ map->dso,   process,  address,
-				     map->start, map->end, map->file_offset };
+	return (struct dso_address){ map->dso, process,          address,   map->start,
+				     map->end, map->file_offset, map->since };
 }
 
 /* Texts are demangled, free of control characters, and stay until dsos_free(). */

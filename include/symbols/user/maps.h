@@ -30,6 +30,8 @@ void maps_seal(struct maps *maps);
 
 /* The view of a process that was not seen has no maps. */
 MUST_CHECK int maps_view(struct maps *maps, uint32_t process, uint64_t time, struct map_view *view);
+/* What the process was born with, and from whom. After an exec that view has no maps. */
+struct map_view maps_inherited(const struct maps *maps, struct map_view view, uint32_t *parent);
 /* Returns 1 and sets `map`, 0 if nothing was mapped there, or -1. */
 MUST_CHECK int maps_find(struct maps *maps, struct map_view view, uint64_t address,
 			 struct map *map);

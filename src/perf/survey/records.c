@@ -351,13 +351,19 @@ static int visit_backward(void *user, const struct record *record, bool big_endi
 
 int survey_walk(struct survey *survey)
 {
+	struct dsos *dsos = survey->source->symbols->dsos;
 	struct perf_file *file = survey->file;
+	int status;
 
+	dsos_begin_input(dsos, file->start, file->input.modified);
 	if (survey_build_ids(survey, buffer_span(&file->build_ids)) < 0 ||
 	    stored_symbols_read(survey->ctx, file, survey->source->symbols) < 0)
 		return -1;
 	buffer_free(&file->stored_symbols);
 	if (file->attrs.has_backward)
-		return walk_records(file, "surveying", visit_backward, survey);
-	return walk_records(file, "surveying", visit, survey);
+		status = walk_records(file, "surveying", visit_backward, survey);
+	else
+		status = walk_records(file, "surveying", visit, survey);
+	dsos_end_input(dsos);
+	return status;
 }

@@ -179,10 +179,32 @@ static int describe_switches(struct survey *survey)
 	return trace->added_switches ? 0 : -1;
 }
 
+struct dso_origin survey_origin(const struct source *source)
+{
+	const struct perf_file *last = source->files[source->file_count - 1];
+	const struct clock_data *clock = &last->clock;
+	const struct trace *trace = source->trace;
+
+	return (struct dso_origin){
+		.host = trace->machine.host,
+		.release = trace->machine.release,
+		.architecture = trace->machine.architecture,
+		.clock = trace->clock,
+		.first_time = trace->first_time,
+		.last_time = trace->last_time,
+		.wall_at_last_time =
+			clock->is_known ? clock->wall_time + (trace->last_time - clock->clock_time)
+					: 0,
+		.modified = last->input.modified,
+		.owner = last->input.owner,
+	};
+}
+
 static int conclude(struct survey *survey)
 {
 	const struct source *source = survey->source;
 	struct replay_plan *plan = survey->plan;
+	struct dso_origin origin = survey_origin(source);
 	bool records_missing = plan->loss.lost_records || survey->trace->lost;
 	struct context *ctx = survey->ctx;
 
@@ -190,6 +212,7 @@ static int conclude(struct survey *survey)
 		records_missing |= source->files[i]->attrs.has_backward;
 	for (uint32_t cpu = 0; survey->trace->kept_stats && cpu < survey->trace->cpu_count; cpu++)
 		survey->trace->kept_stats[cpu].losses = survey->trace->cpu_stats[cpu].losses;
+	dsos_set_origin(source->symbols->dsos, &origin);
 	if (runs_join(source, survey->coverage, &plan->order) < 0)
 		return -1;
 	if (lanes_lay_out(ctx, &plan->lanes, survey->trace,

@@ -23,6 +23,14 @@ struct entry {
 	};
 };
 
+/* The process that wrote a jitdump. */
+struct runtime {
+	struct task_log *log;
+	uint32_t dso;
+	int32_t perf_pid;
+	uint16_t run;
+};
+
 int task_log_begin_file(struct task_log *log, uint16_t file, uint16_t run, uint64_t start,
 			uint64_t end)
 {
@@ -61,24 +69,73 @@ int task_log_add_task(struct task_log *log, const struct task_record *task)
 	return add_entry(log, task->time, &entry);
 }
 
-int task_log_add_map(struct task_log *log, const struct mmap_record *map)
+static int add_map(struct task_log *log, uint16_t run, int32_t perf_pid, const struct map *map)
 {
-	const char *file = map->filename;
 	struct entry entry;
+
+	memset(&entry, 0, sizeof(entry));
+	entry.kind = ENTRY_MAP;
+	entry.run = run;
+	entry.map.perf_pid = perf_pid;
+	entry.map.dso = map->dso;
+	entry.map.start = map->start;
+	entry.map.end = map->end;
+	entry.map.file_offset = map->file_offset;
+	return add_entry(log, map->since, &entry);
+}
+
+/*
+ * A runtime maps its jitdump so that perf records the path. Its children have that map too, and in
+ * a container it knows itself by another id than perf does.
+ */
+static int note_jit_dump(struct task_log *log, const struct mmap_record *map, uint32_t dso)
+{
+	struct runtime *runtime;
+	uint32_t handle;
+	int is_new = intern(log->history->ctx, &log->jit_dumps,
+			    (struct span){ (const uint8_t *)&dso, sizeof(dso) }, sizeof(*runtime),
+			    &handle);
+
+	if (is_new < 0)
+		return -1;
+	runtime = interned_value(&log->jit_dumps, handle);
+	if (is_new || map->pid == jit_dump_pid(map->filename))
+		*runtime = (struct runtime){ log, dso, (int32_t)map->pid, log->run };
+	return 0;
+}
+
+int task_log_add_map(struct task_log *log, const struct mmap_record *record)
+{
+	struct map map = { .start = record->start, .end = record->end, .since = record->time };
+	const char *file = record->filename;
 
 	if (!log->symbols)
 		return 0;
-	memset(&entry, 0, sizeof(entry));
-	entry.kind = ENTRY_MAP;
-	entry.run = log->run;
-	entry.map.perf_pid = (int32_t)map->pid;
-	entry.map.start = map->start;
-	entry.map.end = map->end;
 	/* For memory that is no file, the kernel gives the address again as the offset. */
-	entry.map.file_offset = file[0] == '/' && file[1] != '/' ? map->file_offset : 0;
-	if (dsos_add(log->symbols->dsos, file, &map->id, map->time, &entry.map.dso) < 0)
+	map.file_offset = file[0] == '/' && file[1] != '/' ? record->file_offset : 0;
+	if (dsos_add(log->symbols->dsos, file, &record->id, record->time, &map.dso) < 0 ||
+	    (file[0] == '/' && jit_dump_pid(file) && note_jit_dump(log, record, map.dso) < 0))
 		return -1;
-	return add_entry(log, map->time, &entry);
+	return add_map(log, log->run, (int32_t)record->pid, &map);
+}
+
+static int add_load(void *user, const struct map *map)
+{
+	const struct runtime *runtime = user;
+
+	return add_map(runtime->log, runtime->run, runtime->perf_pid, map);
+}
+
+static int add_jit_dumps(struct task_log *log)
+{
+	for (uint32_t handle = NO_HANDLE; (handle = interner_next(&log->jit_dumps, handle));) {
+		struct runtime *runtime = interned_value(&log->jit_dumps, handle);
+
+		if (jit_add_dump(log->symbols->jit, runtime->dso, (uint32_t)runtime->perf_pid,
+				 add_load, runtime) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 /* An exec empties a process's memory, and a fork copies its parent's. */
@@ -115,7 +172,8 @@ static int play_entry(void *user, struct sort_key key, struct span bytes)
 
 int task_log_play(struct task_log *log)
 {
-	if (sorter_drain(log->history->ctx, &log->entries, play_entry, log) < 0)
+	if (add_jit_dumps(log) < 0 ||
+	    sorter_drain(log->history->ctx, &log->entries, play_entry, log) < 0)
 		return -1;
 	if (log->symbols)
 		maps_seal(log->symbols->maps);
@@ -125,4 +183,5 @@ int task_log_play(struct task_log *log)
 void task_log_free(struct task_log *log)
 {
 	sorter_free(&log->entries);
+	interner_free(&log->jit_dumps);
 }

@@ -123,16 +123,6 @@ static int try_running_kernel(struct search *search)
 	return try_path(search, SOURCE_RUNNING_KERNEL, "", RUNNING_SYMBOLS);
 }
 
-/* When the last sample was taken if that was in this boot, or 0 if that time is still to come. */
-static uint64_t last_sample_if_this_boot(const struct dso_origin *origin)
-{
-	struct dso_origin by_clock_alone = *origin;
-
-	by_clock_alone.modified = 0;
-	by_clock_alone.wall_at_first_time = 0;
-	return wall_time_of_last_sample(&by_clock_alone);
-}
-
 /* This goes by names, times and files. The caller also compares the kernel's addresses. */
 static bool seems_of_this_boot(const struct dso_origin *origin, struct dsos *dsos)
 {

@@ -8,7 +8,6 @@
 
 #include "symbols/unwind/cfi_screen.h"
 #include "symbols/user/elf_file.h"
-#include "symbols/user/jit_map.h"
 
 #define X86_STUB_SIZE 16
 /* At this many different rules, which take 10 MiB at the most, the cache starts afresh. */
@@ -357,16 +356,15 @@ static struct cfi *cfi_of(struct rule_cache *cache, uint32_t dso)
 }
 
 /*
- * JIT code lies in anonymous memory, in the loads of a jitdump, or in the files that `perf inject`
- * makes of those. V8 also has some built in, which it made ahead of time. Returns 1, 0 or -1.
+ * JIT code lies in anonymous memory, or in the files that `perf inject` makes of a jitdump. V8
+ * also has some built in, which it made ahead of time. Returns 1, 0 or -1.
  */
 static int is_jit_code(struct dsos *dsos, const struct dso_address *where)
 {
 	const char *path = dso_path(dsos, where->dso);
 	struct function function;
 
-	if (is_anonymous_memory(path) || fnmatch("jit-*.dump", base_name(path), 0) == 0 ||
-	    fnmatch("jitted-*.so", base_name(path), 0) == 0)
+	if (dso_is_anonymous(dsos, where->dso) || fnmatch("jitted-*.so", base_name(path), 0) == 0)
 		return 1;
 	if (dso_find_function(dsos, where, &function) < 0)
 		return -1;

@@ -6,7 +6,7 @@
 
 #include "base/interner.h"
 #include "symbols/user/binary.h"
-#include "symbols/user/jit_map.h"
+#include "symbols/user/provenance.h"
 #include "symbols/user/safe_open.h"
 
 #define MOST_SHOWN_PATH_BYTES (KIB(4) - 1)
@@ -21,31 +21,39 @@ struct stored_file {
 	struct functions functions;
 };
 
-/* What the recording says of a path, whichever file was there. */
-struct dso_name {
-	char *shown;              /* the path, escaped */
-	struct build_id build_id; /* from the recording's header */
+/* What one input says of a path. */
+struct listing {
+	uint32_t input;
+	struct build_id build_id; /* from its header */
 	uint64_t inode;           /* the last that it was mapped with */
 	uint64_t generation;
 	bool is_ambiguous; /* several files had the path, so that build id may be another's */
+};
+
+/* What the recording says of a path, whichever file was there. */
+struct dso_name {
+	char *shown; /* the path, escaped */
+	struct listing listing;
 	bool is_anonymous;
 	struct stored_file *stored;
 };
 
 struct dso {
-	uint32_t path; /* a handle in `paths` */
-	struct dso_id id;
-	struct map_time mapped;
+	uint32_t path;          /* a handle in `paths` */
+	uint32_t input;         /* the last that mapped it */
+	uint32_t next_of_input; /* an index, or NO_INDEX */
+	struct dso_mapping mapping;
+	struct build_id header_id;
+	bool doubts_header; /* that id may be of another file that had the path */
 
 	/* The rest is set by look-ups. */
 	bool was_searched;
-	bool was_rewritten; /* before perf read the build id for its header */
 	bool is_verified;
-	bool was_at_path; /* an ELF file was there, whether or not it was taken */
-	bool has_fitted;  /* one of its maps fits `binary` */
+	bool was_replaced;
+	bool has_fitted; /* one of its maps fits `binary` */
 	enum map_fit fit;
+	uint64_t written; /* maps from before this time had other content; or 0 */
 	struct binary *binary;
-	const struct jit_map *jit_map; /* the first that named one of its addresses */
 };
 
 /* What tells one DSO from another. It has no padding, since it is compared as bytes. */
@@ -55,7 +63,23 @@ struct dso_key {
 	uint32_t major;
 	uint32_t minor;
 	uint32_t path;
-	uint8_t build_id[BUILD_ID_MOST];
+	uint8_t build_id[BUILD_ID_MOST]; /* the map's own, or else the header's */
+};
+
+/* Files with equal keys are read only once. It has no padding either. */
+struct binary_key {
+	uint64_t sizes[2]; /* of the program and its debug file, since strip keeps the build id */
+	uint64_t device;   /* these two stand in for the build id */
+	uint64_t inode;
+	uint8_t build_id[ROUND_UP(BUILD_ID_MOST, 8)];
+};
+
+/* The input that is being read. */
+struct current_input {
+	uint32_t number;
+	uint32_t first_dso; /* of those that it maps, or NO_INDEX */
+	uint64_t start;
+	uint64_t modified;
 };
 
 struct dsos {
@@ -65,14 +89,14 @@ struct dsos {
 	ARRAY(struct dso) all;
 	struct interner keys; /* each struct dso_key with its index in `all` */
 	struct stored_file *last_stored;
+	struct current_input input;
 
 	struct dso_search search;
-	struct provenance provenance;
+	struct dso_origin origin;
+	bool is_dated;
 	bool has_probed;
 	bool are_local;
-	ARRAY(struct binary *) binaries;
-	struct table binary_by_inode;
-	struct jit_maps jit_maps;
+	struct interner binaries; /* each struct binary_key with a pointer to its binary */
 };
 
 struct dsos *dsos_new(struct context *ctx, const struct dso_options *options)
@@ -89,7 +113,8 @@ struct dsos *dsos_new(struct context *ctx, const struct dso_options *options)
 		dsos->search.root = "";
 	else if (strcmp(options->symfs, "none") != 0)
 		dsos->search.root = options->symfs;
-	dsos->provenance.origin =
+	dsos_begin_input(dsos, 0, 0);
+	dsos->origin =
 		(struct dso_origin){ .host = "", .release = "", .architecture = "", .clock = "" };
 	if (options->debuginfod) {
 		dsos->search.servers = debuginfod_new(ctx);
@@ -113,14 +138,12 @@ void dsos_free(struct dsos *dsos)
 		free(name->stored);
 		free(name->shown);
 	}
-	for (size_t i = 0; i < dsos->binaries.count; i++)
-		binary_free(dsos->binaries.items[i]);
+	for (uint32_t key = NO_HANDLE; (key = interner_next(&dsos->binaries, key)) != NO_HANDLE;)
+		binary_free(*(struct binary **)interned_value(&dsos->binaries, key));
 	free(dsos->all.items);
-	free(dsos->binaries.items);
 	interner_free(&dsos->paths);
 	interner_free(&dsos->keys);
-	table_free(&dsos->binary_by_inode);
-	jit_maps_free(&dsos->jit_maps);
+	interner_free(&dsos->binaries);
 	debuginfod_free(dsos->search.servers);
 	free(dsos);
 }
@@ -128,6 +151,19 @@ void dsos_free(struct dsos *dsos)
 static int fail_too_many(const struct dsos *dsos, const char *what, uint64_t most)
 {
 	return fail_limit_with(dsos->ctx, what, most, "add --no-stacks, and leave out --samples");
+}
+
+static bool is_anonymous_memory(const char *path)
+{
+	static const char *const prefixes[] = {
+		"//anon", "/anon_hugepage", "/dev/zero", "/memfd:", "/SYSV",
+		"[anon:", "[anon_shmem:",   "[heap]",    "[stack",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (strncmp(path, prefixes[i], strlen(prefixes[i])) == 0)
+			return true;
+	return false;
 }
 
 static int intern_path(struct dsos *dsos, const char *path, uint32_t *handle)
@@ -167,27 +203,57 @@ static const char *path_of(const struct dsos *dsos, const struct dso *dso)
 	return interned_name(&dsos->paths, dso->path);
 }
 
+static struct listing *listing_in(const struct dsos *dsos, struct dso_name *name)
+{
+	if (name->listing.input != dsos->input.number)
+		name->listing = (struct listing){ .input = dsos->input.number };
+	return &name->listing;
+}
+
 /* The records that perf makes up from /proc have no generation, and can have another device. */
-static void note_inode(struct dso_name *name, const struct dso_id *id)
+static void list_inode(struct listing *listing, const struct dso_id *id)
 {
 	if (!id->inode)
 		return;
-	if ((name->inode && name->inode != id->inode) ||
-	    (name->generation && id->generation && name->generation != id->generation))
-		name->is_ambiguous = true;
-	name->inode = id->inode;
+	if ((listing->inode && listing->inode != id->inode) ||
+	    (listing->generation && id->generation && listing->generation != id->generation))
+		listing->is_ambiguous = true;
+	listing->inode = id->inode;
 	if (id->generation)
-		name->generation = id->generation;
+		listing->generation = id->generation;
+}
+
+void dsos_begin_input(struct dsos *dsos, uint64_t start, uint64_t modified)
+{
+	dsos->input = (struct current_input){ dsos->input.number + 1, NO_INDEX, start, modified };
+}
+
+void dsos_end_input(struct dsos *dsos)
+{
+	for (uint32_t i = dsos->input.first_dso; i != NO_INDEX;
+	     i = dsos->all.items[i].next_of_input) {
+		struct dso *dso = &dsos->all.items[i];
+		const struct listing *listing = &name_of(dsos, dso)->listing;
+
+		/* Inputs share a DSO whose build id came too late for its key, as in a pipe. */
+		if (listing->is_ambiguous ||
+		    (dso->header_id.size && !build_ids_equal(&dso->header_id, &listing->build_id)))
+			dso->doubts_header = true;
+		if (listing->build_id.size)
+			dso->header_id = listing->build_id;
+	}
 }
 
 static int find_or_add(struct dsos *dsos, uint32_t path, const struct dso_id *id, uint32_t *index)
 {
-	struct dso dso = { .path = path, .id = *id, .mapped.earliest = UINT64_MAX };
+	const struct listing *listing = listing_in(dsos, interned_value(&dsos->paths, path));
+	struct dso dso = { .path = path, .mapping = { .id = *id, .time = UINT64_MAX } };
 	struct dso_key key = { id->inode, id->generation, id->major, id->minor, path, { 0 } };
 	uint32_t handle, *known;
 	int is_new;
 
-	memcpy(key.build_id, id->build_id.bytes, BUILD_ID_MOST);
+	memcpy(key.build_id, id->build_id.size ? id->build_id.bytes : listing->build_id.bytes,
+	       BUILD_ID_MOST);
 	is_new = intern(dsos->ctx, &dsos->keys, (struct span){ (const uint8_t *)&key, sizeof(key) },
 			sizeof(*known), &handle);
 	if (is_new < 0)
@@ -200,28 +266,34 @@ static int find_or_add(struct dsos *dsos, uint32_t path, const struct dso_id *id
 		return 0;
 	if (dsos->all.count == MOST_DSOS)
 		return fail_too_many(dsos, "mapped files", MOST_DSOS);
-	note_inode(name_of(dsos, &dso), id);
 	return array_push(dsos->ctx, &dsos->all, dso);
 }
 
 int dsos_add(struct dsos *dsos, const char *path, const struct dso_id *id, uint64_t time,
-	     uint32_t *dso)
+	     uint32_t *index)
 {
-	struct map_time *mapped;
+	struct current_input *input = &dsos->input;
 	uint32_t handle;
+	struct dso *dso;
 
-	if (intern_path(dsos, path, &handle) < 0 || find_or_add(dsos, handle, id, dso) < 0)
+	if (intern_path(dsos, path, &handle) < 0 || find_or_add(dsos, handle, id, index) < 0)
 		return -1;
-	mapped = &dsos->all.items[*dso].mapped;
-	if (time)
-		mapped->earliest = MIN(mapped->earliest, time);
-	else
-		mapped->was_before_perf = true;
+	dso = &dsos->all.items[*index];
+	if (dso->input != input->number) {
+		dso->input = input->number;
+		dso->next_of_input = input->first_dso;
+		input->first_dso = *index;
+		dso->mapping.perf_ended = input->modified ? input->modified : UINT64_MAX;
+		list_inode(&name_of(dsos, dso)->listing, id);
+	}
+	dso->mapping.was_before_perf |= !time;
+	dso->mapping.time = MIN(dso->mapping.time, time ? time : input->start);
 	return 0;
 }
 
 int dsos_add_build_id(struct dsos *dsos, const char *path, const struct build_id *id)
 {
+	struct listing *listing;
 	struct dso_name *name;
 
 	/* simpleperf writes zeros for a file that has no id. */
@@ -230,9 +302,10 @@ int dsos_add_build_id(struct dsos *dsos, const char *path, const struct build_id
 	name = name_for(dsos, path);
 	if (!name)
 		return -1;
-	if (name->build_id.size && !build_ids_equal(&name->build_id, id))
-		name->is_ambiguous = true;
-	name->build_id = *id;
+	listing = listing_in(dsos, name);
+	if (listing->build_id.size && !build_ids_equal(&listing->build_id, id))
+		listing->is_ambiguous = true;
+	listing->build_id = *id;
 	return 0;
 }
 
@@ -264,7 +337,8 @@ int dsos_add_stored_symbol(struct dsos *dsos, uint64_t address, uint64_t size, s
 
 void dsos_set_origin(struct dsos *dsos, const struct dso_origin *origin)
 {
-	dsos->provenance = (struct provenance){ .origin = *origin };
+	dsos->origin = *origin;
+	dsos->is_dated = false;
 }
 
 uint32_t dsos_count(const struct dsos *dsos)
@@ -275,6 +349,42 @@ uint32_t dsos_count(const struct dsos *dsos)
 const char *dso_path(const struct dsos *dsos, uint32_t dso)
 {
 	return name_of(dsos, &dsos->all.items[dso])->shown;
+}
+
+bool dso_is_anonymous(const struct dsos *dsos, uint32_t dso)
+{
+	return name_of(dsos, &dsos->all.items[dso])->is_anonymous;
+}
+
+struct dso_mapping dso_mapping(const struct dsos *dsos, uint32_t dso)
+{
+	struct dso_mapping mapping = dsos->all.items[dso].mapping;
+
+	mapping.path = path_of(dsos, &dsos->all.items[dso]);
+	if (!mapping.time)
+		mapping.time = dsos->origin.first_time;
+	return mapping;
+}
+
+const char *dsos_root(const struct dsos *dsos)
+{
+	return dsos->search.root;
+}
+
+const char *dsos_clock(const struct dsos *dsos)
+{
+	return dsos->origin.clock;
+}
+
+/* A perf that was killed records no host's name. */
+const struct dso_origin *dsos_local_origin(struct dsos *dsos)
+{
+	if (*dsos->origin.host ? !is_this_host(&dsos->origin) : !dsos_are_local(dsos))
+		return NULL;
+	if (!dsos->is_dated)
+		dsos->origin.wall_at_last_time = date_last_sample(&dsos->origin);
+	dsos->is_dated = true;
+	return &dsos->origin;
 }
 
 static bool has_symfs(const struct dsos *dsos)
@@ -292,7 +402,7 @@ static bool is_vdso(const struct dsos *dsos, const struct dso *dso)
 	return strcmp(path_of(dsos, dso), VDSO_PATH) == 0;
 }
 
-/* Adds the DSO's path to an I/O error, which may also be of its debug file or its JIT map. */
+/* Adds the DSO's path to an I/O error, which may also be of its debug file. */
 static int blame(const struct dsos *dsos, const struct dso *dso, int status)
 {
 	if (status < 0 && dsos->ctx->error.code == ERROR_SYMBOLS)
@@ -301,106 +411,165 @@ static int blame(const struct dsos *dsos, const struct dso *dso, int status)
 	return status;
 }
 
-/* perf reads the header's build ids as it exits, from whichever file is at the path by then. */
-static struct build_id recorded_build_id(const struct dsos *dsos, const struct dso *dso)
+static struct build_id recorded_build_id(const struct dso *dso)
 {
-	const struct dso_name *name = name_of(dsos, dso);
+	if (dso->mapping.id.build_id.size || dso->doubts_header)
+		return dso->mapping.id.build_id;
+	return dso->header_id;
+}
 
-	if (dso->id.build_id.size || name->is_ambiguous || dso->was_rewritten)
-		return dso->id.build_id;
-	return name->build_id;
+static bool is_built_as(const struct elf_file *file, const struct build_id *id)
+{
+	return file->build_id.size && build_ids_equal(&file->build_id, id);
+}
+
+/* `perf inject --jit` makes jitted-PID-INDEX.so afterwards, and dates its map back. */
+static bool is_injected(const char *path)
+{
+	struct span name = span_of(base_name(path));
+	uint64_t number;
+
+	return text_take_prefix(&name, "jitted-") && text_take_number(&name, 10, &number) &&
+	       text_take_prefix(&name, "-") && text_take_number(&name, 10, &number) &&
+	       span_equals(name, ".so");
+}
+
+static uint64_t first_mapped(const struct dsos *dsos, const struct dso *dso)
+{
+	return dso_mapping(dsos, (uint32_t)(dso - dsos->all.items)).time;
+}
+
+/* An mtime can be set to anything, but a file is not written after its ctime. */
+static uint64_t time_of_writing(const struct elf_file *file)
+{
+	return MIN(nanoseconds_of(file->status.st_mtim), nanoseconds_of(file->status.st_ctim));
+}
+
+/*
+ * perf reads the header's build ids as it exits, from whichever file is at the path by then, and
+ * outside any chroot. So this asks this computer's file, also under a symfs.
+ */
+static int check_header_id(struct dsos *dsos, struct dso *dso, const char *path)
+{
+	struct dso_search here = { .ctx = dsos->ctx, .root = "" };
+	const struct dso_mapping *mapping = &dso->mapping;
+	const struct dso_origin *origin;
+	struct found_file found = { 0 };
+	struct elf_file *file = &found.file;
+	int status;
+
+	if (!dsos->search.root || mapping->id.build_id.size || !dso->header_id.size ||
+	    is_injected(path))
+		return 0;
+	origin = dsos_local_origin(dsos);
+	status = origin ? search_at_path(&here, path, &found) : 0;
+	if (status > 0 && is_built_as(file, &dso->header_id)) {
+		bool is_another =
+			nanoseconds_of(file->status.st_ctim) <= mapping->perf_ended &&
+			weigh_inode(file->fd, &file->status, &mapping->id) == EVIDENCE_AGAINST;
+		bool was_rewritten =
+			time_of_writing(file) <= mapping->perf_ended &&
+			recording_time_of(origin, time_of_writing(file)) > first_mapped(dsos, dso);
+
+		dso->doubts_header |= is_another || was_rewritten;
+	}
+	elf_file_close(file);
+	return status;
+}
+
+/* For a file on the recording machine, of which no build id is known. */
+static bool may_take_local(struct dsos *dsos, struct dso *dso, const struct dso_origin *origin,
+			   const struct elf_file *file)
+{
+	enum evidence inode = weigh_inode(file->fd, &file->status, &dso->mapping.id);
+	uint64_t changed = recording_time_of(origin, nanoseconds_of(file->status.st_ctim));
+	uint64_t written = recording_time_of(origin, time_of_writing(file));
+	uint64_t mapped = first_mapped(dsos, dso);
+
+	dso->is_verified = inode == EVIDENCE_FOR && origin->wall_at_last_time && changed < mapped;
+	dso->fit = inode == EVIDENCE_FOR ? MAP_FITS_INSIDE : MAP_FITS_EXACTLY;
+	dso->written = written > mapped ? written : 0;
+	return inode != EVIDENCE_AGAINST;
 }
 
 /* Decides on the file that is at the recorded path, and sets how far it is to be trusted. */
 static bool may_take(struct dsos *dsos, struct dso *dso, const struct elf_file *file)
 {
-	struct build_id id = recorded_build_id(dsos, dso);
-	enum evidence evidence = EVIDENCE_OF_AGE;
+	struct build_id id = recorded_build_id(dso);
+	const struct dso_origin *origin;
 
-	if (id.size) {
-		if (!file->build_id.size || !build_ids_equal(&file->build_id, &id))
-			return false;
-		dso->was_rewritten =
-			!dso->id.build_id.size && !has_symfs(dsos) &&
-			was_written_after_mapping(&dsos->provenance, &file->status, dso->mapped);
-		return !dso->was_rewritten;
-	}
+	if (id.size)
+		return is_built_as(file, &id);
 	if (text_ends_with(path_of(dsos, dso), DELETED))
 		return false;
-	/* Files in a --symfs are taken on the user's word. */
-	if (!has_symfs(dsos))
-		evidence = weigh_program(&dsos->provenance, path_of(dsos, dso), file->fd,
-					 &file->status, &dso->id, dso->mapped);
-	dso->is_verified = evidence == EVIDENCE_OF_INODE;
-	dso->fit = dso->is_verified ? MAP_FITS_INSIDE : MAP_FITS_EXACTLY;
-	return evidence != EVIDENCE_LACKING;
+	if (has_symfs(dsos)) {
+		dso->is_verified = false;
+		dso->fit = is_injected(path_of(dsos, dso)) ? MAP_FITS_ANYHOW : MAP_FITS_EXACTLY;
+		return true;
+	}
+	origin = dsos_local_origin(dsos);
+	return origin &&
+	       (is_injected(path_of(dsos, dso)) || may_take_local(dsos, dso, origin, file));
 }
 
 static int find_program(struct dsos *dsos, struct dso *dso, const char *path,
 			struct found_file *program)
 {
-	int status = search_at_path(&dsos->search, path, program);
-	struct build_id id;
+	int status = check_header_id(dsos, dso, path);
+	struct build_id id = recorded_build_id(dso);
 
 	dso->is_verified = true;
-	dso->was_at_path = status > 0;
+	if (status >= 0)
+		status = search_at_path(&dsos->search, path, program);
 	if (status < 0 || (status > 0 && may_take(dsos, dso, &program->file)))
 		return status;
+	dso->was_replaced = status > 0 && (has_symfs(dsos) || dsos_local_origin(dsos));
 	elf_file_close(&program->file);
-	id = recorded_build_id(dsos, dso);
 	if (id.size)
 		return search_program(&dsos->search, path, &id, program);
-	if (!is_vdso(dsos, dso) || !dsos->search.root || !is_this_kernel(&dsos->provenance.origin))
+	if (!is_vdso(dsos, dso) || !dsos->search.root || !is_this_kernel(&dsos->origin))
 		return 0;
 	program->source = "vdso";
 	return elf_file_open_vdso(dsos->ctx, &program->file);
 }
 
-static uint64_t key_of(const struct elf_file *file)
+/* The build id that `perf inject --jit` makes up may cover the code alone, and not its name. */
+static struct binary_key key_of(const char *path, const struct elf_file *program,
+				const struct elf_file *debug)
 {
-	return (uint64_t)file->status.st_dev << 40 ^ file->status.st_ino;
-}
+	const struct elf_file *first = program->elf ? program : debug;
+	struct binary_key key = { .sizes = { program->elf ? (uint64_t)program->status.st_size : 0,
+					     debug->elf ? (uint64_t)debug->status.st_size : 0 } };
 
-/* Containers map one library under many devices. This finds it, so that it is read only once. */
-static struct binary *known_binary(const struct dsos *dsos, const struct elf_file *file)
-{
-	uint32_t index = file->elf ? table_get(&dsos->binary_by_inode, key_of(file)) : NO_INDEX;
-	const struct binary_part *part;
-	struct binary *binary;
-
-	if (index == NO_INDEX)
-		return NULL;
-	binary = dsos->binaries.items[index];
-	part = binary->program.exists ? &binary->program : &binary->debug;
-	if (!same_file(&part->status, &file->status) ||
-	    !build_ids_equal(&binary->build_id, &file->build_id))
-		return NULL;
-	return binary;
+	memcpy(key.build_id, first->build_id.bytes, BUILD_ID_MOST);
+	if (!first->build_id.size || is_injected(path)) {
+		key.device = first->status.st_dev;
+		key.inode = first->status.st_ino;
+	}
+	return key;
 }
 
 static int load_binary(struct dsos *dsos, struct dso *dso, const char *path,
 		       const struct found_file *program, struct found_file *debug)
 {
-	const struct elf_file *first = program->file.elf ? &program->file : &debug->file;
-	struct build_id id = program->file.elf ? first->build_id : recorded_build_id(dsos, dso);
-	struct binary *binary;
+	struct build_id id = program->file.elf ? program->file.build_id : recorded_build_id(dso);
+	struct binary **known;
+	struct binary_key key;
+	uint32_t handle;
 
-	dso->binary = known_binary(dsos, first);
-	if (dso->binary)
-		return 0;
 	if (search_debug_file(&dsos->search, path, &program->file, &id, debug) < 0)
 		return -1;
-	dso->binary = known_binary(dsos, first);
-	if (dso->binary || !first->elf)
+	if (!program->file.elf && !debug->file.elf)
 		return 0;
-	binary = binary_new(dsos->ctx, program, debug);
-	if (!binary || array_push(dsos->ctx, &dsos->binaries, binary) < 0) {
-		binary_free(binary);
+	key = key_of(path, &program->file, &debug->file);
+	if (intern(dsos->ctx, &dsos->binaries, (struct span){ (const uint8_t *)&key, sizeof(key) },
+		   sizeof(struct binary *), &handle) < 0)
 		return -1;
-	}
-	dso->binary = binary;
-	return table_set(dsos->ctx, &dsos->binary_by_inode, key_of(first),
-			 dsos->binaries.count - 1);
+	known = interned_value(&dsos->binaries, handle);
+	if (!*known)
+		*known = binary_new(dsos->ctx, program, debug);
+	dso->binary = *known;
+	return dso->binary ? 0 : -1;
 }
 
 static int search_for(struct dsos *dsos, struct dso *dso)
@@ -413,8 +582,7 @@ static int search_for(struct dsos *dsos, struct dso *dso)
 	/* Away from the machine, the trace must not depend on the debug packages at hand. */
 	dsos->search.uses_debug_folder =
 		dsos->search.root &&
-		(*dsos->search.root || is_this_host(&dsos->provenance.origin) ||
-		 dsos_are_local(dsos));
+		(*dsos->search.root || is_this_host(&dsos->origin) || dsos_are_local(dsos));
 	/* A library that was loaded from a memfd can still be found by its build id. */
 	if (is_file(dsos, dso) || is_vdso(dsos, dso)) {
 		if (snprintf(path, sizeof(path), "%s", path_of(dsos, dso)) >= PATH_MAX)
@@ -447,29 +615,13 @@ static int locate(struct dsos *dsos, const struct dso_address *where, uint64_t *
 	if (is_vdso(dsos, dso) &&
 	    dso->binary->segments.is_64_bit != (where->map_start > UINT32_MAX))
 		return 0;
-	if (!segments_translate(&dso->binary->segments, where, dso->fit, address))
+	if (where->map_since < dso->written ||
+	    !segments_translate(&dso->binary->segments, where, dso->fit, address)) {
+		dso->was_replaced |= where->map_since < dso->written || !dso->is_verified;
 		return 0;
+	}
 	dso->has_fitted = true;
 	return 1;
-}
-
-static int find_in_jit_map(struct dsos *dsos, const struct dso_address *where,
-			   struct function *function)
-{
-	struct dso *dso = &dsos->all.items[where->dso];
-	const char *root = dsos->search.root;
-	struct jit_map *map;
-
-	if (!root || (!*root && !is_this_host(&dsos->provenance.origin) && !dsos_are_local(dsos)))
-		return 0;
-	if (jit_maps_find(dsos->ctx, &dsos->jit_maps, root, where->process,
-			  *root ? NULL : &dsos->provenance, dso->mapped, &map) < 0)
-		return blame(dsos, dso, -1);
-	if (map && functions_find(dsos->ctx, &map->functions, where->address, function) < 0)
-		return -1;
-	if (function->name && !dso->jit_map)
-		dso->jit_map = map;
-	return 0;
 }
 
 static uint64_t stored_address(const struct stored_file *stored, const struct dso_address *where)
@@ -494,10 +646,9 @@ int dso_find_function(struct dsos *dsos, const struct dso_address *where, struct
 	if (function->name)
 		return 0;
 	found = locate(dsos, where, &address);
-	if (found > 0)
-		return blame(dsos, dso,
-			     binary_find_function(dsos->ctx, dso->binary, address, function));
-	return found == 0 && name->is_anonymous ? find_in_jit_map(dsos, where, function) : found;
+	if (found <= 0)
+		return found;
+	return blame(dsos, dso, binary_find_function(dsos->ctx, dso->binary, address, function));
 }
 
 int dso_find_lines(struct dsos *dsos, const struct dso_address *where,
@@ -531,10 +682,10 @@ struct dso_report dso_describe(const struct dsos *dsos, uint32_t dso)
 	const struct binary *binary = entry->has_fitted ? entry->binary : NULL;
 	struct dso_report report = {
 		.path = name->shown,
-		.build_id = recorded_build_id(dsos, entry),
+		.build_id = recorded_build_id(entry),
 		.source = "none",
 		.is_file = is_file(dsos, entry),
-		.was_replaced = entry->was_at_path && !binary,
+		.was_replaced = entry->was_replaced && (!binary || entry->written),
 	};
 
 	if (binary && !report.build_id.size)
@@ -546,10 +697,6 @@ struct dso_report dso_describe(const struct dsos *dsos, uint32_t dso)
 		report.source = binary->source;
 		report.source_path = binary->source_path;
 		report.verified = entry->is_verified;
-	} else if (entry->jit_map) {
-		report.source = "jit-map";
-		report.source_path = entry->jit_map->path;
-		report.verified = !has_symfs(dsos);
 	}
 	return report;
 }
@@ -566,7 +713,7 @@ static bool is_local_file(const char *path, const struct dso_id *id)
 	if (resolve_below(&ignored, "", path, resolved) <= 0 ||
 	    open_regular(&ignored, resolved, &fd, &status) <= 0)
 		return false;
-	is_here = is_recorded_inode(fd, &status, id);
+	is_here = weigh_inode(fd, &status, id) == EVIDENCE_FOR;
 	close_quietly(&fd);
 	return is_here;
 }
@@ -581,8 +728,8 @@ bool dsos_are_local(struct dsos *dsos)
 	for (size_t i = 0; i < dsos->all.count && !dsos->are_local; i++) {
 		const struct dso *dso = &dsos->all.items[i];
 
-		if (dso->id.inode && is_file(dsos, dso) && probes++ < MOST_PROBES)
-			dsos->are_local = is_local_file(path_of(dsos, dso), &dso->id);
+		if (dso->mapping.id.inode && is_file(dsos, dso) && probes++ < MOST_PROBES)
+			dsos->are_local = is_local_file(path_of(dsos, dso), &dso->mapping.id);
 	}
 	return dsos->are_local;
 }

@@ -238,6 +238,14 @@ static NO_INLINE int find_view(struct maps *maps, uint32_t process, uint64_t tim
 	return 0;
 }
 
+struct map_view maps_inherited(const struct maps *maps, struct map_view view, uint32_t *parent)
+{
+	if (view.space != NO_INDEX)
+		view = maps->spaces.items[view.space].inherited;
+	*parent = view.space == NO_INDEX ? 0 : maps->spaces.items[view.space].process;
+	return view;
+}
+
 int maps_view(struct maps *maps, uint32_t process, uint64_t time, struct map_view *view)
 {
 	struct recent_view *recent = &maps->recent[process % RECENT_VIEWS];

@@ -1,0 +1,440 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Each load of a jitdump enters its process's maps, so that it holds from its time on, is inherited
+ * by a fork and ends with an exec. It lies at LOAD_SHADOW above its code, where it neither hides
+ * the memory's own map nor is hidden by the next mprotect(). Its file offset is its number in the
+ * dump.
+ */
+#include "symbols/user/jit.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/limits.h"
+#include "symbols/user/jit_map.h"
+#include "symbols/user/provenance.h"
+#include "symbols/user/safe_open.h"
+
+#define LOAD_SHADOW (UINT64_C(1) << 62)
+/* The JIT maps of so many ancestors are asked for inherited code. */
+#define MOST_ANCESTORS 16
+
+enum jit_state {
+	JIT_MISSING,
+	JIT_REFUSED,
+	JIT_UNVERIFIED,
+	JIT_VERIFIED,
+};
+
+/* A jitdump or a JIT map. A jitdump whose times are of no use is turned into a JIT map. */
+struct jit_file {
+	char *path;
+	enum jit_state state;
+	bool is_dump;
+	struct jit_dump dump;
+	struct jit_map map;
+};
+
+/* For one DSO, the first file with which each of these happened. */
+struct jit_outcome {
+	const struct jit_file *named;
+	const struct jit_file *missing;
+	const struct jit_file *refused;
+	const struct jit_file *ambiguous;
+};
+
+struct jit {
+	struct context *ctx;
+	struct dsos *dsos;
+	struct maps *maps;
+	bool wants_lines;
+
+	ARRAY(struct jit_file *) files;
+	struct table dump_by_dso; /* these three give indexes of `files` */
+	struct table dump_by_process;
+	struct table map_by_process;
+	struct interner outcomes; /* by DSO */
+};
+
+struct jit *jit_new(struct context *ctx, struct dsos *dsos, struct maps *maps, bool wants_lines)
+{
+	struct jit *jit = allocate(ctx, 1, sizeof(*jit));
+
+	if (jit)
+		*jit = (struct jit){
+			.ctx = ctx, .dsos = dsos, .maps = maps, .wants_lines = wants_lines
+		};
+	return jit;
+}
+
+void jit_free(struct jit *jit)
+{
+	if (!jit)
+		return;
+	for (size_t i = 0; i < jit->files.count; i++) {
+		jit_dump_free(&jit->files.items[i]->dump);
+		jit_map_free(&jit->files.items[i]->map);
+		free(jit->files.items[i]->path);
+		free(jit->files.items[i]);
+	}
+	free(jit->files.items);
+	table_free(&jit->dump_by_dso);
+	table_free(&jit->dump_by_process);
+	table_free(&jit->map_by_process);
+	interner_free(&jit->outcomes);
+	free(jit);
+}
+
+static struct jit_file *file_under(const struct jit *jit, const struct table *table, uint32_t key)
+{
+	uint32_t index = table_get(table, key);
+
+	return index == NO_INDEX ? NULL : jit->files.items[index];
+}
+
+/* Adds a file that counts as missing, and enters it in `table`. */
+static struct jit_file *add_file(struct jit *jit, const char *path, struct table *table,
+				 uint32_t key)
+{
+	struct jit_file *file = allocate(jit->ctx, 1, sizeof(*file));
+	char tried[PATH_MAX];
+
+	if (!file || array_push(jit->ctx, &jit->files, file) < 0) {
+		free(file);
+		return NULL;
+	}
+	snprintf(tried, sizeof(tried), "%s%s", dsos_root(jit->dsos), path);
+	file->path = copy_text(jit->ctx, tried, strlen(tried));
+	return file->path && table_set(jit->ctx, table, key, jit->files.count - 1) == 0 ? file
+											: NULL;
+}
+
+/* Sets the owner of a process that is still running. */
+static bool is_running(uint32_t process, uid_t *owner)
+{
+	struct stat status;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%u", process);
+	if (stat(path, &status) < 0)
+		return false;
+	*owner = status.st_uid;
+	return true;
+}
+
+static bool is_sudo_user(uid_t user)
+{
+	const char *variable = getenv("SUDO_UID");
+	struct span text = span_of(variable ? variable : "");
+	uint64_t number;
+
+	return text_take_number(&text, 10, &number) && !text.size && number == user;
+}
+
+/* Anyone can put a file in /tmp, or a link to another's. Only root records others' processes. */
+static bool is_trusted(const struct dso_origin *origin, const struct stat *status, uint32_t process)
+{
+	uid_t user = status->st_uid, owner;
+
+	if (status->st_nlink != 1)
+		return false;
+	if (user == origin->owner || user == geteuid() || user == 0)
+		return true;
+	return origin->owner == 0 &&
+	       (is_sudo_user(user) || (is_running(process, &owner) && user == owner));
+}
+
+/* `mapping` is that of the dump itself, or for a JIT map that of the memory with the code. */
+static enum jit_state weigh(const struct dso_origin *origin, const struct jit_file *file, int fd,
+			    const struct stat *status, uint32_t process, struct dso_mapping mapping)
+{
+	uint64_t written = nanoseconds_of(status->st_mtim);
+	uid_t owner;
+
+	if (file->is_dump && weigh_inode(fd, status, &mapping.id) == EVIDENCE_FOR)
+		return JIT_VERIFIED;
+	/* What was last written before the memory was mapped, or the machine booted, is stale. */
+	if (!is_trusted(origin, status, process) ||
+	    recording_time_of(origin, written + 2 * FILE_CLOCK_TICK) <
+		    (mapping.was_before_perf ? 1 : mapping.time))
+		return JIT_REFUSED;
+	/* What was written after the process and perf had ended may be a later process's. */
+	return written <= mapping.perf_ended || is_running(process, &owner) ? JIT_VERIFIED
+									    : JIT_UNVERIFIED;
+}
+
+/* Sets the file's state. Returns 1 with `fd` open if it is to be read, 0 or -1. */
+static int open_file(struct jit *jit, struct jit_file *file, const char *path, uint32_t process,
+		     uint32_t dso, int *fd, struct stat *status)
+{
+	const char *root = dsos_root(jit->dsos);
+	const struct dso_origin *origin = *root ? NULL : dsos_local_origin(jit->dsos);
+	char resolved[PATH_MAX];
+	/* On this computer, a link in place of the file is not followed. */
+	int found = *root ? resolve_below(jit->ctx, root, path, resolved) : origin != NULL;
+
+	if (found > 0)
+		found = open_regular(jit->ctx, *root ? resolved : path, fd, status);
+	if (found <= 0)
+		return found;
+	file->state =
+		origin ? weigh(origin, file, *fd, status, process, dso_mapping(jit->dsos, dso))
+		       : JIT_UNVERIFIED;
+	if (file->state == JIT_REFUSED)
+		close_quietly(fd);
+	return file->state != JIT_REFUSED;
+}
+
+static int blame(const struct jit *jit, const struct jit_file *file, int status)
+{
+	if (status < 0 && jit->ctx->error.code == ERROR_SYMBOLS)
+		error_prepend(jit->ctx, "cannot read the symbols in %.200s: ", file->path);
+	return status;
+}
+
+static int turn_into_map(struct jit *jit, struct jit_file *file)
+{
+	const struct jit_dump *dump = &file->dump;
+
+	for (size_t i = 0; i < dump->loads.count; i++) {
+		const struct jit_load *load = &dump->loads.items[i];
+		const char *name =
+			load->name ? interned_name(&dump->texts, load->name) : "[unknown]";
+
+		if (functions_add(jit->ctx, &file->map.functions, load->start,
+				  load->end - load->start, span_of(name)) < 0)
+			return -1;
+	}
+	return jit_map_seal(jit->ctx, &file->map);
+}
+
+int jit_add_dump(struct jit *jit, uint32_t dso, uint32_t process, jit_map_fn add, void *user)
+{
+	const char *path = dso_mapping(jit->dsos, dso).path;
+	struct jit_file *file;
+	struct stat status;
+	int fd, found;
+
+	if (!dsos_root(jit->dsos))
+		return 0;
+	file = add_file(jit, path, &jit->dump_by_dso, dso);
+	if (!file || table_set(jit->ctx, &jit->dump_by_process, process, jit->files.count - 1) < 0)
+		return -1;
+	file->is_dump = true;
+	found = open_file(jit, file, path, process, dso, &fd, &status);
+	if (found > 0) {
+		found = jit_dump_read(jit->ctx, fd, (uint64_t)status.st_size, jit->wants_lines,
+				      &file->dump);
+		file->state = found ? file->state : JIT_MISSING;
+		close_quietly(&fd);
+	}
+	if (found <= 0)
+		return blame(jit, file, found);
+	if (file->dump.counts_cycles || strcmp(dsos_clock(jit->dsos), "mono") != 0)
+		return turn_into_map(jit, file);
+	for (size_t i = 0; i < file->dump.loads.count; i++) {
+		const struct jit_load *load = &file->dump.loads.items[i];
+
+		if (add(user, &(struct map){ LOAD_SHADOW + load->start, LOAD_SHADOW + load->end, i,
+					     load->time, dso }) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int read_map(struct jit *jit, struct jit_file *file, int fd, size_t size)
+{
+	uint8_t *text = allocate_raw(jit->ctx, size);
+	int error, status;
+
+	if (!text)
+		return -1;
+	error = read_at(fd, text, size, 0);
+	/* The runtime may be in the middle of its last line, whose name would come out cut. */
+	while (!error && !*dsos_root(jit->dsos) && size && text[size - 1] != '\n')
+		size--;
+	status = error ? file_trouble(jit->ctx, error)
+		       : jit_map_parse(jit->ctx, (struct span){ text, size }, &file->map);
+	free(text);
+	return status < 0 ? -1 : jit_map_seal(jit->ctx, &file->map);
+}
+
+/* The process's perf-PID.map, which is read when it is first asked for. */
+static struct jit_file *map_of(struct jit *jit, uint32_t process, uint32_t dso)
+{
+	struct jit_file *file = file_under(jit, &jit->map_by_process, process);
+	struct stat status;
+	char path[32];
+	int fd, found;
+
+	if (file)
+		return file;
+	snprintf(path, sizeof(path), "/tmp/perf-%u.map", process);
+	file = add_file(jit, path, &jit->map_by_process, process);
+	if (!file)
+		return NULL;
+	found = open_file(jit, file, path, process, dso, &fd, &status);
+	if (found > 0) {
+		if (status.st_size <= (off_t)MOST_JIT_MAP_BYTES)
+			found = read_map(jit, file, fd, (size_t)status.st_size);
+		close_quietly(&fd);
+	}
+	return blame(jit, file, found) < 0 ? NULL : file;
+}
+
+/* One look-up. Its steps return 1 once it is settled, 0 to go on, or -1. */
+struct jit_search {
+	struct jit *jit;
+	const struct dso_address *where;
+	struct function *function;
+	struct jit_outcome outcome;
+	bool has_read_any;
+};
+
+static int search_loads(struct jit_search *search, struct map_view view, struct source_line *line)
+{
+	uint64_t address = search->where->address;
+	struct jit *jit = search->jit;
+	const struct jit_load *load;
+	struct jit_file *file;
+	struct map map;
+	int found = jit->dump_by_dso.count && address < JIT_ADDRESS_LIMIT
+			    ? maps_find(jit->maps, view, LOAD_SHADOW + address, &map)
+			    : 0;
+
+	if (found <= 0)
+		return found;
+	/* A recording can claim a map of its own there. */
+	file = file_under(jit, &jit->dump_by_dso, map.dso);
+	if (!file || map.file_offset >= file->dump.loads.count)
+		return 0;
+	load = &file->dump.loads.items[map.file_offset];
+	if (jit_dump_find(jit->ctx, &file->dump, load, address, line) < 0)
+		return -1;
+	if (!line->function)
+		return 0;
+	*search->function = (struct function){ line->function, address - load->start };
+	search->outcome.named = file;
+	return 1;
+}
+
+static int search_map(struct jit_search *search, struct jit_file *file)
+{
+	struct jit_outcome *outcome = &search->outcome;
+	uint64_t address = search->where->address;
+
+	if (file->state == JIT_REFUSED)
+		outcome->refused = file;
+	/* The path of a jitdump is the one that the runtime is known to have written. */
+	else if (file->state == JIT_MISSING && !(outcome->missing && outcome->missing->is_dump))
+		outcome->missing = file;
+	if (file->state <= JIT_REFUSED)
+		return 0;
+	search->has_read_any = true;
+	if (!file->map.functions.is_sealed)
+		return 0;
+	if (ranges_find(&file->map.ambiguous, address)) {
+		outcome->ambiguous = file;
+		return 1;
+	}
+	if (functions_find(search->jit->ctx, &file->map.functions, address, search->function) < 0)
+		return -1;
+	outcome->named = search->function->name ? file : NULL;
+	return outcome->named != NULL;
+}
+
+static int search_process(struct jit_search *search, uint32_t process)
+{
+	struct jit_file *file = file_under(search->jit, &search->jit->dump_by_process, process);
+	int found = file ? search_map(search, file) : 0;
+
+	if (found)
+		return found;
+	file = map_of(search->jit, process, search->where->dso);
+	return file ? search_map(search, file) : -1;
+}
+
+/* A child has the code in all memory that its parent had mapped at the fork. */
+static int search_family(struct jit_search *search, struct map_view view)
+{
+	struct maps *maps = search->jit->maps;
+	int found = search_process(search, search->where->process);
+
+	for (int i = 0; !found && i < MOST_ANCESTORS; i++) {
+		uint32_t parent;
+		struct map map;
+
+		view = maps_inherited(maps, view, &parent);
+		found = maps_find(maps, view, search->where->address, &map);
+		if (found <= 0)
+			return found;
+		/* The higher bits tell PID namespaces apart. */
+		found = search_process(search, parent % LIMIT_THREADS);
+	}
+	return found;
+}
+
+static struct span key_of(const uint32_t *dso)
+{
+	return (struct span){ (const uint8_t *)dso, sizeof(*dso) };
+}
+
+/* A file that was not to be had is to blame only where no other was read. */
+static int keep_outcome(const struct jit_search *search)
+{
+	const struct jit_outcome *outcome = &search->outcome;
+	struct jit *jit = search->jit;
+	struct jit_outcome *kept;
+	uint32_t handle;
+
+	if (intern(jit->ctx, &jit->outcomes, key_of(&search->where->dso), sizeof(*kept), &handle) <
+	    0)
+		return -1;
+	kept = interned_value(&jit->outcomes, handle);
+	if (outcome->named && (!kept->named || outcome->named->state < kept->named->state))
+		kept->named = outcome->named;
+	if (!kept->ambiguous)
+		kept->ambiguous = outcome->ambiguous;
+	if (!kept->refused && !search->has_read_any)
+		kept->refused = outcome->refused;
+	if (!kept->missing && !search->has_read_any)
+		kept->missing = outcome->missing;
+	return 0;
+}
+
+int jit_find(struct jit *jit, struct map_view view, const struct dso_address *where,
+	     struct function *function, struct source_line *line)
+{
+	struct jit_search search = { .jit = jit, .where = where, .function = function };
+	int found = search_loads(&search, view, line);
+
+	if (!found && (!dsos_root(jit->dsos) || !dso_is_anonymous(jit->dsos, where->dso)))
+		return 0;
+	if (!found)
+		found = search_family(&search, view);
+	return found < 0 ? -1 : keep_outcome(&search);
+}
+
+static const char *path_of(const struct jit_file *file)
+{
+	return file ? file->path : NULL;
+}
+
+void jit_describe(const struct jit *jit, uint32_t dso, struct dso_report *report)
+{
+	uint32_t handle = interner_find(&jit->outcomes, key_of(&dso));
+	const struct jit_outcome *outcome;
+
+	if (handle == NO_HANDLE)
+		return;
+	outcome = interned_value(&jit->outcomes, handle);
+	report->missing_jit_file = path_of(outcome->missing);
+	report->refused_jit_file = path_of(outcome->refused);
+	report->ambiguous_jit_file = path_of(outcome->ambiguous);
+	if (!outcome->named || strcmp(report->source, "none") != 0)
+		return;
+	report->source = outcome->named->is_dump ? "jitdump" : "jit-map";
+	report->source_path = outcome->named->path;
+	report->verified = outcome->named->state == JIT_VERIFIED;
+}

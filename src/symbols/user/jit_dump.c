@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: MIT
+#include "symbols/user/jit_dump.h"
+
+#include <stdlib.h>
+
+#include "base/search.h"
+#include "symbols/user/safe_open.h"
+
+#define MAGIC 0x4a695444
+#define HEADER_SIZE 40
+#define FLAG_COUNTS_CYCLES 1
+#define RECORD_HEADER_SIZE 16
+
+/* V8 has this in the header's padding, and adds the size of an ELF header to a line's address. */
+#define V8_PADDING 0xdeadbeef
+#define V8_LINE_SHIFT 0x40
+
+#define MOST_LINES (1U << 23)
+#define MOST_LINE_RECORD_BYTES MIB(16)
+#define MOST_TEXT_BYTES MIB(96)
+/* Enough for a name that is still mangled. */
+#define MOST_LOAD_BYTES KIB(4)
+
+enum record_type {
+	JIT_CODE_LOAD,
+	JIT_CODE_MOVE,
+	JIT_CODE_DEBUG_INFO,
+};
+
+struct dump_reader {
+	struct context *ctx;
+	struct jit_dump *dump;
+	int fd;
+	bool big_endian;
+	bool wants_lines;
+	uint64_t line_shift;
+	struct buffer bytes;
+	struct table load_by_index;
+	uint64_t last_time;
+
+	/* The lines from this one on wait for the load of the code at this address. */
+	size_t first_waiting;
+	uint64_t awaited;
+};
+
+uint32_t jit_dump_pid(const char *path)
+{
+	struct span name = span_of(base_name(path));
+	uint64_t pid;
+
+	if (!text_take_prefix(&name, "jit-") || !text_take_number(&name, 10, &pid) ||
+	    !span_equals(name, ".dump") || pid > INT32_MAX)
+		return 0;
+	return (uint32_t)pid;
+}
+
+/* The functions that read return 1, 0 if the file is damaged or has shrunk, or -1. */
+static int read_bytes(struct dump_reader *reader, uint64_t offset, size_t size,
+		      struct cursor *cursor)
+{
+	uint8_t *data = buffer_reserve(&reader->bytes, size + 1);
+	int error;
+
+	if (!data)
+		return fail_no_memory(reader->ctx);
+	error = read_at(reader->fd, data, size, offset);
+	*cursor = cursor_over((struct span){ data, size }, reader->big_endian);
+	return error ? file_trouble(reader->ctx, error) : 1;
+}
+
+/* u32 magic, version, total_size, elf_mach, pad1, pid; u64 timestamp, flags. */
+static int read_header(struct dump_reader *reader, uint64_t *size)
+{
+	struct cursor header;
+	int status = read_bytes(reader, 0, HEADER_SIZE, &header);
+
+	if (status <= 0)
+		return status;
+	header.big_endian = reader->big_endian = load32(header.rest.data, true) == MAGIC;
+	if (cursor_u32(&header) != MAGIC)
+		return 0;
+	cursor_u32(&header); /* version */
+	*size = cursor_u32(&header);
+	cursor_u32(&header); /* elf_mach */
+	reader->line_shift = cursor_u32(&header) == V8_PADDING ? V8_LINE_SHIFT : 0;
+	cursor_u32(&header); /* pid */
+	cursor_u64(&header); /* timestamp */
+	reader->dump->counts_cycles = cursor_u64(&header) & FLAG_COUNTS_CYCLES;
+	return *size >= HEADER_SIZE;
+}
+
+static int add_load(struct dump_reader *reader, struct jit_load load, uint64_t size, uint64_t index)
+{
+	struct jit_dump *dump = reader->dump;
+
+	load.end = add_saturating(load.start, size);
+	if (!size || load.end > JIT_ADDRESS_LIMIT)
+		return 1;
+	if (dump->loads.count == MOST_JIT_LOADS)
+		return 0;
+	if (table_set(reader->ctx, &reader->load_by_index, index, dump->loads.count) < 0 ||
+	    array_push(reader->ctx, &dump->loads, load) < 0)
+		return -1;
+	reader->last_time = MAX(reader->last_time, load.time);
+	return 1;
+}
+
+static int by_offset(const void *left, const void *right)
+{
+	return COMPARE(((const struct jit_line *)left)->offset,
+		       ((const struct jit_line *)right)->offset);
+}
+
+/* A table with a line outside the code is garbled, and none of it is used. */
+static void attach_lines(struct dump_reader *reader, struct jit_load *load, uint64_t size)
+{
+	struct jit_dump *dump = reader->dump;
+	size_t first = reader->first_waiting, count = dump->lines.count - first;
+
+	if (!count || reader->awaited != load->start)
+		return;
+	sort_items(dump->lines.items + first, count, sizeof(struct jit_line), by_offset);
+	if (dump->lines.items[first + count - 1].offset > size)
+		return;
+	load->first_line = (uint32_t)first;
+	load->line_count = (uint32_t)count;
+	reader->first_waiting = dump->lines.count;
+}
+
+/* u32 pid, tid; u64 vma, code_addr, code_size, code_index; char name[]; the code. */
+static int take_load(struct dump_reader *reader, struct cursor body, uint64_t time)
+{
+	struct jit_load load = { .time = time };
+	uint64_t size, index;
+
+	cursor_take(&body, 16); /* pid, tid, vma */
+	load.start = cursor_u64(&body);
+	size = cursor_u64(&body);
+	index = cursor_u64(&body);
+	if (body.overrun)
+		return 0;
+	if (intern_name(reader->ctx, &reader->dump->texts, body.rest, &load.name) < 0)
+		return -1;
+	attach_lines(reader, &load, size);
+	return add_load(reader, load, size, index);
+}
+
+/* u32 pid, tid; u64 vma, old_code_addr, new_code_addr, code_size, code_index. */
+static int take_move(struct dump_reader *reader, struct cursor body, uint64_t time)
+{
+	struct jit_load load = { .name = NO_NAME };
+	uint64_t start, size, index;
+	uint32_t moved;
+
+	cursor_take(&body, 24); /* pid, tid, vma, old_code_addr */
+	start = cursor_u64(&body);
+	size = cursor_u64(&body);
+	index = cursor_u64(&body);
+	if (body.overrun)
+		return 0;
+	moved = table_get(&reader->load_by_index, index);
+	if (moved != NO_INDEX)
+		load = reader->dump->loads.items[moved];
+	load.time = time;
+	load.start = start;
+	return add_load(reader, load, size, index);
+}
+
+/*
+ * u64 code_addr, nr_entry; { u64 addr; u32 line, discrim; char name[] }[nr_entry]. The name "\xff"
+ * stands for the one before. Damage here costs only these lines.
+ */
+static int take_lines(struct dump_reader *reader, struct cursor body)
+{
+	struct jit_dump *dump = reader->dump;
+	struct jit_line line = { .file = NO_NAME };
+
+	dump->lines.count = reader->first_waiting;
+	reader->awaited = cursor_u64(&body);
+	for (uint64_t count = cursor_u64(&body); count; count--) {
+		struct span file;
+
+		line.offset = cursor_u64(&body) - reader->awaited - reader->line_shift;
+		line.line = cursor_u32(&body);
+		cursor_u32(&body); /* discrim */
+		file = span_of(cursor_string(&body));
+		if (body.overrun || file.size >= PATH_MAX || dump->lines.count == MOST_LINES) {
+			dump->lines.count = reader->first_waiting;
+			break;
+		}
+		if ((!span_equals(file, "\xff") &&
+		     intern_name(reader->ctx, &dump->texts, file, &line.file) < 0) ||
+		    array_push(reader->ctx, &dump->lines, line) < 0)
+			return -1;
+	}
+	return 1;
+}
+
+static int read_body(struct dump_reader *reader, uint32_t type, uint64_t time, uint64_t offset,
+		     size_t size)
+{
+	bool is_lines = type == JIT_CODE_DEBUG_INFO;
+	struct cursor body;
+	int status;
+
+	if (type > JIT_CODE_DEBUG_INFO ||
+	    (is_lines && (!reader->wants_lines || size > MOST_LINE_RECORD_BYTES)))
+		return 1;
+	if (reader->dump->texts.entries.size > MOST_TEXT_BYTES)
+		return 0;
+	status = read_bytes(reader, offset, is_lines ? size : MIN(size, MOST_LOAD_BYTES), &body);
+	if (status <= 0)
+		return status;
+	if (is_lines)
+		return take_lines(reader, body);
+	return type == JIT_CODE_LOAD ? take_load(reader, body, time)
+				     : take_move(reader, body, time);
+}
+
+/* Each starts with u32 id, total_size; u64 timestamp. A runtime may still be writing the last. */
+static int read_records(struct dump_reader *reader, uint64_t offset, uint64_t end)
+{
+	int status = 1;
+
+	while (status > 0 && offset + RECORD_HEADER_SIZE <= end) {
+		struct cursor header;
+		uint32_t type, size;
+
+		if (checkpoint(reader->ctx, 0) < 0)
+			return -1;
+		status = read_bytes(reader, offset, RECORD_HEADER_SIZE, &header);
+		if (status <= 0)
+			break;
+		type = cursor_u32(&header);
+		size = cursor_u32(&header);
+		if (size < RECORD_HEADER_SIZE)
+			return 0;
+		if (size > end - offset)
+			break;
+		status = read_body(reader, type, cursor_u64(&header), offset + RECORD_HEADER_SIZE,
+				   size - RECORD_HEADER_SIZE);
+		offset += size;
+	}
+	return status;
+}
+
+static int cover_all_loads(struct dump_reader *reader)
+{
+	struct jit_dump *dump = reader->dump;
+	struct jit_load cover = { .time = add_saturating(reader->last_time, 1),
+				  .start = UINT64_MAX };
+
+	for (size_t i = 0; i < dump->loads.count; i++) {
+		cover.start = MIN(cover.start, dump->loads.items[i].start);
+		cover.end = MAX(cover.end, dump->loads.items[i].end);
+	}
+	return dump->loads.count && array_push(reader->ctx, &dump->loads, cover) < 0 ? -1 : 1;
+}
+
+int jit_dump_read(struct context *ctx, int fd, uint64_t size, bool wants_lines,
+		  struct jit_dump *dump)
+{
+	struct dump_reader reader = {
+		.ctx = ctx, .dump = dump, .fd = fd, .wants_lines = wants_lines
+	};
+	uint64_t header_size;
+	int status = read_header(&reader, &header_size);
+
+	if (status > 0) {
+		status = read_records(&reader, header_size, size);
+		if (status == 0)
+			status = cover_all_loads(&reader);
+	}
+	buffer_free(&reader.bytes);
+	table_free(&reader.load_by_index);
+	return status;
+}
+
+static bool starts_by(const void *line, const void *offset)
+{
+	return ((const struct jit_line *)line)->offset <= *(const uint64_t *)offset;
+}
+
+static int show_text(struct context *ctx, struct jit_dump *dump, uint32_t text, const char **shown)
+{
+	if (text == NO_NAME)
+		return 0;
+	*shown = demangle(ctx, &dump->demangler, interned_name(&dump->texts, text));
+	return *shown ? 0 : -1;
+}
+
+int jit_dump_find(struct context *ctx, struct jit_dump *dump, const struct jit_load *load,
+		  uint64_t address, struct source_line *line)
+{
+	const struct jit_line *lines =
+		load->line_count ? &dump->lines.items[load->first_line] : NULL;
+	uint64_t offset = address - load->start;
+	size_t started =
+		lines ? count_before(lines, load->line_count, sizeof(*lines), starts_by, &offset)
+		      : 0;
+
+	*line = (struct source_line){ .line = started ? lines[started - 1].line : 0 };
+	if (started && show_text(ctx, dump, lines[started - 1].file, &line->file) < 0)
+		return -1;
+	return show_text(ctx, dump, load->name, &line->function);
+}
+
+void jit_dump_free(struct jit_dump *dump)
+{
+	free(dump->loads.items);
+	free(dump->lines.items);
+	interner_free(&dump->texts);
+	demangler_free(&dump->demangler);
+}
