@@ -117,11 +117,11 @@ static struct short_path shorten(const char *path)
 
 static void warn_of_unverified(struct context *ctx, const struct dso_report *file)
 {
-	add_warning(ctx, WARNING_NAMES_UNVERIFIED, "the names from %s are unverified: %s",
-		    shorten(file->source_path ? file->source_path : file->path).text,
-		    file->is_file
-			    ? "it may be another build; record with `perf record --buildid-mmap`"
-			    : "make sure that the recorded process wrote it");
+	add_warning(
+		ctx, WARNING_NAMES_UNVERIFIED, "the names from %s are unverified: %s",
+		shorten(file->is_file || !file->source_path ? file->path : file->source_path).text,
+		file->is_file ? "it may be another build; record with `perf record --buildid-mmap`"
+			      : "make sure that the recorded process wrote it");
 }
 
 static void warn_of_missing_jit_file(struct context *ctx, const char *path, bool may_be_here)
@@ -171,12 +171,12 @@ static bool warn_of_cause(struct context *ctx, const struct dso_report *file, bo
 
 static const char *remedy_for(const struct dso_report *file, const struct dso_options *options)
 {
-	if (strcmp(file->path, VDSO_PATH) == 0 && strcmp(file->source, "none") == 0)
+	if (strcmp(file->path, VDSO_PATH) == 0 && !file->was_found)
 		return "bring its copy with `perf archive`";
 	if (!file->is_file)
 		return "no symbol covers them";
-	if (strcmp(file->source, "none") == 0)
-		return "copy it below DIR, add --symfs DIR";
+	if (!file->was_found)
+		return "copy it below DIR, and add --symfs DIR";
 	return options->debuginfod ? "install its debug symbols"
 				   : "install its debug symbols, or add --debuginfod";
 }
@@ -215,7 +215,7 @@ static bool lacks_files(const struct conversion_result *result)
 	for (size_t i = 0; i < result->files.count; i++) {
 		const struct dso_report *file = &result->files.items[i].report;
 
-		if (file->is_file && strcmp(file->source, "none") == 0)
+		if (file->is_file && !file->was_found)
 			return true;
 	}
 	return false;

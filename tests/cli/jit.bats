@@ -98,6 +98,18 @@ names() {
 	equal "$(names)" f,f,f,f,g
 }
 
+@test "a script's name that node 20 has garbled comes from the function's" {
+	{ at 2 0 && at 3 9 && at 4 0x20; } | record_runtime
+	{
+		header 0xdeadbeef
+		code_lines 0 0x40 1 'P\xfd\0\0\0\0\0\0ABCDEFGHs/a.js' 0x48 2 'P\xfd\0\0\0\0\0\0ABCDEFGHs/a.js'
+		code_load 1 0 1 'f /srv/many/scripts/a.js:1:9'
+		code_lines 0x20 0x40 7 'P\xfd\0\0\0\0\0\0ABCDEFGHs/z.js'
+		code_load 1 0x20 2 'g /srv/many/scripts/a.js:5:9'
+	} >root/jit-7.dump
+	equal "$(names --source-lines | sed 's| /srv[^ ,]*||g')" 'f at a.js:1,f at a.js:2,g'
+}
+
 @test "a cut last record costs only itself, but no name holds beyond damage" {
 	{ at 1 0 && at 3 0; } | record_runtime
 	{ header && code_load 1 0 1 first && code_load 2 0x20 2 second; } >whole

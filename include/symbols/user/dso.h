@@ -34,6 +34,7 @@ struct dso_report {
 	const char *source_path; /* or NULL; it is not escaped */
 	bool verified;           /* the source was shown to belong to what ran */
 	bool is_file;            /* false for anonymous memory, [vdso] and the like */
+	bool was_found;          /* it was taken, if perhaps without symbols */
 	bool was_replaced;       /* the file at its path is not the one that ran */
 
 	/* Why JIT code in it has no names. Each is a path that is not escaped, or NULL. */

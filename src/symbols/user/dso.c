@@ -685,6 +685,7 @@ struct dso_report dso_describe(const struct dsos *dsos, uint32_t dso)
 		.build_id = recorded_build_id(entry),
 		.source = "none",
 		.is_file = is_file(dsos, entry),
+		.was_found = binary != NULL,
 		.was_replaced = entry->was_replaced && (!binary || entry->written),
 	};
 

@@ -14,6 +14,8 @@
 /* V8 has this in the header's padding, and adds the size of an ELF header to a line's address. */
 #define V8_PADDING 0xdeadbeef
 #define V8_LINE_SHIFT 0x40
+/* What free() writes over. */
+#define V8_GARBLED_BYTES 16
 
 #define MOST_LINES (1U << 23)
 #define MOST_LINE_RECORD_BYTES MIB(16)
@@ -33,14 +35,11 @@ struct dump_reader {
 	int fd;
 	bool big_endian;
 	bool wants_lines;
-	uint64_t line_shift;
+	bool is_v8;
 	struct buffer bytes;
 	struct table load_by_index;
 	uint64_t last_time;
-
-	/* The lines from this one on wait for the load of the code at this address. */
-	size_t first_waiting;
-	uint64_t awaited;
+	struct buffer waiting_lines; /* the body of a record that comes before its load */
 };
 
 uint32_t jit_dump_pid(const char *path)
@@ -64,6 +63,7 @@ static int read_bytes(struct dump_reader *reader, uint64_t offset, size_t size,
 	if (!data)
 		return fail_no_memory(reader->ctx);
 	error = read_at(reader->fd, data, size, offset);
+	data[size] = 0; /* this ends a name that is cut */
 	*cursor = cursor_over((struct span){ data, size }, reader->big_endian);
 	return error ? file_trouble(reader->ctx, error) : 1;
 }
@@ -82,19 +82,18 @@ static int read_header(struct dump_reader *reader, uint64_t *size)
 	cursor_u32(&header); /* version */
 	*size = cursor_u32(&header);
 	cursor_u32(&header); /* elf_mach */
-	reader->line_shift = cursor_u32(&header) == V8_PADDING ? V8_LINE_SHIFT : 0;
+	reader->is_v8 = cursor_u32(&header) == V8_PADDING;
 	cursor_u32(&header); /* pid */
 	cursor_u64(&header); /* timestamp */
 	reader->dump->counts_cycles = cursor_u64(&header) & FLAG_COUNTS_CYCLES;
 	return *size >= HEADER_SIZE;
 }
 
-static int add_load(struct dump_reader *reader, struct jit_load load, uint64_t size, uint64_t index)
+static int add_load(struct dump_reader *reader, struct jit_load load, uint64_t index)
 {
 	struct jit_dump *dump = reader->dump;
 
-	load.end = add_saturating(load.start, size);
-	if (!size || load.end > JIT_ADDRESS_LIMIT)
+	if (load.start == load.end || load.end > JIT_ADDRESS_LIMIT)
 		return 1;
 	if (dump->loads.count == MOST_JIT_LOADS)
 		return 0;
@@ -111,38 +110,107 @@ static int by_offset(const void *left, const void *right)
 		       ((const struct jit_line *)right)->offset);
 }
 
-/* A table with a line outside the code is garbled, and none of it is used. */
-static void attach_lines(struct dump_reader *reader, struct jit_load *load, uint64_t size)
+/*
+ * node 20 frees a script's name before it writes it, which garbles the start. V8 calls a function
+ * "NAME SCRIPT:LINE:COLUMN", so that gives the script again.
+ */
+static struct span script_in(const char *function)
+{
+	const char *start = strrchr(function, ' '), *end = start ? start + strlen(start) : NULL;
+
+	for (int i = 0; end && i < 2; i++)
+		end = memrchr(start, ':', (size_t)(end - start));
+	return end ? (struct span){ (const uint8_t *)start + 1, (size_t)(end - start - 1) }
+		   : span_of("");
+}
+
+/* With a `script`, the name must be what is left of that. */
+static struct span take_file_name(struct cursor *entries, struct span script)
+{
+	size_t garbled = MIN(script.size, V8_GARBLED_BYTES);
+	struct span name;
+
+	if (!script.size)
+		return span_of(cursor_string(entries));
+	name = cursor_take(entries, script.size + 1);
+	if (!entries->overrun &&
+	    (name.data[script.size] ||
+	     memcmp(name.data + garbled, script.data + garbled, script.size - garbled) != 0))
+		entries->overrun = true;
+	return script;
+}
+
+/*
+ * u64 code_addr, nr_entry; { u64 addr; u32 line, discrim; char name[] }[nr_entry]; zeros. The name
+ * "\xff" stands for the one before. Returns 1, 0 if they do not fit the load, or -1.
+ */
+static int take_lines(struct dump_reader *reader, const struct jit_load *load, struct span script)
+{
+	struct cursor body = cursor_over(buffer_span(&reader->waiting_lines), reader->big_endian);
+	struct jit_dump *dump = reader->dump;
+	struct jit_line line = { .file = NO_NAME };
+
+	dump->lines.count = load->first_line;
+	if (cursor_u64(&body) != load->start)
+		return 0;
+	for (uint64_t count = cursor_u64(&body); count; count--) {
+		struct span file;
+
+		line.offset = cursor_u64(&body) - load->start - (reader->is_v8 ? V8_LINE_SHIFT : 0);
+		line.line = cursor_u32(&body);
+		cursor_u32(&body); /* discrim */
+		file = take_file_name(&body, script);
+		if (body.overrun || line.offset > load->end - load->start ||
+		    file.size >= PATH_MAX || dump->lines.count == MOST_LINES)
+			return 0;
+		if ((!span_equals(file, "\xff") &&
+		     intern_name(reader->ctx, &dump->texts, file, &line.file) < 0) ||
+		    array_push(reader->ctx, &dump->lines, line) < 0)
+			return -1;
+	}
+	while (body.rest.size)
+		if (cursor_number(&body, 1))
+			return 0;
+	return 1;
+}
+
+/* Lines that are garbled cost only themselves. */
+static int attach_lines(struct dump_reader *reader, struct jit_load *load, const char *name)
 {
 	struct jit_dump *dump = reader->dump;
-	size_t first = reader->first_waiting, count = dump->lines.count - first;
+	int found;
 
-	if (!count || reader->awaited != load->start)
-		return;
-	sort_items(dump->lines.items + first, count, sizeof(struct jit_line), by_offset);
-	if (dump->lines.items[first + count - 1].offset > size)
-		return;
-	load->first_line = (uint32_t)first;
-	load->line_count = (uint32_t)count;
-	reader->first_waiting = dump->lines.count;
+	load->first_line = (uint32_t)dump->lines.count;
+	found = take_lines(reader, load, span_of(""));
+	if (!found && reader->is_v8)
+		found = take_lines(reader, load, script_in(name));
+	reader->waiting_lines.size = 0;
+	if (found <= 0)
+		dump->lines.count = load->first_line;
+	load->line_count = (uint32_t)dump->lines.count - load->first_line;
+	if (load->line_count)
+		sort_items(dump->lines.items + load->first_line, load->line_count,
+			   sizeof(struct jit_line), by_offset);
+	return found;
 }
 
 /* u32 pid, tid; u64 vma, code_addr, code_size, code_index; char name[]; the code. */
 static int take_load(struct dump_reader *reader, struct cursor body, uint64_t time)
 {
 	struct jit_load load = { .time = time };
-	uint64_t size, index;
+	uint64_t index;
 
 	cursor_take(&body, 16); /* pid, tid, vma */
 	load.start = cursor_u64(&body);
-	size = cursor_u64(&body);
+	load.end = add_saturating(load.start, cursor_u64(&body));
 	index = cursor_u64(&body);
 	if (body.overrun)
 		return 0;
-	if (intern_name(reader->ctx, &reader->dump->texts, body.rest, &load.name) < 0)
+	if (intern_name(reader->ctx, &reader->dump->texts, body.rest, &load.name) < 0 ||
+	    (reader->waiting_lines.size &&
+	     attach_lines(reader, &load, (const char *)body.rest.data) < 0))
 		return -1;
-	attach_lines(reader, &load, size);
-	return add_load(reader, load, size, index);
+	return add_load(reader, load, index);
 }
 
 /* u32 pid, tid; u64 vma, old_code_addr, new_code_addr, code_size, code_index. */
@@ -163,37 +231,8 @@ static int take_move(struct dump_reader *reader, struct cursor body, uint64_t ti
 		load = reader->dump->loads.items[moved];
 	load.time = time;
 	load.start = start;
-	return add_load(reader, load, size, index);
-}
-
-/*
- * u64 code_addr, nr_entry; { u64 addr; u32 line, discrim; char name[] }[nr_entry]. The name "\xff"
- * stands for the one before. Damage here costs only these lines.
- */
-static int take_lines(struct dump_reader *reader, struct cursor body)
-{
-	struct jit_dump *dump = reader->dump;
-	struct jit_line line = { .file = NO_NAME };
-
-	dump->lines.count = reader->first_waiting;
-	reader->awaited = cursor_u64(&body);
-	for (uint64_t count = cursor_u64(&body); count; count--) {
-		struct span file;
-
-		line.offset = cursor_u64(&body) - reader->awaited - reader->line_shift;
-		line.line = cursor_u32(&body);
-		cursor_u32(&body); /* discrim */
-		file = span_of(cursor_string(&body));
-		if (body.overrun || file.size >= PATH_MAX || dump->lines.count == MOST_LINES) {
-			dump->lines.count = reader->first_waiting;
-			break;
-		}
-		if ((!span_equals(file, "\xff") &&
-		     intern_name(reader->ctx, &dump->texts, file, &line.file) < 0) ||
-		    array_push(reader->ctx, &dump->lines, line) < 0)
-			return -1;
-	}
-	return 1;
+	load.end = add_saturating(start, size);
+	return add_load(reader, load, index);
 }
 
 static int read_body(struct dump_reader *reader, uint32_t type, uint64_t time, uint64_t offset,
@@ -211,10 +250,13 @@ static int read_body(struct dump_reader *reader, uint32_t type, uint64_t time, u
 	status = read_bytes(reader, offset, is_lines ? size : MIN(size, MOST_LOAD_BYTES), &body);
 	if (status <= 0)
 		return status;
-	if (is_lines)
-		return take_lines(reader, body);
-	return type == JIT_CODE_LOAD ? take_load(reader, body, time)
-				     : take_move(reader, body, time);
+	if (type == JIT_CODE_LOAD)
+		return take_load(reader, body, time);
+	if (type == JIT_CODE_MOVE)
+		return take_move(reader, body, time);
+	reader->waiting_lines.size = 0;
+	buffer_put(&reader->waiting_lines, body.rest.data, body.rest.size);
+	return buffer_check(reader->ctx, &reader->waiting_lines) < 0 ? -1 : 1;
 }
 
 /* Each starts with u32 id, total_size; u64 timestamp. A runtime may still be writing the last. */
@@ -272,6 +314,7 @@ int jit_dump_read(struct context *ctx, int fd, uint64_t size, bool wants_lines,
 			status = cover_all_loads(&reader);
 	}
 	buffer_free(&reader.bytes);
+	buffer_free(&reader.waiting_lines);
 	table_free(&reader.load_by_index);
 	return status;
 }
