@@ -11,15 +11,17 @@
 #define MOST_FTRACE_CPUS 1024U
 /* It aborts at any other mention of a higher CPU. */
 #define MOST_CPUS 4096U
-/* Perfetto calls every lane a CPU, so only its number can show that it is none. */
+/* Perfetto calls every lane a CPU, so a high number shows that it is none. Many start lower. */
 #define FIRST_LANE 1000U
 
 /* Perfetto's number for a CPU or a lane. It may be past either limit. */
 static inline uint32_t cpu_number(const struct trace *trace, uint32_t cpu)
 {
 	uint32_t real = trace_real_cpu_count(trace);
+	uint32_t first_lane =
+		MIN(FIRST_LANE, MOST_FTRACE_CPUS - MIN(trace->lane_count, MOST_FTRACE_CPUS));
 
-	return cpu < real ? cpu : MAX(real, FIRST_LANE) + (cpu - real);
+	return cpu < real ? cpu : MAX(real, first_lane) + (cpu - real);
 }
 
 enum sequence {

@@ -17,7 +17,8 @@ struct life {
 	uint64_t named_at;
 	uint32_t leader; /* indexes of lives, or NO_INDEX */
 	uint32_t parent;
-	uint32_t same_as; /* a later life that is this thread in another namespace, or 0 */
+	uint32_t next_thread; /* a leader heads the list of its other threads since its last exec */
+	uint32_t same_as;     /* a later life that is this thread in another namespace, or 0 */
 	int32_t perf_tid;
 	uint16_t run;      /* the first that spoke of it */
 	uint16_t exit_run; /* the one that saw it exit */
@@ -50,11 +51,10 @@ struct task_change {
 	bool was_found; /* perf is only describing a thread that it found running */
 };
 
-/* Zero it, and set the first three members. */
+/* Zero it, and set the first two members. */
 struct history {
 	struct context *ctx;
 	struct threads *threads;
-	bool keeps_former_names;
 
 	ARRAY(struct run) runs;   /* only the places of first files are used */
 	uint16_t namespace_count; /* without the host's */
@@ -88,6 +88,8 @@ MUST_CHECK int history_seal(struct history *history);
 /* NULL if perf never spoke of such a thread. */
 struct life *history_find(const struct history *history, uint16_t run, int32_t perf_tid,
 			  uint64_t time);
+/* Whether the run's context-switch records would tell of that thread's switches. */
+bool history_follows(const struct history *history, uint16_t run, int32_t perf_tid, uint64_t time);
 /* These two need threads_list() done. The kernel's id for one of perf's, its stand-in, or -1. */
 int32_t history_kernel_tid(const struct history *history, uint16_t run, int32_t perf_tid,
 			   uint64_t time);

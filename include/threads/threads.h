@@ -29,6 +29,7 @@ struct thread {
 	uint64_t born;   /* these two are 0 if that did not happen during the recording */
 	uint64_t exited;
 	bool is_last_holder; /* of its id, with events; a trace.dat has one name for each id */
+	bool ends_in_exec;   /* it went on under the id of its process's main thread */
 };
 
 struct former_name {
@@ -39,8 +40,8 @@ struct former_name {
 
 /* Zeroed, it is empty. */
 struct threads {
-	ARRAY(struct thread) all; /* by id, and those of one id by birth */
-	ARRAY(struct former_name) former_names;
+	ARRAY(struct thread) all;               /* by id, and those of one id by birth */
+	ARRAY(struct former_name) former_names; /* by id and time */
 	struct interner names;
 };
 
@@ -68,6 +69,10 @@ static inline const char *thread_name(const struct threads *threads, const struc
 {
 	return interned_name(&threads->names, thread->name);
 }
+
+/* The name that the thread had at that time. */
+const char *thread_name_at(const struct threads *threads, const struct thread *thread,
+			   uint64_t time);
 
 /* Ends the adding, and allows the look-ups. */
 void threads_seal(struct threads *threads);

@@ -29,7 +29,7 @@ static inline uint32_t timeline_latest(const struct timeline *timeline, uint32_t
 
 /* Ends the adding, and allows timeline_at(). */
 void timeline_seal(struct timeline *timeline);
-/* The index that `id` stood for at `time`, or NO_INDEX. */
+/* The index that `id` stood for at `time`, or else its first. The id was added. */
 uint32_t timeline_at(const struct timeline *timeline, uint32_t id, uint64_t time);
 void timeline_free(struct timeline *timeline);
 

@@ -95,6 +95,9 @@ void tracker_begin_pass(struct tracker *tracker);
 /* From the second pass on: whether the thread has a stint that ends after that time. */
 bool tracker_runs_later(const struct tracker *tracker, int32_t tid, uint64_t time);
 
+/* The thread that is on the CPU, if a record will tell when it leaves, or else UNKNOWN_THREAD. */
+int32_t tracker_followed_thread(const struct tracker *tracker, uint32_t cpu);
+
 /* For every event but sched_switch. */
 MUST_CHECK int tracker_see_event(struct tracker *tracker, uint32_t cpu, uint64_t time, int32_t tid,
 				 enum switch_records records);

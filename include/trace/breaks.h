@@ -25,14 +25,11 @@ struct breaks {
 
 /* Call breaks_free() whatever the result. */
 MUST_CHECK int breaks_init(struct context *ctx, struct breaks *breaks, const struct trace *trace);
-/* For a loss that ends at `time`, or a run of perf that does. `last_event` is the CPU's so far. */
+/* Each CPU's intervals come in time order. */
 MUST_CHECK int breaks_add(struct context *ctx, struct breaks *breaks, uint32_t cpu,
-			  uint64_t last_event, uint64_t time);
-/* Ends the adding on a CPU. */
-MUST_CHECK int breaks_end_cpu(struct context *ctx, struct breaks *breaks, uint32_t cpu,
-			      uint64_t last_event);
-/* Comes after that for all CPUs, and allows the look-ups. */
-void breaks_seal(struct breaks *breaks);
+			  struct interval interval);
+/* Ends the adding, and allows the look-ups. */
+MUST_CHECK int breaks_seal(struct context *ctx, struct breaks *breaks);
 
 /* The index of the first interval that ends after that time, or their count. */
 size_t breaks_next(const interval_array *intervals, uint64_t time);

@@ -31,13 +31,14 @@ struct pipeline_cpu {
 	uint64_t tracepoints; /* that were kept */
 	uint64_t last_event;  /* the time of the last that was kept and counts among `events` */
 	uint64_t last_other;  /* the same for all else, and for gaps */
-	uint64_t last_seen;   /* of any event or switch, where there is a filter */
+	uint64_t last_seen;   /* of any event or switch that took the long way, kept or not */
 	uint64_t pending_loss;
 	uint64_t loss_time;  /* when the pending loss ended; 0 if it went on to the end */
 	int32_t last_thread; /* for the next loss */
 	bool has_events;
-	bool may_have_gap;    /* an event or a switch was kept since the last gap */
-	bool takes_short_way; /* its next event needs only to be counted and handed over */
+	bool has_reached_window; /* of --time */
+	bool may_have_gap;       /* an event or a switch was kept since the last gap */
+	bool takes_short_way;    /* its next event needs only to be counted and handed over */
 };
 
 struct pipeline {
@@ -90,7 +91,8 @@ static inline bool pipeline_wants_detail(const struct pipeline *pipeline, const 
 }
 
 /* `time` is when the loss ended, or 0 for loss at the end. */
-void pipeline_loss(struct pipeline *pipeline, uint32_t cpu, uint64_t time, uint64_t count);
+MUST_CHECK int pipeline_loss(struct pipeline *pipeline, uint32_t cpu, uint64_t time,
+			     uint64_t count);
 /* A run of perf ends at `time`, and another follows later. */
 MUST_CHECK int pipeline_end_run(struct pipeline *pipeline, uint32_t cpu, uint64_t time);
 /* Hands over the loss that no event followed, and that whose CPU is unknown. */

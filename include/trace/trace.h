@@ -77,8 +77,7 @@ struct trace {
 	/* It is sched_switch if a writer may be given switches, and otherwise NULL. */
 	const struct event_type *added_switches;
 	bool lacks_switches; /* some run has only part of sched_switch, and nothing to mend that */
-	bool has_gaps;       /* a writer may be given some */
-	bool is_joined;      /* from several files */
+	bool has_run_ends;   /* some run of perf ends, and another follows */
 	bool has_kernel_stacks;
 	bool has_user_stacks;
 	ARRAY(uint32_t) counters; /* the name of each */
@@ -109,10 +108,16 @@ static inline bool trace_cpu_is_lane(const struct trace *trace, uint32_t cpu)
 	return cpu >= trace_real_cpu_count(trace);
 }
 
-/* Whether events may be missing. Beside added switches, a gap mostly means that others ran. */
+/* Whether events may be missing within it. */
 static inline bool trace_has_breaks(const struct trace *trace)
 {
-	return trace->lost || (trace->has_gaps && !trace->added_switches);
+	return trace->lost || trace->has_run_ends;
+}
+
+/* Whether a writer may be given gaps. */
+static inline bool trace_has_gaps(const struct trace *trace)
+{
+	return trace->added_switches || trace->has_run_ends;
 }
 
 #endif

@@ -216,7 +216,6 @@ int recording_open(struct recording *recording, const char *const *paths, size_t
 	if (refuse_by_kind(source) < 0 || runs_sort_files(source) < 0)
 		return -1;
 	source->trace->clock = perf_file_clock(source->files[0]);
-	source->trace->is_joined = count > 1;
 	return attach_event_types(source);
 }
 

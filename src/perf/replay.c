@@ -42,12 +42,13 @@ static HOT_INLINE struct event tracepoint_event(const struct sample *sample, boo
 
 static int enter_lane(struct replay *replay, int32_t perf_tid, uint64_t time, uint32_t *cpu)
 {
+	uint64_t lost = replay->loss_without_cpu;
+
 	*cpu = lanes_find(&replay->plan->lanes, perf_tid);
 	if (*cpu == NO_INDEX)
 		return fail_changed(replay);
-	pipeline_loss(replay->pipeline, *cpu, time, replay->loss_without_cpu);
 	replay->loss_without_cpu = 0;
-	return 0;
+	return pipeline_loss(replay->pipeline, *cpu, time, lost);
 }
 
 static uint64_t field_or(const struct sample *sample, size_t offset, uint64_t otherwise,
@@ -73,15 +74,15 @@ static void describe_sample(const struct sample *sample, const struct sample_ext
 				  attr->by_frequency ? 0 : attr->period, big_endian);
 }
 
-static int find_detail(struct replay *replay, uint16_t run, const struct sample *sample,
-		       const struct sample_extras *extras, struct event_detail *detail)
+static int find_detail(struct replay *replay, uint16_t run, int32_t perf_pid,
+		       const struct sample *sample, const struct sample_extras *extras,
+		       struct event_detail *detail)
 {
 	const struct source *source = replay->source;
 	const struct trace *trace = source->trace;
-	uint32_t perf_pid = (uint32_t)sample_perf_ids(sample, extras, trace->big_endian).pid;
-	uint32_t maps_id = history_scoped_id(&replay->plan->history, run, (int32_t)perf_pid);
+	uint32_t maps_id = history_scoped_id(&replay->plan->history, run, perf_pid);
 
-	detail->space.process = perf_pid;
+	detail->space.process = (uint32_t)perf_pid;
 	if (maps_view(source->symbols->maps, maps_id, sample->time, &detail->space.view) < 0)
 		return -1;
 	if (source->options->stacks && (extras->callchain.size || extras->user_stack.size) &&
@@ -107,32 +108,61 @@ static bool has_detail(const struct recording_options *options, const struct sam
 	       (options->stacks && (extras->callchain.size || extras->user_stack.size));
 }
 
+/*
+ * An off-CPU sample is of another thread than the current one, and has the kernel's ids for it.
+ * They share one word, and versions of perf differ in which half is the thread's.
+ */
+static struct perf_ids off_cpu_ids(const struct trace *trace, struct span off_cpu, uint64_t time)
+{
+	uint64_t word = load64(off_cpu.data, trace->big_endian);
+	int32_t high = (int32_t)(word >> 32), low = (int32_t)(uint32_t)word;
+	const struct thread *in_high = threads_find(&trace->threads, high, time);
+
+	return in_high && in_high->process == low ? (struct perf_ids){ low, high }
+						  : (struct perf_ids){ high, low };
+}
+
+/* Recorded by task, an event can also be of a thread that only woke one of those that perf follows.
+ */
+static enum switch_records records_for(const struct replay *replay, const struct file_plan *file,
+				       const struct sample *sample, int32_t perf_tid)
+{
+	/* Beside real CPUs, a lane would show its thread running in two places. */
+	if (!file->adds_switches || (sample->cpu == NO_CPU && replay->cpu_count))
+		return RECORDS_NOT_USED;
+	return history_follows(&replay->plan->history, file->run, perf_tid, sample->time)
+		       ? RECORDS_OF_THREAD
+		       : RECORDS_OF_OTHERS;
+}
+
 static int deliver_sample(struct replay *replay, uint16_t file, const struct sample *sample,
 			  const struct sample_extras *extras)
 {
 	bool big_endian = replay->source->trace->big_endian;
-	int32_t perf_tid = sample_perf_ids(sample, extras, big_endian).tid;
+	struct perf_ids ids = sample_current_ids(sample, big_endian);
 	uint16_t run = replay->plan->files[file].run;
 	struct event event = { .time = sample->time,
 			       .type = sample->attr->event_type,
 			       .cpu = sample->cpu };
 	struct event_detail detail = { 0 };
 
-	if (sample->payload.size)
-		event = tracepoint_event(sample, big_endian);
-	else
-		event.tid = history_kernel_tid(&replay->plan->history, run, perf_tid, sample->time);
+	if (extras->off_cpu.size) {
+		ids = off_cpu_ids(replay->source->trace, extras->off_cpu, sample->time);
+		event.tid = ids.tid;
+	} else {
+		if (sample->payload.size)
+			event = tracepoint_event(sample, big_endian);
+		else
+			event.tid = history_kernel_tid(&replay->plan->history, run, ids.tid,
+						       sample->time);
+		event.records = records_for(replay, &replay->plan->files[file], sample, ids.tid);
+	}
 	if (sample->cpu == NO_CPU &&
 	    enter_lane(replay, sample_lane_tid(sample, big_endian), sample->time, &event.cpu) < 0)
 		return -1;
-	if (replay->plan->files[file].adds_switches && !extras->off_cpu.size)
-		event.records =
-			sightings_of_followed(&replay->plan->history.sightings, run, perf_tid)
-				? RECORDS_OF_THREAD
-				: RECORDS_OF_OTHERS;
 	if (has_detail(replay->source->options, sample, extras) &&
 	    pipeline_wants_detail(replay->pipeline, &event)) {
-		if (find_detail(replay, run, sample, extras, &detail) < 0)
+		if (find_detail(replay, run, ids.pid, sample, extras, &detail) < 0)
 			return -1;
 		event.detail = &detail;
 	}
@@ -179,7 +209,9 @@ static uint32_t first_cpu_of(const struct replay *replay, const struct item *ite
 
 static bool is_cpu_of(const struct replay *replay, const struct item *item, uint32_t cpu)
 {
-	return item->queue == NO_CPU ? cpu < replay->source->trace->cpu_count : cpu == item->queue;
+	if (item->queue == NO_CPU)
+		return cpu < replay->source->trace->cpu_count;
+	return cpu == item->queue && cpu < replay->cpu_count;
 }
 
 static int deliver_loss(struct replay *replay, const struct item *item)
@@ -191,10 +223,9 @@ static int deliver_loss(struct replay *replay, const struct item *item)
 	for (uint32_t cpu = first_cpu_of(replay, item); is_cpu_of(replay, item, cpu); cpu++)
 		if (tracker_lose_track(&replay->pipeline->tracker, cpu, item->time) < 0)
 			return -1;
-	if (item->queue == NO_CPU)
-		replay->loss_without_cpu = add_saturating(replay->loss_without_cpu, count);
-	else
-		pipeline_loss(replay->pipeline, item->queue, item->time, count);
+	if (item->queue != NO_CPU)
+		return pipeline_loss(replay->pipeline, item->queue, item->time, count);
+	replay->loss_without_cpu = add_saturating(replay->loss_without_cpu, count);
 	return 0;
 }
 
@@ -363,8 +394,7 @@ static int deliver_last_loss(struct replay *replay, uint32_t cpu)
 	if ((lost || loss->unplaced_at_end) &&
 	    tracker_lose_track(&replay->pipeline->tracker, cpu, UINT64_MAX) < 0)
 		return -1;
-	pipeline_loss(replay->pipeline, cpu, 0, lost);
-	return 0;
+	return pipeline_loss(replay->pipeline, cpu, 0, lost);
 }
 
 static int replay_files(struct replay *replay)

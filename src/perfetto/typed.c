@@ -148,7 +148,7 @@ static bool are_balanced(const struct trace *trace, const struct message *messag
 
 /*
  * The trace processor joins an entry to the next exit, whatever went missing between them, and
- * would take a lane for a CPU. calls/cut.c keeps it from joining system calls across a break, and
+ * would take a lane for a CPU. cuts.c keeps it from joining system calls across a break, and
  * calls/slices.c pairs the events that it cannot be trusted with.
  */
 static bool can_be_joined(const struct selection *selection, const struct message *message,

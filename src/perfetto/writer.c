@@ -7,8 +7,8 @@
 
 #include "base/text.h"
 #include "perfetto/bundles.h"
-#include "perfetto/calls/cut.h"
 #include "perfetto/calls/slices.h"
+#include "perfetto/cuts.h"
 #include "perfetto/lifetimes.h"
 #include "perfetto/stacks/samples.h"
 #include "perfetto/tracks.h"
@@ -34,13 +34,15 @@ struct perfetto {
 	struct typed_plan *plans; /* by type index */
 	const struct event_type *newtask;
 	const struct event_type *rename;
+	const struct event_type *sys_enter; /* these two are set where a call may be cut */
+	const struct event_type *sys_exit;
 	struct packets packets;
 	struct bundles bundles;
 	struct lifetimes lifetimes;
 	struct samples samples;
 	struct counter_tracks counters;
 	struct slices *slices;
-	struct cut_calls cut_calls;
+	struct cuts cuts;
 	bool has_switches; /* typed, or as stints */
 	bool has_loss_track;
 	uint64_t added_switches;
@@ -51,7 +53,7 @@ static struct perfetto *perfetto_of(struct writer *writer)
 	return container_of(writer, struct perfetto, writer);
 }
 
-/* It only finds the calls that a break cuts. */
+/* It only finds what the breaks cut. */
 static bool is_dry_run(const struct perfetto *writer)
 {
 	return writer->writer.end_dry_run != NULL;
@@ -92,7 +94,7 @@ static int write_event(struct perfetto *writer, const struct event *event)
 /*
  * Notes the second thread that a typed event mentions. Returns false if the event would mislead
  * in that form: an entry whose exit may be lost, or the wake-up of a thread that would then stay
- * runnable for ever.
+ * runnable for ever, or across a break.
  */
 static bool admit_typed(struct perfetto *writer, const struct event *event)
 {
@@ -100,14 +102,15 @@ static bool admit_typed(struct perfetto *writer, const struct event *event)
 	const struct field *field = format->subject_tid;
 	uint64_t tid;
 
-	if (event->type == writer->cut_calls.entry)
-		return !cut_calls_include(&writer->cut_calls, event);
+	if (event->type == writer->sys_enter)
+		return !cuts_include(&writer->cuts, CUT_CALL, event->tid, event->time);
 	if (event->type == writer->newtask || event->type == writer->rename)
 		field = format_field(format, "pid", FIELD_NUMBER);
 	if (!field || !field_number(field, event->payload, writer->trace->big_endian, &tid))
 		return true;
 	if (writer->writer.stint && format->role == ROLE_WAKEUP &&
-	    !writer_gets_later_stint(writer->setup, (int32_t)tid, event->time))
+	    (!writer_gets_later_stint(writer->setup, (int32_t)tid, event->time) ||
+	     cuts_include(&writer->cuts, CUT_STATE, (int32_t)tid, event->time)))
 		return false;
 	if (event->type == writer->newtask)
 		lifetimes_see_newtask(&writer->lifetimes, (int32_t)tid, event->time);
@@ -122,7 +125,9 @@ static int write_tracepoint(struct writer *base, const struct event *event)
 	const struct typed_plan *plan = &writer->plans[event->type->index];
 
 	if (is_dry_run(writer))
-		return cut_calls_note(writer->setup->ctx, &writer->cut_calls, event);
+		return event->type == writer->sys_enter || event->type == writer->sys_exit
+			       ? cuts_note(&writer->cuts, CUT_CALL, event->tid, event->time)
+			       : 0;
 	base->wanted_kernel_symbols |= event->type->format->symbol_need != SYMBOLS_NOT_NEEDED;
 	if (write_event(writer, event) < 0 || slices_see_event(writer->slices, event) < 0)
 		return -1;
@@ -154,8 +159,21 @@ static int check_gap(struct writer *base, const struct gap *gap)
 static int write_stint(struct writer *base, const struct stint *stint)
 {
 	struct perfetto *writer = perfetto_of(base);
+	struct stint shown = *stint;
+	bool has_length = stint->since < stint->until;
 
-	return is_dry_run(writer) ? 0 : lifetimes_write_stint(&writer->lifetimes, stint);
+	if (is_dry_run(writer))
+		return has_length ? cuts_note(&writer->cuts, CUT_STATE, stint->tid, stint->since)
+				  : 0;
+	/* A state cannot be ended where a break begins, so one that reaches there is never begun.
+	 */
+	if (stint->tid != IDLE_THREAD && stint->end_state != STATE_RUNNING &&
+	    stint->end_state != STATE_DEAD &&
+	    cuts_include(&writer->cuts, CUT_STATE, stint->tid, stint->until))
+		shown.end_state = STATE_UNKNOWN;
+	if (!has_length && shown.end_state == STATE_UNKNOWN)
+		return 0;
+	return lifetimes_write_stint(&writer->lifetimes, &shown);
 }
 
 /* The flag of a bundle tells neither when events were lost nor how many. */
@@ -180,12 +198,6 @@ static int write_loss(struct writer *base, const struct loss *loss)
 		return 0;
 	if (check_loadable(writer, loss->cpu, loss->time) < 0 || mark_loss(writer, loss) < 0)
 		return -1;
-	/*
-	 * The flag means a hole before the events that follow, and a loss at the end leaves none.
-	 * Scripts rely on it even so where the trace is of one file.
-	 */
-	if (loss->is_at_end && writer->trace->is_joined)
-		return 0;
 	return bundles_add_loss(&writer->bundles, loss->cpu);
 }
 
@@ -225,13 +237,12 @@ static int finish(struct writer *base)
 	bool may_run_unseen =
 		writer->has_switches && selection_lacks_cpus(writer->setup->selection);
 
-	if (base->stint && trace->lane_count &&
-	    cpu_number(trace, trace->cpu_count - 1) >= MOST_CPUS)
+	if (trace->lane_count && cpu_number(trace, trace->cpu_count - 1) >= MOST_FTRACE_CPUS)
 		add_warning(writer->setup->ctx, WARNING_SWITCH_GENERIC,
-			    "Perfetto has room for %u lanes, so the threads on the others have no "
-			    "slices; "
+			    "Perfetto has too few CPUs for %" PRIu32
+			    " lanes, so the last ones share one, or have no slices; "
 			    "record with `perf record --sample-cpu`",
-			    MOST_CPUS - FIRST_LANE);
+			    trace->lane_count);
 	if (bundles_finish(&writer->bundles) < 0 || slices_write(writer->slices) < 0 ||
 	    lifetimes_write(&writer->lifetimes, !may_run_unseen) < 0 ||
 	    frame_cache_count(&writer->samples.frames.cache) < 0 || count_added(writer) < 0)
@@ -244,7 +255,7 @@ static void free_writer(struct writer *base)
 	struct perfetto *writer = perfetto_of(base);
 
 	slices_free(writer->slices);
-	cut_calls_free(&writer->cut_calls);
+	cuts_free(&writer->cuts);
 	counter_tracks_free(&writer->counters);
 	samples_free(&writer->samples);
 	lifetimes_free(&writer->lifetimes);
@@ -272,8 +283,17 @@ static int check_formats(struct perfetto *writer)
 	return 0;
 }
 
+static bool has_thread_that_ends_in_exec(const struct threads *threads)
+{
+	for (size_t i = 0; i < threads->all.count; i++)
+		if (threads->all.items[i].ends_in_exec)
+			return true;
+	return false;
+}
+
 static void plan_events(struct perfetto *writer)
 {
+	const struct trace *trace = writer->trace;
 	const struct selection *selection = writer->setup->selection;
 	const struct event_type *recorded = selection_find(selection, "sched", "sched_switch");
 	const struct event_type *entry = selection_find(selection, "raw_syscalls", "sys_enter");
@@ -283,21 +303,21 @@ static void plan_events(struct perfetto *writer)
 	typed_plan_all(writer->setup->ctx, selection, writer->plans);
 	writer->has_switches = selection_adds_switches(selection) ||
 			       (recorded && writer->plans[recorded->index].payload_number);
-	/* A typed sched_switch can neither follow an added one nor end its slice at a gap. */
-	if (writer->has_switches && writer->trace->has_gaps) {
+	/* A typed sched_switch cannot follow an added one, end at a break, or begin where --time
+	 * does. */
+	if (writer->has_switches && (trace->added_switches || trace_has_breaks(trace) ||
+				     selection->filter->start > trace->first_time)) {
 		if (recorded)
 			writer->plans[recorded->index] = (struct typed_plan){ 0 };
 		writer->writer.stint = write_stint;
 	}
 	if (entry && writer->plans[entry->index].payload_number &&
-	    trace_has_breaks(writer->trace)) {
-		writer->cut_calls =
-			(struct cut_calls){ .entry = entry,
-					    .exit = selection_find(selection, "raw_syscalls",
-								   "sys_exit"),
-					    .breaks = writer->setup->breaks };
-		writer->writer.end_dry_run = end_dry_run;
+	    (trace_has_breaks(trace) || has_thread_that_ends_in_exec(&trace->threads))) {
+		writer->sys_enter = entry;
+		writer->sys_exit = selection_find(selection, "raw_syscalls", "sys_exit");
 	}
+	if (writer->sys_enter || (writer->writer.stint && trace_has_breaks(trace)))
+		writer->writer.end_dry_run = end_dry_run;
 	writer->writer.needs_foresight = writer->writer.stint || writer->writer.end_dry_run;
 }
 
@@ -362,6 +382,7 @@ static struct writer *open_writer(const struct writer_setup *setup)
 			    .free = free_writer },
 		.setup = setup,
 		.trace = setup->trace,
+		.cuts.setup = setup,
 		.plans =
 			allocate(setup->ctx, setup->trace->types.all.count, sizeof(*writer->plans)),
 	};

@@ -36,6 +36,7 @@ static int add_life(struct history *history, struct life life)
 		return fail_limit(history->ctx, "threads", LIMIT_THREADS);
 	if (!history_in_namespace(history, life.run))
 		life.thread.tid = life.perf_tid;
+	life.next_thread = NO_INDEX;
 	if (array_push(history->ctx, &history->lives, life) < 0)
 		return -1;
 	return timeline_add(history->ctx, &history->by_perf_tid,
@@ -83,6 +84,38 @@ static int find_or_add_life(struct history *history, uint16_t run, int32_t perf_
 	return add_life(history, life);
 }
 
+static void join_process(struct history *history, uint32_t index, uint32_t leader)
+{
+	struct life *lives = history->lives.items;
+
+	if (lives[index].leader == NO_INDEX && leader != NO_INDEX && leader != index &&
+	    lives[index].next_thread == NO_INDEX) {
+		lives[index].next_thread = lives[leader].next_thread;
+		lives[leader].next_thread = index;
+	}
+	lives[index].leader = leader;
+}
+
+/*
+ * An exec ends all other threads of the process. If it is not the main thread's, that one exits
+ * too, and the thread that made it takes over the main thread's id, with no EXIT record for its
+ * own.
+ */
+static void play_exec(struct history *history, struct life *leader, uint16_t run, uint64_t time)
+{
+	for (uint32_t *link = &leader->next_thread; *link != NO_INDEX;) {
+		struct life *life = &history->lives.items[*link];
+
+		if (leader->thread.exited && !life->thread.exited) {
+			life->thread.exited = time;
+			life->thread.ends_in_exec = true;
+			life->exit_run = run;
+		}
+		*link = life->next_thread;
+	}
+	leader->thread.exited = 0;
+}
+
 static int play_name(struct history *history, const struct task_change *change, uint64_t time)
 {
 	struct threads *threads = history->threads;
@@ -96,16 +129,15 @@ static int play_name(struct history *history, const struct task_change *change, 
 	    find_or_add_life(history, change->run, change->ids.tid, &index) < 0)
 		return -1;
 	life = &history->lives.items[index];
-	life->leader = leader;
+	join_process(history, index, leader);
 	life->has_name = true;
 	life->named_at = time;
-	/* An exec in a second thread ends the first, and takes over its id. */
-	if (change->is_exec)
-		life->thread.exited = 0;
+	if (change->is_exec && index == leader)
+		play_exec(history, life, change->run, time);
 	if (change->name == NO_NAME || change->name == life->thread.name)
 		return 0;
 	/* Until threads_list() knows the kernel's id, the life's index stands in for it. */
-	if (history->keeps_former_names && life->thread.name != NO_NAME &&
+	if (life->thread.name != NO_NAME &&
 	    array_push(history->ctx, &threads->former_names,
 		       (struct former_name){ time, (int32_t)index, life->thread.name }) < 0)
 		return -1;
@@ -124,25 +156,25 @@ static int play_fork(struct history *history, const struct task_change *change, 
 			change->was_found ? unseen_birth(history, run, change->ids.tid) : time,
 		.run = run,
 		.perf_tid = change->ids.tid,
+		.leader = NO_INDEX,
 		.parent = NO_INDEX,
 	};
+	uint32_t index, leader = NO_INDEX;
 
 	if ((is_process ? find_or_add_life(history, run, change->parent.pid, &life.parent)
-			: find_or_add_life(history, run, change->ids.pid, &life.leader)) < 0)
+			: find_or_add_life(history, run, change->ids.pid, &leader)) < 0)
 		return -1;
-	/* A thread that perf found may have been mentioned already. */
-	if (change->was_found && known != NO_INDEX) {
-		history->lives.items[known].parent = life.parent;
-		history->lives.items[known].leader = is_process ? known : life.leader;
-		return 0;
-	}
-	if (is_process)
-		life.leader = (uint32_t)history->lives.count;
 	if (forker != NO_INDEX) {
 		life.thread.name = history->lives.items[forker].thread.name;
 		life.has_name = history->lives.items[forker].has_name;
 	}
-	return add_life(history, life);
+	/* A thread that perf found may have been mentioned already. */
+	index = change->was_found && known != NO_INDEX ? known : (uint32_t)history->lives.count;
+	if (index != known && add_life(history, life) < 0)
+		return -1;
+	history->lives.items[index].parent = life.parent;
+	join_process(history, index, is_process ? index : leader);
+	return 0;
 }
 
 int history_play(struct history *history, const struct task_change *change, uint64_t time)
@@ -193,15 +225,25 @@ struct life *history_find(const struct history *history, uint16_t run, int32_t p
 			  uint64_t time)
 {
 	uint32_t id = history_scoped_id(history, run, perf_tid);
-	uint32_t latest = timeline_latest(&history->by_perf_tid, id), then;
+	uint32_t latest = timeline_latest(&history->by_perf_tid, id);
 
 	if (latest == NO_INDEX)
 		return NULL;
 	if (history->lives.items[latest].thread.born <= time)
 		return &history->lives.items[latest];
-	then = timeline_at(&history->by_perf_tid, id, time);
-	/* Clocks of two CPUs can put a child's first sample just before its FORK. */
-	return &history->lives.items[then == NO_INDEX ? latest : then];
+	return &history->lives.items[timeline_at(&history->by_perf_tid, id, time)];
+}
+
+/* A thread that never switches has no such record, but perf describes each one that it records. */
+bool history_follows(const struct history *history, uint16_t run, int32_t perf_tid, uint64_t time)
+{
+	const struct life *life;
+
+	if (sightings_of_followed(&history->sightings, run, perf_tid))
+		return true;
+	life = history_find(history, run, perf_tid, time);
+	return life && life->run == run && life->has_name &&
+	       (!life->thread.exited || time < life->thread.exited);
 }
 
 int32_t history_kernel_tid(const struct history *history, uint16_t run, int32_t perf_tid,

@@ -15,9 +15,17 @@ static int by_tid_and_birth(const void *left, const void *right)
 				  : COMPARE(a->is_last_holder, b->is_last_holder);
 }
 
+static int by_tid_and_time(const void *left, const void *right)
+{
+	const struct former_name *a = left, *b = right;
+
+	return a->tid != b->tid ? COMPARE(a->tid, b->tid) : COMPARE(a->until, b->until);
+}
+
 void threads_seal(struct threads *threads)
 {
 	array_sort(&threads->all, by_tid_and_birth);
+	array_sort(&threads->former_names, by_tid_and_time);
 }
 
 static bool is_born_by(const void *item, const void *key)
@@ -37,6 +45,24 @@ const struct thread *threads_find(const struct threads *threads, int32_t tid, ui
 		return &all[older - 1];
 	/* The clocks of two CPUs can put a thread's first event just before its birth. */
 	return older < threads->all.count && all[older].tid == tid ? &all[older] : NULL;
+}
+
+static bool is_given_up_by(const void *former, const void *key)
+{
+	return by_tid_and_time(former, key) <= 0;
+}
+
+const char *thread_name_at(const struct threads *threads, const struct thread *thread,
+			   uint64_t time)
+{
+	const struct former_name wanted = { .until = time, .tid = thread->tid };
+	size_t next = array_count_before(&threads->former_names, is_given_up_by, &wanted);
+	const struct former_name *all = threads->former_names.items;
+
+	if (next < threads->former_names.count &&
+	    threads_find(threads, all[next].tid, all[next].until) == thread)
+		return interned_name(&threads->names, all[next].name);
+	return thread_name(threads, thread);
 }
 
 void threads_free(struct threads *threads)

@@ -40,7 +40,8 @@ uint32_t timeline_at(const struct timeline *timeline, uint32_t id, uint64_t time
 	struct timeline_entry wanted = { .since = time, .id = id };
 	size_t begun = array_count_before(&timeline->entries, has_begun, &wanted);
 
-	return begun && entries[begun - 1].id == id ? entries[begun - 1].index : NO_INDEX;
+	/* The clocks of two CPUs can put a thread's first event just before its birth. */
+	return entries[begun && entries[begun - 1].id == id ? begun - 1 : begun].index;
 }
 
 void timeline_free(struct timeline *timeline)

@@ -17,6 +17,8 @@ struct tracked_cpu {
 	uint64_t since; /* NEVER if no switch was seen to bring the thread in */
 	uint64_t until; /* the last time at which it is known to be running */
 	bool uses_records;
+	bool is_presumed;  /* only its events show the thread, so only its switch away makes a stint
+			    */
 	bool is_followed;  /* a record will tell when it leaves */
 	int32_t last_left; /* the thread whose switch away has been told, until the next comes in */
 	struct stint last_stint;
@@ -98,6 +100,11 @@ bool tracker_runs_later(const struct tracker *tracker, int32_t tid, uint64_t tim
 	return tracker->last_switches && time < last_switches_of(tracker, tid, time)->last_followed;
 }
 
+int32_t tracker_followed_thread(const struct tracker *tracker, uint32_t cpu)
+{
+	return tracker->cpus[cpu].is_followed ? tracker->cpus[cpu].tid : UNKNOWN_THREAD;
+}
+
 /* perf stops one CPU at a time, so a thread can leave one unseen and turn up on the next. */
 static bool may_have_left(const struct tracker *tracker, const struct tracked_cpu *own)
 {
@@ -132,6 +139,8 @@ int tracker_lose_track(struct tracker *tracker, uint32_t cpu, uint64_t time)
 	struct tracked_cpu *own = &tracker->cpus[cpu];
 	struct gap gap = { MIN(add_saturating(own->until, 1), time), cpu };
 
+	if (own->is_presumed)
+		forget_thread(own);
 	if (own->tid == UNKNOWN_THREAD)
 		return 0;
 	if ((own->uses_records && tracker->listener->gap(tracker->listener, gap) < 0) ||
@@ -150,6 +159,7 @@ static int make_way_for(struct tracker *tracker, uint32_t cpu, int32_t tid, uint
 static void begin_stint(struct tracked_cpu *own, const struct context_switch *change)
 {
 	own->tid = change->next_tid;
+	own->is_presumed = false;
 	own->priority = change->next_priority;
 	own->since = own->until = change->time;
 	if (own->tid == own->last_stint.tid && own->since <= own->last_stint.until)
@@ -203,6 +213,15 @@ int tracker_see_event(struct tracker *tracker, uint32_t cpu, uint64_t time, int3
 	struct tracked_cpu *own = &tracker->cpus[cpu];
 
 	if (records == RECORDS_NOT_USED) {
+		if (tid != own->tid && tid != own->last_left &&
+		    (own->tid == UNKNOWN_THREAD || own->is_presumed)) {
+			begin_stint(own,
+				    &(struct context_switch){ .time = time,
+							      .next_tid = tid,
+							      .next_priority = ADDED_PRIORITY });
+			own->is_presumed = true;
+			own->uses_records = false;
+		}
 		if (tid == own->tid)
 			own->until = time;
 		return 0;
@@ -309,7 +328,7 @@ static int end_recording(struct tracker *tracker, uint32_t cpu, uint64_t time,
 	struct tracked_cpu *own = &tracker->cpus[cpu];
 	int status;
 
-	if (own->uses_records && !own->is_followed)
+	if (own->is_presumed || (own->uses_records && !own->is_followed))
 		status = tracker_lose_track(tracker, cpu, NEVER);
 	else if (may_have_left(tracker, own))
 		status = end_stint(tracker, cpu, own->tid, MIN(add_saturating(own->until, 1), time),

@@ -16,15 +16,11 @@ int breaks_init(struct context *ctx, struct breaks *breaks, const struct trace *
 	return breaks->by_cpu ? 0 : -1;
 }
 
-int breaks_add(struct context *ctx, struct breaks *breaks, uint32_t cpu, uint64_t last_event,
-	       uint64_t time)
+int breaks_add(struct context *ctx, struct breaks *breaks, uint32_t cpu, struct interval interval)
 {
-	struct interval interval = { last_event, MAX(time, add_saturating(last_event, 1)) };
 	interval_array *own = &breaks->by_cpu[cpu];
 
-	/* The recording was whole up to the end of a run, however long the CPU had been quiet. */
-	if (!breaks->trace->lost)
-		interval.from = interval.until - 1;
+	interval.until = MAX(interval.until, add_saturating(interval.from, 1));
 	if (own->count) {
 		struct interval *last = &own->items[own->count - 1];
 
@@ -37,20 +33,6 @@ int breaks_add(struct context *ctx, struct breaks *breaks, uint32_t cpu, uint64_
 	return array_push(ctx, own, interval);
 }
 
-int breaks_end_cpu(struct context *ctx, struct breaks *breaks, uint32_t cpu, uint64_t last_event)
-{
-	for (size_t i = 0; i < breaks->by_cpu[cpu].count; i++) {
-		struct interval *interval = &breaks->by_cpu[cpu].items[i];
-
-		/* Where no event follows a loss, nothing shows that it ended. */
-		if (last_event <= interval->from && breaks->trace->lost)
-			interval->until = NEVER;
-		if (array_push(ctx, &breaks->all, *interval) < 0)
-			return -1;
-	}
-	return 0;
-}
-
 static int by_start(const void *left, const void *right)
 {
 	const struct interval *a = left, *b = right;
@@ -58,11 +40,15 @@ static int by_start(const void *left, const void *right)
 	return COMPARE(a->from, b->from);
 }
 
-void breaks_seal(struct breaks *breaks)
+int breaks_seal(struct context *ctx, struct breaks *breaks)
 {
 	interval_array *all = &breaks->all;
 	size_t kept = 0;
 
+	for (uint32_t cpu = 0; cpu < breaks->trace->cpu_count; cpu++)
+		for (size_t i = 0; i < breaks->by_cpu[cpu].count; i++)
+			if (array_push(ctx, all, breaks->by_cpu[cpu].items[i]) < 0)
+				return -1;
 	array_sort(all, by_start);
 	for (size_t i = 0; i < all->count; i++) {
 		struct interval *last = kept ? &all->items[kept - 1] : NULL;
@@ -73,6 +59,7 @@ void breaks_seal(struct breaks *breaks)
 			all->items[kept++] = all->items[i];
 	}
 	all->count = kept;
+	return 0;
 }
 
 static bool is_over_by(const void *interval, const void *time)

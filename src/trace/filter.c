@@ -205,7 +205,8 @@ bool selection_lacks_cpus(const struct selection *selection)
 	const struct trace *trace = selection->trace;
 
 	for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++)
-		if (trace->cpu_stats[cpu].events && !id_list_has(&selection->filter->cpus, cpu))
+		if ((trace->cpu_stats[cpu].events || trace->added_switches) &&
+		    !id_list_has(&selection->filter->cpus, cpu))
 			return true;
 	return trace->lacks_cpus;
 }

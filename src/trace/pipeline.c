@@ -25,14 +25,6 @@ static int check_shift(const struct pipeline *pipeline, uint64_t time)
 	return 0;
 }
 
-static int add_break(struct pipeline *pipeline, uint32_t cpu, uint64_t time)
-{
-	if (pipeline->passes > 1)
-		return 0;
-	return breaks_add(pipeline->setup->ctx, &pipeline->breaks, cpu,
-			  pipeline->cpus[cpu].last_event, time);
-}
-
 /* Comes before anything is handed over at `time`, and hands over the loss that it follows. */
 static int make_ready(struct pipeline *pipeline, uint32_t cpu, uint64_t time, bool is_at_end)
 {
@@ -44,8 +36,6 @@ static int make_ready(struct pipeline *pipeline, uint32_t cpu, uint64_t time, bo
 	if (!own->pending_loss)
 		return 0;
 	own->pending_loss = 0;
-	if (add_break(pipeline, cpu, time) < 0)
-		return -1;
 	return pipeline->is_foreseeing ? 0 : pipeline->writer->loss(pipeline->writer, &loss);
 }
 
@@ -97,30 +87,6 @@ static void count_event(struct pipeline *pipeline, const struct event *event)
 			       !pipeline->is_foreseeing && !setup->time_shift;
 }
 
-int pipeline_any_event(struct pipeline *pipeline, const struct event *event)
-{
-	struct writer *writer = pipeline->writer;
-
-	if (pipeline->is_tracking && track(pipeline, event) < 0)
-		return -1;
-	if (pipeline->is_filtering) {
-		enum filter_result result = selection_test(pipeline->setup->selection, event);
-
-		pipeline->cpus[event->cpu].last_seen = event->time;
-		if (result != FILTER_KEEPS) {
-			pipeline->counts.results[result]++;
-			return 0;
-		}
-	}
-	if (make_ready(pipeline, event->cpu, event->time, false) < 0)
-		return -1;
-	count_event(pipeline, event);
-	if (pipeline->is_foreseeing)
-		return 0;
-	return event->payload.size ? writer->tracepoint(writer, event)
-				   : writer->sample(writer, event);
-}
-
 /* A switch is kept for either of its threads, and one that the filters drop becomes unknown. */
 static bool keeps_switch(const struct selection *selection, struct context_switch *change)
 {
@@ -135,12 +101,10 @@ static bool keeps_switch(const struct selection *selection, struct context_switc
 	       filter_keeps_instant(selection->filter, change->cpu, change->time);
 }
 
-static int take_added_switch(struct tracker_listener *listener, struct context_switch change)
+static int add_switch(struct pipeline *pipeline, struct context_switch change)
 {
-	struct pipeline *pipeline = container_of(listener, struct pipeline, listener);
 	struct pipeline_cpu *cpu = &pipeline->cpus[change.cpu];
 
-	cpu->last_seen = change.time;
 	if (pipeline->is_filtering && !keeps_switch(pipeline->setup->selection, &change))
 		return 0;
 	if (make_ready(pipeline, change.cpu, change.time, false) < 0)
@@ -154,11 +118,65 @@ static int take_added_switch(struct tracker_listener *listener, struct context_s
 		       : pipeline->writer->context_switch(pipeline->writer, &change);
 }
 
+/* Comes before the tracker sees `time`. A thread that is on the CPU as --time begins comes in then.
+ */
+static int enter_window(struct pipeline *pipeline, uint32_t cpu, uint64_t time)
+{
+	uint64_t start = pipeline->setup->selection->filter->start;
+	struct pipeline_cpu *own = &pipeline->cpus[cpu];
+
+	if (own->has_reached_window || time < start)
+		return 0;
+	own->has_reached_window = true;
+	if (!start)
+		return 0;
+	return add_switch(pipeline,
+			  (struct context_switch){ start, cpu, UNKNOWN_THREAD,
+						   tracker_followed_thread(&pipeline->tracker, cpu),
+						   ADDED_PRIORITY, STATE_SLEEPING });
+}
+
+int pipeline_any_event(struct pipeline *pipeline, const struct event *event)
+{
+	struct writer *writer = pipeline->writer;
+
+	if (pipeline->is_tracking &&
+	    (enter_window(pipeline, event->cpu, event->time) < 0 || track(pipeline, event) < 0))
+		return -1;
+	pipeline->cpus[event->cpu].last_seen = event->time;
+	if (pipeline->is_filtering) {
+		enum filter_result result = selection_test(pipeline->setup->selection, event);
+
+		if (result != FILTER_KEEPS) {
+			pipeline->counts.results[result]++;
+			return 0;
+		}
+	}
+	if (make_ready(pipeline, event->cpu, event->time, false) < 0)
+		return -1;
+	count_event(pipeline, event);
+	if (pipeline->is_foreseeing)
+		return 0;
+	return event->payload.size ? writer->tracepoint(writer, event)
+				   : writer->sample(writer, event);
+}
+
+static int take_added_switch(struct tracker_listener *listener, struct context_switch change)
+{
+	struct pipeline *pipeline = container_of(listener, struct pipeline, listener);
+
+	pipeline->cpus[change.cpu].last_seen = change.time;
+	return enter_window(pipeline, change.cpu, change.time) < 0 ? -1
+								   : add_switch(pipeline, change);
+}
+
 static int take_gap(struct tracker_listener *listener, struct gap gap)
 {
 	struct pipeline *pipeline = container_of(listener, struct pipeline, listener);
 	struct pipeline_cpu *cpu = &pipeline->cpus[gap.cpu];
 
+	if (enter_window(pipeline, gap.cpu, gap.time) < 0)
+		return -1;
 	/* Another run may have had events on the CPU since the thread was last seen. */
 	gap.time = MAX(gap.time, MAX(cpu->last_event, cpu->last_other));
 	if (!cpu->may_have_gap ||
@@ -167,8 +185,7 @@ static int take_gap(struct tracker_listener *listener, struct gap gap)
 	cpu->last_other = gap.time;
 	cpu->last_thread = UNKNOWN_THREAD;
 	cpu->may_have_gap = cpu->takes_short_way = false;
-	if (check_shift(pipeline, gap.time) < 0 ||
-	    (!pipeline->setup->trace->added_switches && add_break(pipeline, gap.cpu, gap.time) < 0))
+	if (check_shift(pipeline, gap.time) < 0)
 		return -1;
 	return pipeline->is_foreseeing ? 0 : pipeline->writer->gap(pipeline->writer, &gap);
 }
@@ -183,8 +200,7 @@ static int take_stint(struct tracker_listener *listener, struct stint stint)
 	    !id_list_has(&setup->selection->filter->cpus, stint.cpu) ||
 	    !selection_keeps_thread(setup->selection, stint.tid, stint.since))
 		return 0;
-	if (stint.since < setup->first_time)
-		stint.since = stint.until;
+	stint.since = MAX(stint.since, setup->first_time);
 	if (stint.until > setup->last_time) {
 		stint.until = NEVER;
 		stint.end_state = STATE_RUNNING;
@@ -233,27 +249,42 @@ void pipeline_begin_pass(struct pipeline *pipeline)
 						 .all = no_times };
 }
 
-/* The events went missing after the last one that was seen on the CPU, and before `time`. */
-static bool overlaps_window(const struct filter *filter, uint64_t last_seen, uint64_t time)
+/* The reader's account of what is missing is the same in every pass. */
+static int add_break(struct pipeline *pipeline, uint32_t cpu, struct interval interval)
 {
-	return !filter->by_time || (last_seen < filter->stop && (!time || time > filter->start));
+	return pipeline->passes > 1
+		       ? 0
+		       : breaks_add(pipeline->setup->ctx, &pipeline->breaks, cpu, interval);
 }
 
-void pipeline_loss(struct pipeline *pipeline, uint32_t cpu, uint64_t time, uint64_t count)
+static bool keeps_break(const struct filter *filter, uint32_t cpu, struct interval interval)
 {
-	const struct filter *filter = pipeline->setup->selection->filter;
-	struct pipeline_cpu *own = &pipeline->cpus[cpu];
+	return id_list_has(&filter->cpus, cpu) &&
+	       (!filter->by_time ||
+		(interval.from < filter->stop && interval.until > filter->start));
+}
 
-	if (!count || !id_list_has(&filter->cpus, cpu) ||
-	    !overlaps_window(filter, own->last_seen, time))
-		return;
+int pipeline_loss(struct pipeline *pipeline, uint32_t cpu, uint64_t time, uint64_t count)
+{
+	struct pipeline_cpu *own = &pipeline->cpus[cpu];
+	struct interval missing = { MAX(own->last_seen, own->last_event), time ? time : NEVER };
+
+	if (!count || !keeps_break(pipeline->setup->selection->filter, cpu, missing))
+		return 0;
 	own->pending_loss = add_saturating(own->pending_loss, count);
 	own->loss_time = MAX(own->loss_time, time);
 	own->takes_short_way = false;
+	return add_break(pipeline, cpu, missing);
 }
 
+/* The recording was whole up to the end of its run, however long the CPU had been quiet. */
 int pipeline_end_run(struct pipeline *pipeline, uint32_t cpu, uint64_t time)
 {
+	struct interval missing = { time - 1, time };
+
+	if (keeps_break(pipeline->setup->selection->filter, cpu, missing) &&
+	    add_break(pipeline, cpu, missing) < 0)
+		return -1;
 	return tracker_end_run(&pipeline->tracker, cpu, time);
 }
 
@@ -305,24 +336,20 @@ static uint32_t complete_counts(struct pipeline *pipeline)
 
 int pipeline_end_pass(struct pipeline *pipeline, uint64_t unplaced_loss)
 {
-	uint32_t cpu_count = pipeline->setup->trace->cpu_count;
+	const struct trace *trace = pipeline->setup->trace;
 
-	for (uint32_t cpu = 0; cpu < cpu_count; cpu++)
-		if (tracker_end_pass(&pipeline->tracker, cpu) < 0)
+	for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++)
+		if (enter_window(pipeline, cpu, trace->last_time) < 0 ||
+		    tracker_end_pass(&pipeline->tracker, cpu) < 0)
 			return -1;
-	pipeline_loss(pipeline, complete_counts(pipeline), 0, unplaced_loss);
-	for (uint32_t cpu = 0; cpu < cpu_count; cpu++) {
-		const struct pipeline_cpu *own = &pipeline->cpus[cpu];
-
-		if ((own->pending_loss &&
-		     make_ready(pipeline, cpu, time_of_last_loss(pipeline, own), true) < 0) ||
-		    (pipeline->passes == 1 &&
-		     breaks_end_cpu(pipeline->setup->ctx, &pipeline->breaks, cpu, own->last_event) <
-			     0))
+	if (pipeline_loss(pipeline, complete_counts(pipeline), 0, unplaced_loss) < 0)
+		return -1;
+	for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++)
+		if (pipeline->cpus[cpu].pending_loss &&
+		    make_ready(pipeline, cpu, time_of_last_loss(pipeline, &pipeline->cpus[cpu]),
+			       true) < 0)
 			return -1;
-	}
-	breaks_seal(&pipeline->breaks);
-	return 0;
+	return pipeline->passes > 1 ? 0 : breaks_seal(pipeline->setup->ctx, &pipeline->breaks);
 }
 
 void pipeline_free(struct pipeline *pipeline)

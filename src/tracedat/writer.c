@@ -218,6 +218,8 @@ static int end_dry_run(struct writer *writer)
 		dat->formats.all.items[i]->written = 0;
 	dat->buffers.dry_run = NULL;
 	writer->end_dry_run = NULL;
+	if (dat->added.has_unknown_thread || trace_has_gaps(dat->trace))
+		dat->container.sources.unknown_tid = row_tid(&dat->added, UNKNOWN_THREAD);
 	/* The counts of frames start afresh with the next pass. */
 	if (frame_cache_count(&dat->stacks.frames.cache) < 0)
 		return -1;
@@ -279,9 +281,10 @@ static struct writer *open_writer(const struct writer_setup *setup)
 	dat->trace = trace;
 	dat->symbols = (struct used_symbols){ .symbols = &setup->symbols->kernel,
 					      .long_size = trace->long_size };
-	dat->added = (struct added_events){
-		setup, &dat->formats, &dat->buffers, { .big_endian = trace->big_endian }
-	};
+	dat->added = (struct added_events){ .setup = setup,
+					    .formats = &dat->formats,
+					    .buffers = &dat->buffers,
+					    .payload.big_endian = trace->big_endian };
 	dat->buffers.extents = (struct extents){
 		.ctx = setup->ctx,
 		.output = setup->output,
@@ -290,7 +293,7 @@ static struct writer *open_writer(const struct writer_setup *setup)
 		.compression = setup->options->compression,
 	};
 	dat->container = (struct container){
-		.sources = { trace, setup->clock, &dat->formats, &dat->symbols },
+		.sources = { trace, setup->clock, &dat->formats, &dat->symbols, 0 },
 		.extents = &dat->buffers.extents,
 		.version = setup->options->file_version,
 	};

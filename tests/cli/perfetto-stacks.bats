@@ -23,7 +23,7 @@ schema() {
 			repeated Text build_id = 16; repeated Text path = 17; repeated Text file = 18;
 			repeated Mapping mapping = 19; }
 		message Text { uint64 id = 1; bytes str = 2; }
-		message Mapping { uint64 id = 1; uint64 build = 2; uint64 path_id = 7; }
+		message Mapping { uint64 id = 1; uint64 build = 2; uint64 path_id = 7; uint64 exact_offset = 8; }
 		message Frame { uint64 id = 1; uint64 function_id = 2; uint64 mapping_id = 3; uint64 pc = 4;
 			uint64 file_id = 5; uint32 line = 6; }
 		message Stack { uint64 id = 1; repeated uint64 call = 2; }
@@ -168,4 +168,15 @@ record_profile() {
 	same_lines <(sed 's/.*=-512,//' script) <(sed -n 's/^sample tick .*: //p' all | sed 's/ <- /,/g')
 	equal "$(grep -c '^mapping unknown' all)" 2
 	equal "$(protoc --decode Trace trace.proto <"$OUT" | grep -c ' stack {')" 702
+}
+
+@test "a mapping tells where its code lies in the file, which Perfetto's symbolizer needs" {
+	TICK=with=callchain record <<-EOF
+		mmap2 tid=7 start=0x401000 length=0x1000 offset=0x3000 name=/bin/app
+		sample tick time=1.0 tid=7 stack=-512,0x401010
+	EOF
+	converts in.data
+	schema >trace.proto
+	protoc --decode Trace trace.proto <"$OUT" >decoded
+	holds decoded 'exact_offset: 12288$' 'pc: 12304$'
 }

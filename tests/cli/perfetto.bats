@@ -80,6 +80,17 @@ waking_event() {
 	EOF
 }
 
+raw_syscall_events() {
+	cat <<-EOF
+		event sys_enter system=raw_syscalls print='""'
+		field 'long id' signed
+		field 'unsigned long args[6]' count=6
+		event sys_exit system=raw_syscalls print='""'
+		field 'long id' signed
+		field 'long ret' signed
+	EOF
+}
+
 has_each_event_once() {
 	converts_fixture "$@"
 	same_lines <(listed "$1" | cut -d ' ' -f 1,2 | sort) <(rows | grep -v ' lost$' | cut -d ' ' -f 1,2 | sort)
@@ -414,7 +425,6 @@ has_each_event_once() {
 	printf '%s\n' "$(switch_event)" "$(switch 8.0 two:2 one:1)" | record first_id=100
 	exits 0 -o "$OUT" first in.data
 	has_states <<-EOF
-		1 1 sleeping
 		1 2 running 0
 		2.000000001 unknown 0
 		8 2 runnable
@@ -450,14 +460,133 @@ has_each_event_once() {
 	equal "$(states | xargs)" '1 7 running 0 2 unknown 0'
 }
 
-@test "lanes are numbered from 1000, and never past what Perfetto loads" {
-	seq 10 3209 | awk '{ print "switch time=" $1, "tid=" $1; print "sample tick time=" $1 + 5000, "tid=" $1
+# record_lanes COUNT: so many threads at once, none with a CPU.
+record_lanes() {
+	seq 10 $(($1 + 9)) | awk '{ print "switch time=" $1, "tid=" $1; print "sample tick time=" $1 + 5000, "tid=" $1
 		print "switch time=" $1 + 10000, "tid=" $1, "out" }' | TICK='switches without=cpu' record
+}
+
+# How many different numbers there are, the lowest and the highest.
+spread() {
+	sort -nu | sed -n '1p; $p; $=' | xargs
+}
+
+@test "lanes are numbered from 1000, or lower so that each has a number that Perfetto loads" {
+	record_lanes 24
 	converts in.data
-	warns lanes
-	warns switch-generic 3096
-	equal "$(states | awk '$3 == "running" { print $4 }' | sort -n | sed -n '1p; $p' | xargs)" '1000 4095'
-	equal "$(rows | cut -d ' ' -f 1 | sort -n | sed -n '1p; $p' | xargs)" '1000 1023'
+	equal "$(rows | cut -d ' ' -f 1 | spread)" '1000 1023 24'
+	record_lanes 100
+	converts in.data
+	does_not_warn switch-generic
+	equal "$(rows | cut -d ' ' -f 1 | spread)" '924 1023 100'
+	record_lanes 4200
+	converts in.data
+	warns switch-generic '4200 lanes'
+	equal "$(rows | cut -d ' ' -f 1 | spread)" '0 1023 1024'
+	equal "$(states | awk '$3 == "running" { print $4 }' | spread)" '0 4095 4096'
+}
+
+@test "a thread with switch records on a CPU does not also run on its samples' lane" {
+	TICK=switches record <<-EOF
+		event cycles type=0 config=0 without=raw,cpu
+		switch time=1.0 cpu=1 tid=7
+		sample cycles time=2.0 tid=7
+		switch time=3.0 cpu=1 tid=7 out
+	EOF
+	converts --samples in.data
+	equal "$(states | xargs)" '1 7 running 1 3 7 sleeping'
+}
+
+@test "no sleep and no wait for a CPU goes across a loss, on any CPU" {
+	record <<-EOF
+		$(switch_event)
+		$(waking_event)
+		$(switch 1.0 a:1 b:2 .prev_state=1)
+		sample sched_waking time=1.5 tid=2 .pid=1
+		$(switch 2.0 b:2 a:1 .prev_state=1)
+		sample sched_waking time=2.5 tid=1 .pid=2
+		sample tick time=3.0 cpu=1 tid=9
+		lost time=4.0 cpu=1 count=3
+		sample tick time=4.0 cpu=1 tid=9
+		$(switch 5.0 a:1 b:2 .prev_state=2)
+	EOF
+	converts in.data
+	has_states <<-EOF
+		1 1 sleeping
+		1 2 running 0
+		2 unknown 0
+		2 1 running 0
+		5 1 blocked
+		5 2 running 0
+	EOF
+	equal "$(rows | awk '$4 == "20{" { print $2 }')" 1500000000
+}
+
+@test "a system call is not drawn from one run into the next, also beside switch records" {
+	local run
+	for run in 1 5; do
+		TICK=switches record first_id="${run}00" <<-EOF
+			$(raw_syscall_events)
+			switch time=$run.0 tid=7
+			sample sys_exit time=$run.1 tid=7
+			sample sys_enter time=$run.2 tid=7
+			switch time=$run.3 tid=7 out
+		EOF
+		mv in.data "run$run"
+	done
+	exits 0 -o "$OUT" run1 run5
+	equal "$(rows | cut -d ' ' -f 4 | xargs)" '330{ 327{ 330{ 329{'
+	equal "$(states | xargs)" '1 7 running 0 1.3 unknown 0 5 7 running 0 5.3 7 sleeping'
+}
+
+@test "an exec in a second thread ends that thread, and leaves no call of it open" {
+	record <<-EOF
+		$(raw_syscall_events)
+		comm tid=7 name=old
+		fork time=1.0 pid=7 tid=8 ptid=7
+		sample sys_enter time=2.0 pid=7 tid=8 .id=59
+		exit time=3.0 tid=7
+		comm time=4.0 tid=7 name=new exec
+		sample sys_exit time=5.0 tid=7 .id=59
+	EOF
+	converts in.data
+	equal "$(states | xargs)" '1 8 created 4 8 destroyed'
+	equal "$(rows | cut -d ' ' -f 4 | xargs)" '327{ 330{'
+}
+
+@test "--time clips a stint that began before it" {
+	record_switches <<-EOF
+		switch time=1.0 tid=7
+		switch time=5.0 tid=7 out
+	EOF
+	converts --time 2, in.data
+	equal "$(states | xargs)" '2 7 running 0 5 7 sleeping'
+	converts --time 2,3 in.data
+	equal "$(states | xargs)" '2 7 running 0'
+	printf '%s\n' "$(switch_event)" "$(switch 1.0 a:1 b:2)" "$(switch 5.0 b:2 a:1)" | record
+	converts --time 2, in.data
+	equal "$(states | xargs)" '2 2 running 0 5 2 runnable 5 1 running 0'
+}
+
+@test "a thread runs from its first event, if its switch away bears that out" {
+	record <<-EOF
+		$(switch_event)
+		sample tick time=1.0 tid=8
+		sample tick time=2.0 tid=7
+		$(switch 3.0 a:7 b:2)
+		lost time=4.0 count=1
+		sample tick time=4.0 tid=9
+	EOF
+	converts in.data
+	equal "$(states | xargs)" '2 7 running 0 3 unknown 0 3 2 running 0 3.000000001 unknown 0'
+}
+
+@test "a loss at the end of several files is flagged as it is in one" {
+	ticks 1 2 | record
+	mv in.data first
+	printf '%s\n' "$(ticks 5 6)" 'lost_samples count=3 cpu=2' | record first_id=100
+	exits 0 -o "$OUT" first in.data
+	equal "$(rows | grep -c ' lost$')" 1
 }
 
 @test "threads start at their FORK and end at their EXIT, or after their last event" {

@@ -145,6 +145,23 @@ record_profile() {
 	warns not-converted offcpu-time
 }
 
+@test "an off-CPU sample goes to its thread, whichever half of the word that is in" {
+	local order
+	for order in '' big; do
+		record "$order" <<-EOF
+			event offcpu-time type=1 config=10
+			event_names
+			comm tid=9 name=main
+			comm pid=9 tid=12 name=sleeper
+			mmap2 tid=9 start=0x400000 length=0x1000 name=/bin/app
+			sample offcpu-time time=2.0 tid=8 raw=0x90000000c,700000000,2,-512,0x400010,1
+			sample offcpu-time time=3.0 tid=8 raw=0xc00000009,700000000,2,-512,0x400010,1
+		EOF
+		converts --samples in.data
+		equal "$(report | grep -c '^sleeper-12 .* perf_offcpu_time: .* symbol=/bin/app+0x10 ')" 2
+	done
+}
+
 @test "a tracepoint without its payload converts as a sample" {
 	converts_fixture x86_64-6.1-reboot/no-payload --samples
 	summary_has '.events == 0 and (.added | add) > 0 and .left_out.no_payload == 0'

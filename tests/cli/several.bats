@@ -34,7 +34,7 @@ refuses_to_join() {
 @test "separate runs keep their own events, and the gap is no thread's" {
 	joins "$FIXTURES/$ROTATED"/two-runs.data/{b,a}.data
 	listing $ROTATED/two-runs | same_events
-	equal "$(report | grep -c '^<unknown>--2 .* perf_gap:')" "$(jq '.events_by_cpu | length' summary.json)"
+	equal "$(report | grep -c '^<unknown>-5000000 .* perf_gap:')" "$(jq '.events_by_cpu | length' summary.json)"
 	does_not_warn recorded-twice
 }
 

@@ -220,3 +220,52 @@ runs_as_seen() {
 	equal "$(report | sort --stable --key 2,2 | cut -d ' ' -f 2,4 | uniq -d | grep -c perf_gap)" 0
 	summary_has '.added.perf_gap > 0'
 }
+
+@test "--time has a thread come in where the window begins" {
+	record_switches <<-EOF
+		switch time=1.0 tid=7
+		switch time=1.0 cpu=1 tid=8
+		switch time=1.5 cpu=1 tid=8 out
+		switch time=5.0 tid=7 out
+	EOF
+	converts --time 2, in.data
+	equal "$(story | xargs)" '2 -2 S 7 5 7 S -2'
+	converts --time 2,3 in.data
+	equal "$(story | xargs)" '2 -2 S 7'
+	refuses no-events --time 6, in.data
+}
+
+@test "a recorded thread that never switches has a bar, and one that only woke it has none" {
+	TICK=switches record <<-EOF
+		comm tid=7 name=spinner
+		sample tick time=1.0 tid=7
+		sample tick time=2.0 cpu=1 tid=9
+	EOF
+	converts in.data
+	equal "$(story | xargs)" '1 -2 S 7 1 tick 2 tick 2.000000001 gap'
+}
+
+@test "an added switch has the name that its thread had at the time" {
+	record_switches <<-EOF
+		comm tid=7 name=first
+		switch time=1.0 tid=7
+		switch time=2.0 tid=7 out
+		switch time=3.0 tid=7
+		comm time=4.0 tid=7 name=second exec
+		switch time=5.0 tid=7 out
+	EOF
+	converts in.data
+	equal "$(report | grep -oE '_comm=[a-z]+' | cut -d = -f 2 | xargs)" 'first first first second'
+}
+
+@test "trace-cmd's profile sums a thread's sleeps from added switches" {
+	record_switches <<-EOF
+		comm tid=7 name=sleeper
+		switch time=1.0 tid=7
+		switch time=2.0 tid=7 out
+		switch time=5.0 tid=7
+	EOF
+	converts in.data
+	trace-cmd report --profile -i "$OUT" >profile
+	holds profile 'task: sleeper-7' 'sched_switch:S \(1\) Total: 3000000000 '
+}

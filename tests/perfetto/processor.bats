@@ -164,3 +164,15 @@ missing_switches() {
 		"select count(*) from thread where name = 'worker-0' and start_ts < end_ts" \
 		"select count(*) from process where start_ts < end_ts" "$COMPLAINTS")"
 }
+
+@test "no thread's state goes across a loss" {
+	convert x86_64-6.1/lost
+	same "$(printf '%s\n' 1 0)" "$(query "select count(*) > 0 from thread_state where state = 'S' and dur > 0" "
+		select count(*) from thread_state t join slice loss on loss.category = 'loss'
+			where t.state in ('S', 'D', 'R') and t.ts < loss.ts - 1 and (t.dur < 0 or t.ts + t.dur > loss.ts)")"
+}
+
+@test "samples without a CPU beside switch records with one load without complaint" {
+	convert public/quipper-piped-intel_pt-4-14 --samples
+	same 0 "$(query "$COMPLAINTS")"
+}

@@ -22,7 +22,7 @@ struct sample {
 struct sample_extras {
 	struct span counters;  /* struct read_format */
 	struct span callchain; /* 64-bit entries */
-	struct span off_cpu;   /* u32 pid, tid; u64 period */
+	struct span off_cpu;   /* u64 ids, period */
 	struct span user_registers;
 	struct span user_stack;
 	bool is_32_bit; /* the thread, by its registers */
@@ -87,16 +87,6 @@ static inline struct perf_ids sample_current_ids(const struct sample *sample, bo
 		return (struct perf_ids){ -1, -1 };
 	return (struct perf_ids){ (int32_t)load32(ids, big_endian),
 				  (int32_t)load32(ids + 4, big_endian) };
-}
-
-/* The thread that the sample is about. For an off-CPU sample, that is not the current one. */
-static inline struct perf_ids sample_perf_ids(const struct sample *sample,
-					      const struct sample_extras *extras, bool big_endian)
-{
-	if (extras->off_cpu.size)
-		return (struct perf_ids){ (int32_t)load32(extras->off_cpu.data, big_endian),
-					  (int32_t)load32(extras->off_cpu.data + 4, big_endian) };
-	return sample_current_ids(sample, big_endian);
 }
 
 /* The kernel's own id, which only a tracepoint's payload has. */

@@ -10,8 +10,9 @@
 
 /* One function at an address. A function that was inlined there is a frame of its own. */
 struct interned_frame {
-	uint64_t rel_pc;   /* the offset in the mapped file, or else the address */
-	uint32_t function; /* these three are in `texts` */
+	uint64_t rel_pc;     /* the offset in the mapped file, or else the address */
+	uint64_t map_offset; /* where its map starts in that file */
+	uint32_t function;   /* these three are in `texts` */
 	uint32_t source_file;
 	uint32_t path;
 	uint32_t line;
@@ -25,8 +26,7 @@ struct interned_frames {
 	/* The handle of an address is the index of its innermost frame. */
 	struct frame_cache cache;
 	ARRAY(struct interned_frame) all;
-	struct interner texts; /* each with its id in the trace */
-	uint32_t text_bytes;
+	struct interner texts;
 	struct buffer place; /* work space */
 	struct table sent;   /* by sequence, table and id */
 };

@@ -6,13 +6,31 @@
 #include "tracedat/file/cpu_buffers.h"
 #include "tracedat/formats/stored.h"
 
+/*
+ * `trace-cmd report --profile` crashes on a row with a negative id, unless some sched_switch gives
+ * that id a name. Where none does, this id is used. No kernel gives it out.
+ */
+#define UNKNOWN_THREAD_STAND_IN 5000000
+
 /* Where added events and their formats go. */
 struct added_events {
 	const struct writer_setup *setup;
 	struct stored_formats *formats;
 	struct cpu_buffers *buffers;
 	struct buffer payload; /* of the event that is being made */
+	/* The dry run finds these. */
+	bool has_unknown_thread;
+	bool names_unknown_thread;
 };
+
+/* The id under which a thread's rows are written. */
+static inline int32_t row_tid(struct added_events *added, int32_t tid)
+{
+	if (tid >= 0)
+		return tid;
+	added->has_unknown_thread = true;
+	return added->names_unknown_thread ? UNKNOWN_THREAD : UNKNOWN_THREAD_STAND_IN;
+}
 
 /* The first COMMON_SIZE bytes of a payload. */
 static inline void put_common_fields(uint8_t *payload, const struct stored_format *format,
@@ -32,7 +50,7 @@ static inline struct buffer *added_event_begin(struct added_events *added,
 
 	payload->size = 0;
 	if (buffer_reserve(payload, COMMON_SIZE)) {
-		put_common_fields(payload->data, format, tid, payload->big_endian);
+		put_common_fields(payload->data, format, row_tid(added, tid), payload->big_endian);
 		payload->size = COMMON_SIZE;
 	}
 	return payload;

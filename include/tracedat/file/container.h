@@ -26,6 +26,7 @@ struct metadata_sources {
 	const char *clock;
 	const struct stored_formats *formats;
 	struct used_symbols *symbols;
+	int32_t unknown_tid; /* of the rows whose thread is not known; 0 if there are none */
 };
 
 /* Zero it and set the first three members. */

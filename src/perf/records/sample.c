@@ -78,7 +78,7 @@ static void take_user_state(struct cursor *cursor, const struct attr *attr,
 }
 
 /*
- * What BPF wrote when a thread came back: u32 pid, tid; u64 period, nr, ips[nr], cgroup. The totals
+ * What BPF wrote when a thread came back: u64 ids, period, nr, ips[nr], cgroup. The totals
  * that perf adds at its exit have made-up times at the very end of time.
  */
 static int take_off_cpu(struct context *ctx, struct cursor raw, const struct sample *sample,

@@ -309,7 +309,7 @@ static NO_INLINE int survey_any_sample(struct survey *survey, struct span bytes)
 	}
 	if (!sample.payload.size &&
 	    sightings_add(survey->ctx, &plan->history.sightings, survey->tasks.run,
-			  sample_perf_ids(&sample, &extras, big_endian), sample.time, false) < 0)
+			  sample_current_ids(&sample, big_endian), sample.time, false) < 0)
 		return -1;
 	bytes = sample.used;
 	if (survey->source->options->stacks)

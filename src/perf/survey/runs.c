@@ -227,7 +227,7 @@ static void find_covered(const struct source *source, const struct coverage *fil
 
 static int end_run_on(const struct source *source, struct order *order, uint32_t cpu, uint64_t end)
 {
-	source->trace->has_gaps = true;
+	source->trace->has_run_ends = true;
 	return order_put_aside(
 		source->ctx, order,
 		(struct item){ .kind = ITEM_RUN_END, .queue = cpu, .time = end + 1 });

@@ -58,7 +58,11 @@ static void describe_event_types(const struct survey *survey, uint64_t losses)
 		own->has_all_switches |=
 			is_switch && attr->samples && !is_partial && !attr_is_thinned(attr);
 	}
-	own->plan->adds_switches = survey->switch_records && !own->has_all_switches;
+	/* A thread that stays on its CPU throughout has samples, and no switch record. */
+	own->plan->adds_switches = !own->has_all_switches &&
+				   (survey->switch_records ||
+				    (attrs->has_switches && survey->source->options->switches &&
+				     attrs_samples(attrs) && !survey->tally->switches_left_out));
 	survey->trace->lacks_cpus |=
 		attrs->buffers_are_per_cpu && attrs->buffers < file->online_cpus;
 }
@@ -174,7 +178,6 @@ static int describe_switches(struct survey *survey)
 	}
 	if (!adds_switches)
 		return 0;
-	trace->has_gaps = true;
 	trace->added_switches = event_types_add_switch(survey->ctx, &trace->types);
 	return trace->added_switches ? 0 : -1;
 }
@@ -290,9 +293,7 @@ int survey_records(const struct source *source, struct replay_plan *plan, struct
 
 	*plan = (struct replay_plan){
 		.files = allocate(ctx, source->file_count, sizeof(*plan->files)),
-		.history = { .ctx = ctx,
-			     .threads = &source->trace->threads,
-			     .keeps_former_names = source->filter->comm != NULL },
+		.history = { .ctx = ctx, .threads = &source->trace->threads },
 		.loss = { .ctx = ctx, .trace = source->trace, .order = &plan->order },
 	};
 	status = survey_files(&survey);

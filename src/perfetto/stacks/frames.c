@@ -26,7 +26,8 @@ enum {
 };
 enum {
 	MAPPING_BUILD_ID = 2,
-	MAPPING_PATH = 7
+	MAPPING_PATH = 7,
+	MAPPING_EXACT_OFFSET = 8
 };
 enum {
 	FRAME_FUNCTION = 2,
@@ -43,25 +44,9 @@ struct recipient {
 	uint32_t sequence;
 };
 
-static int add_text(struct interned_frames *frames, const char *text, uint32_t *handle)
+static int add_text(struct interned_frames *frames, const char *text, uint32_t *id)
 {
-	int is_new;
-
-	*handle = NO_NAME;
-	if (!text || !text[0])
-		return 0;
-	is_new =
-		intern(frames->setup->ctx, &frames->texts, span_of(text), sizeof(uint32_t), handle);
-	if (is_new <= 0)
-		return is_new;
-	*(uint32_t *)interned_value(&frames->texts, *handle) = frames->text_bytes + 1;
-	frames->text_bytes += (uint32_t)strlen(text) + 1;
-	return 0;
-}
-
-static uint32_t text_id(const struct interned_frames *frames, uint32_t text)
-{
-	return text == NO_NAME ? 0 : *(const uint32_t *)interned_value(&frames->texts, text);
+	return intern_name(frames->setup->ctx, &frames->texts, span_of(text ? text : ""), id);
 }
 
 static bool is_mapped(const struct frame *frame)
@@ -108,6 +93,7 @@ static int keep_frame(void *user, const struct frame *frame, uint64_t *kept)
 	struct interned_frames *frames = user;
 	struct interned_frame added = {
 		.rel_pc = rel_pc_of(frame),
+		.map_offset = is_mapped(frame) ? frame->map.file_offset : 0,
 		.dso = is_mapped(frame) ? frame->map.dso : NO_INDEX,
 		.in_kernel = frame->in_kernel,
 	};
@@ -167,15 +153,14 @@ static int send_text(const struct recipient *to, enum interned_field field, uint
 	int is_new = text == NO_NAME ? 0 : claim(to, field, text);
 
 	if (is_new > 0)
-		put_string(to->out, field, text_id(to->frames, text),
-			   interned_key(&to->frames->texts, text));
+		put_string(to->out, field, text, interned_key(&to->frames->texts, text));
 	return MIN(is_new, 0);
 }
 
 /* Two DSOs can have one path. They take the odd ids, and what is known only by name the even. */
-static uint32_t mapping_id(const struct interned_frames *frames, const struct interned_frame *frame)
+static uint32_t mapping_id(const struct interned_frame *frame)
 {
-	return frame->dso != NO_INDEX ? 2 * frame->dso + 1 : 2 * text_id(frames, frame->path);
+	return frame->dso != NO_INDEX ? 2 * frame->dso + 1 : 2 * frame->path;
 }
 
 static struct build_id build_id_for(const struct interned_frames *frames,
@@ -193,7 +178,7 @@ static struct build_id build_id_for(const struct interned_frames *frames,
 /* Without a range of addresses, a mapping serves all processes, and their frames are merged. */
 static int send_mapping(const struct recipient *to, const struct interned_frame *frame)
 {
-	uint32_t id = mapping_id(to->frames, frame);
+	uint32_t id = mapping_id(frame);
 	int is_new = claim(to, MAPPINGS, id);
 	struct build_id build_id;
 	size_t start;
@@ -209,8 +194,11 @@ static int send_mapping(const struct recipient *to, const struct interned_frame 
 	proto_number(to->out, INTERNED_ID, id);
 	if (build_id.size)
 		proto_number(to->out, MAPPING_BUILD_ID, id);
+	/* Perfetto's own symbolizer needs it to turn an offset in the file into an address. */
+	if (frame->map_offset)
+		proto_number(to->out, MAPPING_EXACT_OFFSET, frame->map_offset);
 	if (frame->path != NO_NAME)
-		proto_number(to->out, MAPPING_PATH, text_id(to->frames, frame->path));
+		proto_number(to->out, MAPPING_PATH, frame->path);
 	proto_end(to->out, start);
 	return 0;
 }
@@ -226,11 +214,11 @@ static int send_frame(const struct recipient *to, uint32_t index)
 		return -1;
 	start = proto_begin(out, FRAMES);
 	proto_number(out, INTERNED_ID, index + 1);
-	proto_number(out, FRAME_FUNCTION, text_id(to->frames, frame->function));
-	proto_number(out, FRAME_MAPPING, mapping_id(to->frames, frame));
+	proto_number(out, FRAME_FUNCTION, frame->function);
+	proto_number(out, FRAME_MAPPING, mapping_id(frame));
 	proto_number(out, FRAME_REL_PC, frame->rel_pc);
 	if (frame->source_file != NO_NAME) {
-		proto_number(out, FRAME_SOURCE_PATH, text_id(to->frames, frame->source_file));
+		proto_number(out, FRAME_SOURCE_PATH, frame->source_file);
 		proto_number(out, FRAME_LINE, frame->line);
 	}
 	proto_end(out, start);
@@ -268,7 +256,7 @@ void interned_frames_put_ids(const struct interned_frames *frames, struct buffer
 bool interned_frames_are_full(const struct interned_frames *frames)
 {
 	return frames->all.count > MOST_FRAMES || frames->sent.count > MOST_SENT ||
-	       frames->text_bytes > MOST_TEXT_BYTES;
+	       frames->texts.entries.size > MOST_TEXT_BYTES;
 }
 
 int interned_frames_forget(struct interned_frames *frames)
@@ -277,7 +265,6 @@ int interned_frames_forget(struct interned_frames *frames)
 		return -1;
 	frames->all.count = 0;
 	interner_clear(&frames->texts);
-	frames->text_bytes = 0;
 	table_clear(&frames->sent);
 	return 0;
 }

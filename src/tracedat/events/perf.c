@@ -84,7 +84,7 @@ int perf_events_declare_others(struct perf_events *perf)
 		{ trace->counters.count != 0, &perf->counter, "perf_counter", describe_counter },
 		{ has_detail && !perf->added->setup->options->stack_rows, &perf->running,
 		  "perf_running", describe_running },
-		{ trace->has_gaps, &perf->gap, "perf_gap", describe_gap },
+		{ trace_has_gaps(trace), &perf->gap, "perf_gap", describe_gap },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {

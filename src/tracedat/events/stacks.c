@@ -104,7 +104,8 @@ static int write_callers(struct stack_events *stacks, const struct event *event)
 	stacks->kernel_stack->written++;
 	if (!payload)
 		return 0;
-	put_common_fields(payload, stacks->kernel_stack, event->tid, trace->big_endian);
+	put_common_fields(payload, stacks->kernel_stack, row_tid(stacks->added, event->tid),
+			  trace->big_endian);
 	store32(payload + first - 4, 0, trace->big_endian);
 	store32(payload + COMMON_SIZE, (uint32_t)stack->depth, trace->big_endian);
 	/* All ones ends a stack, and keeps the print format from reading the next event. */
@@ -172,7 +173,7 @@ static HOT_INLINE int write_portion(struct stack_events *stacks, const struct ev
 	format->written++;
 	if (!payload)
 		return 0;
-	put_common_fields(payload, format, event->tid, big_endian);
+	put_common_fields(payload, format, row_tid(stacks->added, event->tid), big_endian);
 	store32(payload + COMMON_SIZE, (uint32_t)portion.count, big_endian);
 	store32(payload + TEXT_LOCATION, (uint32_t)size << 16 | TEXT_OFFSET, big_endian);
 	put_frames(&stacks->frames, portion, skipped, payload + TEXT_OFFSET);

@@ -40,6 +40,25 @@ static const struct format *declare_own_format(struct switch_events *switches)
 	return switches->own_format;
 }
 
+/*
+ * `trace-cmd report --profile` follows switches only if the file has a format for sched_wakeup,
+ * with or without such events. KernelShark prefers sched_waking to it.
+ */
+static int declare_wakeup(struct added_events *added)
+{
+	struct stored_format *wakeup;
+
+	if (selection_find(added->setup->selection, "sched", "sched_wakeup"))
+		return 0;
+	wakeup = formats_add(added->setup->ctx, added->formats, "sched", "sched_wakeup");
+	if (!wakeup)
+		return -1;
+	field_line_put(&wakeup->text, "char comm[16]", COMMON_SIZE, COMM_SIZE, true);
+	field_line_put(&wakeup->text, "pid_t pid", COMMON_SIZE + COMM_SIZE, 4, true);
+	buffer_put_text(&wakeup->text, "\nprint fmt: \"comm=%s pid=%d\", REC->comm, REC->pid\n");
+	return 0;
+}
+
 int switch_events_declare(struct switch_events *switches, struct added_events *added)
 {
 	const struct event_type *type = added->setup->trace->added_switches;
@@ -64,7 +83,7 @@ int switch_events_declare(struct switch_events *switches, struct added_events *a
 	for (size_t i = 0; i < format->fields.count; i++)
 		switches->size = MAX(switches->size,
 				     format->fields.items[i].offset + format->fields.items[i].size);
-	return 0;
+	return declare_wakeup(added);
 }
 
 static void set_number(struct buffer *payload, const struct field *field, uint64_t value)
@@ -92,7 +111,7 @@ static const char *name_of(const struct threads *threads, int32_t tid, uint64_t 
 
 	if (tid <= 0)
 		return tid ? UNKNOWN_THREAD_NAME : "swapper";
-	return thread && thread->name != NO_NAME ? thread_name(threads, thread) : "<...>";
+	return thread && thread->name != NO_NAME ? thread_name_at(threads, thread, time) : "<...>";
 }
 
 static void set_thread(struct switch_events *switches, const struct switch_fields *fields,
@@ -102,6 +121,7 @@ static void set_thread(struct switch_events *switches, const struct switch_field
 
 	set_name(payload, fields->comm,
 		 name_of(&switches->added->setup->trace->threads, tid, time));
+	switches->added->names_unknown_thread |= tid == UNKNOWN_THREAD;
 	set_number(payload, fields->pid, (uint64_t)(int64_t)tid);
 	set_number(payload, fields->prio, ADDED_PRIORITY);
 }

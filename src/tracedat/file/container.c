@@ -94,10 +94,12 @@ static void put_printk(struct buffer *out, struct span text)
 	}
 }
 
-static void put_cmdlines(struct buffer *out, const struct trace *trace)
+static void put_cmdlines(struct buffer *out, const struct metadata_sources *sources)
 {
-	if (trace->has_gaps)
-		buffer_printf(out, "%d %s\n", UNKNOWN_THREAD, UNKNOWN_THREAD_NAME);
+	const struct trace *trace = sources->trace;
+
+	if (sources->unknown_tid)
+		buffer_printf(out, "%d %s\n", sources->unknown_tid, UNKNOWN_THREAD_NAME);
 	for (size_t i = 0; i < trace->threads.all.count; i++) {
 		const struct thread *thread = &trace->threads.all.items[i];
 
@@ -129,7 +131,7 @@ static void metadata_put(struct buffer *out, enum metadata which,
 	else if (which == METADATA_PRINTK)
 		put_printk(out, buffer_span(&sources->trace->printk_formats));
 	else
-		put_cmdlines(out, sources->trace);
+		put_cmdlines(out, sources);
 	end_sized(out, start, width);
 }
 
@@ -227,6 +229,18 @@ static bool clock_prints_as_seconds(const char *clock)
 	return strcmp(clock, "boot") != 0 && strcmp(clock, "realtime") != 0;
 }
 
+static void put_clock_option(struct buffer *out, const char *clock)
+{
+	size_t body;
+
+	if (!clock_prints_as_seconds(clock))
+		return;
+	body = begin_option(out, OPTION_TRACECLOCK);
+	buffer_printf(out, "[%s]", clock);
+	buffer_put_zeros(out, 1);
+	end_option(out, body);
+}
+
 static void put_buffer_option(struct container *container, struct buffer *out)
 {
 	const struct trace *trace = container->sources.trace;
@@ -255,13 +269,7 @@ static void put_options_section(struct container *container, struct buffer *out)
 		put_number_option(out, which, container->metadata_offsets[which - METADATA_HEADERS],
 				  8);
 	put_number_option(out, OPTION_CPUCOUNT, trace->cpu_count, 4);
-	if (clock_prints_as_seconds(container->sources.clock)) {
-		size_t body = begin_option(out, OPTION_TRACECLOCK);
-
-		buffer_printf(out, "[%s]", container->sources.clock);
-		buffer_put_zeros(out, 1);
-		end_option(out, body);
-	}
+	put_clock_option(out, container->sources.clock);
 	put_machine_options(out, &trace->machine);
 	put_buffer_option(container, out);
 	put_number_option(out, OPTION_DONE, 0, 8);
@@ -314,8 +322,9 @@ static void begin_version_6(struct container *container)
 		metadata_put(head, which, &container->sources, &container->extents->layout);
 	buffer_put_number(head, trace->cpu_count, 4);
 	buffer_put_string(head, "options  ");
-	if (names_clock) /* here it is empty, and says that the name follows the CPUs */
-		end_option(head, begin_option(head, OPTION_TRACECLOCK));
+	/* The name comes again after the CPUs. Given an empty option, trace-cmd reads stale memory.
+	 */
+	put_clock_option(head, clock);
 	put_machine_options(head, &trace->machine);
 	buffer_put_number(head, OPTION_DONE, 2);
 	buffer_put_string(head, "flyrecord");
