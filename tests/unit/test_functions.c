@@ -43,7 +43,7 @@ TEST(overlaps_are_settled_by_the_rule)
 	}
 }
 
-TEST(a_later_line_of_a_jit_map_wins)
+TEST(a_jit_map_skips_bad_lines_and_notes_where_names_overlap)
 {
 	static const char text[] = "1010 10 old\n"
 				   "0x1000 0x18 new one \033[2J\r\n"
@@ -52,21 +52,24 @@ TEST(a_later_line_of_a_jit_map_wins)
 	static const struct {
 		uint64_t address;
 		const char *name;
-	} cases[] = { { 0x1017, "new one \\x1b[2J" },
+	} cases[] = { { 0x100f, "new one \\x1b[2J" },
 		      { 0x1018, "old" },
 		      { 0x2000, "" },
 		      { 0x3000, "last" } };
 	struct context *ctx = fresh_context();
-	struct functions functions = { 0 };
+	struct jit_map map = { 0 };
 
-	assert_ok(jit_map_parse(ctx, span_of(text), &functions));
+	assert_ok(jit_map_parse(ctx, span_of(text), &map));
+	assert_ok(jit_map_seal(ctx, &map));
+	assert_non_null(ranges_find(&map.ambiguous, 0x1017));
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct function function = { .name = "" };
 
-		assert_ok(functions_find(ctx, &functions, cases[i].address, &function));
+		assert_ok(functions_find(ctx, &map.functions, cases[i].address, &function));
+		assert_null(ranges_find(&map.ambiguous, cases[i].address));
 		assert_string_equal(function.name, cases[i].name);
 	}
-	functions_free(&functions);
+	jit_map_free(&map);
 }
 
 static void assert_shown_as(const char *name, const char *shown)
@@ -131,7 +134,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(overlaps_are_settled_by_the_rule),
-		cmocka_unit_test(a_later_line_of_a_jit_map_wins),
+		cmocka_unit_test(a_jit_map_skips_bad_lines_and_notes_where_names_overlap),
 		cmocka_unit_test(names_are_demangled_without_parameters_or_hash),
 		cmocka_unit_test(names_that_would_never_end_stay_mangled),
 		cmocka_unit_test(a_long_name_is_cut_between_characters),
