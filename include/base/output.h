@@ -23,6 +23,11 @@ struct output {
 MUST_CHECK int output_open(struct context *ctx, struct output *output, const char *path,
 			   bool replace);
 
+/* Whether `path` stands for an open descriptor, as "-", /dev/stdout and /dev/fd/3 do. */
+bool output_names_descriptor(const char *path);
+/* As output_open() with `replace`, but any such descriptor is a stream: it may be a log. */
+MUST_CHECK int output_open_report(struct context *ctx, struct output *output, const char *path);
+
 static inline bool output_is_stream(const struct output *output)
 {
 	return output->stream >= 0;

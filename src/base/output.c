@@ -4,11 +4,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #define MOST_LINKS 40
 /* With the slash, and a number of 64 bits. */
@@ -35,23 +38,33 @@ static int fail_exists(struct context *ctx, const struct output *output)
 	return fail(ctx, ERROR_OUTPUT_EXISTS, "%s exists; add --force to replace it", output->name);
 }
 
+/* Replaces `path` by its target. Returns 0 or an errno, which is EINVAL if it is no link. */
+static int follow_link(char path[PATH_MAX])
+{
+	char target[PATH_MAX];
+	ssize_t size = readlink(path, target, sizeof(target));
+	size_t kept;
+
+	if (size < 0)
+		return errno;
+	kept = size && target[0] == '/' ? 0 : (size_t)(base_name(path) - path);
+	if (kept + (size_t)size >= PATH_MAX)
+		return ENAMETOOLONG;
+	memcpy(path + kept, target, (size_t)size);
+	path[kept + (size_t)size] = '\0';
+	return 0;
+}
+
 /* Unlike realpath(), this reaches a target that does not exist yet. Returns 0 or an errno. */
 static int follow_links(const char *start, char path[PATH_MAX])
 {
 	if (snprintf(path, PATH_MAX, "%s", start) >= PATH_MAX)
 		return ENAMETOOLONG;
 	for (int links = 0; links < MOST_LINKS; links++) {
-		char target[PATH_MAX];
-		ssize_t size = readlink(path, target, sizeof(target));
-		size_t kept;
+		int error = follow_link(path);
 
-		if (size < 0)
-			return errno == EINVAL || (errno == ENOENT && *path) ? 0 : errno;
-		kept = size && target[0] == '/' ? 0 : (size_t)(base_name(path) - path);
-		if (kept + (size_t)size >= PATH_MAX)
-			return ENAMETOOLONG;
-		memcpy(path + kept, target, (size_t)size);
-		path[kept + (size_t)size] = '\0';
+		if (error)
+			return error == EINVAL || (error == ENOENT && *path) ? 0 : error;
 	}
 	return ELOOP;
 }
@@ -139,6 +152,53 @@ int output_open(struct context *ctx, struct output *output, const char *path, bo
 	} else {
 		output->stream = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
 	}
+	return output->stream < 0 ? fail_write(ctx, output, errno) : 0;
+}
+
+/* The N of a path that leads through /proc/PID/fd/N, as /dev/fd/N does; or -1. */
+static int descriptor_named_by(const char *start)
+{
+	char path[PATH_MAX], folder[PATH_MAX];
+
+	if (snprintf(path, PATH_MAX, "%s", start) >= PATH_MAX)
+		return -1;
+	for (int links = 0; links < MOST_LINKS; links++) {
+		struct span name = span_of(base_name(path));
+		struct statfs system;
+		uint64_t number;
+		bool is_number =
+			text_take_number(&name, 10, &number) && !name.size && number <= INT_MAX;
+
+		folder_of(path, folder);
+		if (follow_link(path) != 0)
+			break;
+		if (is_number && statfs(folder, &system) == 0 && system.f_type == PROC_SUPER_MAGIC)
+			return (int)number;
+	}
+	return -1;
+}
+
+bool output_names_descriptor(const char *path)
+{
+	return standard_descriptor_behind(path) >= 0 || descriptor_named_by(path) >= 0;
+}
+
+int output_open_report(struct context *ctx, struct output *output, const char *path)
+{
+	int fd = standard_descriptor_behind(path) < 0 ? descriptor_named_by(path) : -1;
+	struct stat named, own;
+
+	if (fd < 0)
+		return output_open(ctx, output, path, true);
+	*output = (struct output){ .name = path, .file = -1, .stream = -1 };
+	/* The descriptor may be another process's, such as the standard output of a container. */
+	if (stat(path, &named) < 0 || fstat(fd, &own) < 0 || !same_file(&named, &own))
+		output->stream = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
+	else if ((fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
+		return fail(ctx, ERROR_OUTPUT, "cannot write %s: it is open only for reading",
+			    path);
+	else
+		output->stream = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	return output->stream < 0 ? fail_write(ctx, output, errno) : 0;
 }
 

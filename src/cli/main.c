@@ -7,6 +7,7 @@
 #include "base/interrupt.h"
 #include "cli/messages.h"
 #include "cli/options.h"
+#include "cli/report.h"
 #include "cli/summary.h"
 
 /* Enough for the summary of a failure. */
@@ -56,23 +57,14 @@ static void occupy_standard_descriptors(void)
 			return;
 }
 
-/* Closes `file`, so a second call on it starts afresh. */
 static int write_summary(const struct conversion *conversion, const struct error *error,
-			 const char *path, struct output *file)
+			 struct report *summary)
 {
-	struct context *ctx = conversion->ctx;
 	struct buffer text = { 0 };
-	int status = file->name ? 0 : output_open(ctx, file, path, true);
+	int status;
 
-	summary_put(&text, ctx, conversion->options, &conversion->result, error);
-	output_set_mode(file, 0666, getegid());
-	if (status < 0 || buffer_check(ctx, &text) < 0 ||
-	    output_write(ctx, file, buffer_span(&text), 0) < 0 ||
-	    (!output_is_stream(file) && recording_protect(ctx, path) < 0) ||
-	    output_finish(ctx, file) < 0 || output_commit(ctx, file) < 0)
-		status = -1;
-	output_close(file);
-	file->name = NULL;
+	summary_put(&text, conversion->ctx, conversion->options, &conversion->result, error);
+	status = report_write(conversion->ctx, summary, &text);
 	buffer_free(&text);
 	return status;
 }
@@ -81,32 +73,28 @@ static int write_summary(const struct conversion *conversion, const struct error
  * Exit 1 promises that OUTPUT is as it was, so a summary file goes first: it can be put right if
  * the trace then fails. A summary on a stream cannot, and goes last.
  */
-static int publish(struct conversion *conversion, const char *path, struct output *summary)
+static int publish(struct conversion *conversion, struct report *summary)
 {
-	if (!path)
+	if (!summary->path)
 		return conversion_commit(conversion);
-	if (!output_is_stream(summary))
-		return write_summary(conversion, NULL, path, summary) < 0
-			       ? -1
-			       : conversion_commit(conversion);
+	if (!summary->is_stream)
+		return write_summary(conversion, NULL, summary) < 0 ? -1
+								    : conversion_commit(conversion);
 	if (conversion_commit(conversion) < 0)
 		return -1;
-	if (write_summary(conversion, NULL, path, summary) == 0)
+	if (write_summary(conversion, NULL, summary) == 0)
 		return 0;
 	error_append(conversion->ctx, "; the trace itself was written");
 	return -1;
 }
 
-/* Removes an old summary, which a script would take for this conversion's. */
-static void give_up_summary(struct context *ctx, const struct output *summary)
+static void give_up_summary(struct context *ctx, const struct report *summary)
 {
 	show_error(&ctx->error);
-	if (summary->path[0] && recording_protect(ctx, summary->path) == 0)
-		unlink(summary->path);
+	report_remove(ctx, summary);
 }
 
-static void report_failure(struct conversion *conversion, const char *path, struct output *summary,
-			   bool summary_is_stream)
+static void report_failure(struct conversion *conversion, struct report *summary)
 {
 	struct error error;
 
@@ -115,15 +103,14 @@ static void report_failure(struct conversion *conversion, const char *path, stru
 	conversion_abandon(conversion);
 	error = conversion->ctx->error;
 	show_error(&error);
-	if (path && (summary->name || !summary_is_stream) &&
-	    write_summary(conversion, &error, path, summary) < 0)
+	if (summary->path && (summary->is_open || !summary->is_stream) &&
+	    write_summary(conversion, &error, summary) < 0)
 		give_up_summary(conversion->ctx, summary);
 }
 
 static enum exit_status convert(struct context *ctx, const struct options *options,
-				struct output *summary)
+				struct report *summary)
 {
-	bool summary_is_stream = output_is_stream(summary);
 	enum exit_status status = EXIT_NOT_CONVERTED;
 	struct conversion conversion;
 	struct meter meter = { 0 };
@@ -133,8 +120,8 @@ static enum exit_status convert(struct context *ctx, const struct options *optio
 		meter_attach(&meter, &ctx->progress);
 	result = conversion_write(ctx, &conversion, &options->conversion);
 	meter_detach(&meter, &ctx->progress);
-	if (result < 0 || publish(&conversion, options->summary, summary) < 0) {
-		report_failure(&conversion, options->summary, summary, summary_is_stream);
+	if (result < 0 || publish(&conversion, summary) < 0) {
+		report_failure(&conversion, summary);
 	} else {
 		status = options->strict && !conversion.result.is_complete ? EXIT_INCOMPLETE
 									   : EXIT_CONVERTED;
@@ -160,25 +147,18 @@ static enum exit_status print_about(struct context *ctx, const struct options *o
 	return EXIT_NOT_CONVERTED;
 }
 
-/* Reserves the summary's room now, since the trace may fill the disk. */
-static int open_summary(struct context *ctx, struct output *summary, const char *path)
-{
-	if (output_open(ctx, summary, path, true) < 0)
-		return -1;
-	return output_is_stream(summary) ? 0 : output_reserve(ctx, summary, SUMMARY_ROOM);
-}
-
 static enum exit_status convert_with_summary(struct context *ctx, const struct options *options)
 {
-	struct output summary = { .file = -1, .stream = -1 };
+	struct report summary = { 0 };
 	enum exit_status status = EXIT_NOT_CONVERTED;
 
 	catch_signals();
-	if (options->summary && open_summary(ctx, &summary, options->summary) < 0)
+	if (options->summary && report_open(ctx, &summary, options->summary,
+					    options->conversion.force, SUMMARY_ROOM) < 0)
 		give_up_summary(ctx, &summary);
 	else
 		status = convert(ctx, options, &summary);
-	output_close(&summary);
+	report_close(&summary);
 	return status;
 }
 

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cli/report.h"
 #include "convert/writers.h"
 
 #define HELP_COLUMN 33
@@ -117,14 +118,6 @@ static int assign_operands(struct context *ctx, struct options *options)
 	return conversion->inputs.count ? 0 : array_push(ctx, &conversion->inputs, "perf.data");
 }
 
-static bool is_named_as_input(const struct conversion_options *conversion, const char *path)
-{
-	for (size_t i = 0; strcmp(path, "-") != 0 && i < conversion->inputs.count; i++)
-		if (strcmp(path, conversion->inputs.items[i]) == 0)
-			return true;
-	return false;
-}
-
 static int check_writer_options(struct context *ctx, const struct options *options)
 {
 	const struct writer_type *chosen = options->conversion.writer_type;
@@ -152,16 +145,8 @@ static int check_combination(struct context *ctx, const struct options *options)
 	if (conversion->writer.file_version == 6 && conversion->writer.compression.kind)
 		return fail(ctx, ERROR_USAGE,
 			    "--file-version 6 has no --compression; drop one of them");
-	if (options->summary && (conversion_reads(conversion, options->summary) ||
-				 output_paths_collide(options->summary, conversion->output) ||
-				 is_named_as_input(conversion, options->summary)))
-		return fail(ctx, ERROR_USAGE,
-			    "--summary %.200s is also an input or the OUTPUT; name another file",
-			    options->summary);
-	if (options->summary && recording_protect(ctx, options->summary) < 0)
-		return fail(ctx, ERROR_USAGE, "--summary: %s; name another file",
-			    ctx->error.message);
-	return 0;
+	return options->summary ? report_check_path(ctx, conversion, "--summary", options->summary)
+				: 0;
 }
 
 static unsigned int available_cpus(void)

@@ -89,3 +89,55 @@ tally() {
 	exits 0 --summary /dev/stdout "$BASIC" "$OUT" >>job.log
 	equal "$(head -n 1 job.log) $(tail -n +2 job.log | jq .events)" 'earlier 305'
 }
+
+@test "so is one to any other open descriptor, by any of its names" {
+	ln -s /dev/fd/7 link
+	for name in /dev/fd/7 /proc/self/fd/7 link; do
+		echo earlier >job.log
+		exits 0 --force --summary $name "$BASIC" "$OUT" 7>>job.log
+		exits 1 --force --summary $name absent.data "$OUT" 7>>job.log
+		equal "$(head -n 1 job.log) $(tail -n +2 job.log | jq .events | xargs)" 'earlier 305 0'
+	done
+	{ echo before >&7 && exits 0 --force --summary /dev/fd/7 "$BASIC" "$OUT" && echo after >&7; } 7>job.log
+	equal "$(sed -n '1,2p; $p' job.log | xargs)" 'before { after'
+}
+
+@test "a descriptor that only the caller has is appended to, and one for reading is refused" {
+	local shell=$BASHPID
+	echo earlier >job.log
+	{ ("$PROGRAM" --summary "/proc/$shell/fd/7" "$BASIC" "$OUT" 7>&-); } 7>>job.log
+	equal "$(head -n 1 job.log) $(tail -n +2 job.log | jq .events)" 'earlier 305'
+	cp job.log before
+	exits 1 --summary /dev/fd/7 "$BASIC" new.dat 7<job.log
+	says 'only for reading'
+	cmp before job.log
+	[[ ! -e new.dat ]]
+}
+
+@test "without --force, a summary replaces only text or an empty file" {
+	exits 0 "$BASIC" good.dat
+	exits 0 "$BASIC" good.pftrace
+	cp "$TOOLS/sample-ends" program
+	seq 100 | gzip >log.gz
+	ln -s good.dat link
+	for name in good.dat good.pftrace program log.gz link; do
+		cp $name before
+		exits 2 "$BASIC" --summary $name
+		says "$name exists" --force
+		exits 2 --summary $name absent.data
+		cmp before $name
+	done
+	exits 0 --force --summary good.dat "$BASIC" "$OUT"
+	equal "$(jq .events good.dat)" 305
+	for text in '' 'caf\xc3\xa9 \xe9\r\n\t\033[1m'; do
+		printf %b "$text" >summary.json
+		refuses input-unreadable absent.data
+	done
+}
+
+@test "nor does it replace a trace that appears during the conversion" {
+	exits 0 "$BASIC" good.dat
+	record_long_pipe
+	exits 1 --summary late - "$OUT" < <(cat in.data && cp good.dat late)
+	cmp good.dat late
+}

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: MIT
+#include "cli/report.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "convert/preflight.h"
+#include "perf/recording.h"
+
+/* Programs, traces and archives all have a control character long before this. */
+#define TEXT_PROBE_BYTES KIB(8)
+
+static bool starts_as_text(const char *path, uint64_t file_size)
+{
+	uint8_t start[TEXT_PROBE_BYTES];
+	size_t size = (size_t)MIN(file_size, sizeof(start));
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+	bool is_text = fd >= 0 && read_at(fd, start, size, 0) == 0;
+
+	close_quietly(&fd);
+	for (size_t i = 0; is_text && i < size; i++)
+		is_text = start[i] >= ' ' || (start[i] >= '\a' && start[i] <= '\r') ||
+			  start[i] == '\033';
+	return is_text;
+}
+
+static int check_replaceable(struct context *ctx, const char *path, bool force)
+{
+	struct stat status;
+
+	if (recording_protect(ctx, path) < 0) {
+		error_append(ctx, "; name another file");
+		return -1;
+	}
+	if (force || output_names_descriptor(path) || stat(path, &status) < 0)
+		return 0;
+	if (S_ISBLK(status.st_mode) || (S_ISREG(status.st_mode) && status.st_size &&
+					!starts_as_text(path, (uint64_t)status.st_size)))
+		return fail(ctx, ERROR_OUTPUT_EXISTS,
+			    "%.1000s exists and cannot be read as text; name another file, or add "
+			    "--force to replace it",
+			    path);
+	return 0;
+}
+
+static bool is_named_as_input(const struct conversion_options *conversion, const char *path)
+{
+	for (size_t i = 0; strcmp(path, "-") != 0 && i < conversion->inputs.count; i++)
+		if (strcmp(path, conversion->inputs.items[i]) == 0)
+			return true;
+	return false;
+}
+
+int report_check_path(struct context *ctx, const struct conversion_options *options,
+		      const char *option, const char *path)
+{
+	if (conversion_reads(options, path) || output_paths_collide(path, options->output) ||
+	    is_named_as_input(options, path))
+		return fail(ctx, ERROR_USAGE,
+			    "%s %.200s is also an input or the OUTPUT; name another file", option,
+			    path);
+	if (check_replaceable(ctx, path, options->force) == 0)
+		return 0;
+	error_prepend(ctx, "%s: ", option);
+	ctx->error.code = ERROR_USAGE;
+	return -1;
+}
+
+static int open_output(struct context *ctx, struct report *report)
+{
+	report->is_open = true;
+	return output_open_report(ctx, &report->output, report->path);
+}
+
+int report_open(struct context *ctx, struct report *report, const char *path, bool force,
+		size_t room)
+{
+	*report = (struct report){ .path = path, .force = force };
+	if (open_output(ctx, report) < 0)
+		return -1;
+	report->is_stream = output_is_stream(&report->output);
+	return report->is_stream ? 0 : output_reserve(ctx, &report->output, room);
+}
+
+int report_write(struct context *ctx, struct report *report, const struct buffer *text)
+{
+	struct output *output = &report->output;
+	int status = report->is_open ? 0 : open_output(ctx, report);
+
+	output_set_mode(output, 0666, getegid());
+	/* Another file may have come there during the conversion. */
+	if (status < 0 || buffer_check(ctx, text) < 0 ||
+	    output_write(ctx, output, buffer_span(text), 0) < 0 ||
+	    (!report->is_stream && check_replaceable(ctx, report->path, report->force) < 0) ||
+	    output_finish(ctx, output) < 0 || output_commit(ctx, output) < 0)
+		status = -1;
+	report_close(report);
+	return status;
+}
+
+void report_remove(struct context *ctx, const struct report *report)
+{
+	const char *path = report->output.path;
+
+	if (path[0] && check_replaceable(ctx, path, false) == 0)
+		unlink(path);
+}
+
+void report_close(struct report *report)
+{
+	if (report->is_open)
+		output_close(&report->output);
+	report->is_open = false;
+}
