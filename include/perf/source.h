@@ -11,7 +11,9 @@
 /* What a recording that lends its formats tells of its kernel. Zeroed, it tells nothing. */
 struct lender {
 	struct machine machine;
+	uint64_t kernel_address;
 	uint64_t kernel_length;
+	bool switches_output;
 };
 
 struct source {

@@ -26,6 +26,7 @@ static const char *const error_names[ERROR_CODE_COUNT] = {
 	[ERROR_SEVERAL_RECORDINGS] = "several-recordings",
 	[ERROR_OTHER_BOOT] = "other-boot",
 	[ERROR_OVERLAP] = "overlap",
+	[ERROR_PART_MISSING] = "earlier-part-missing",
 };
 
 static const char *const warning_names[WARNING_CODE_COUNT] = {
@@ -36,6 +37,7 @@ static const char *const warning_names[WARNING_CODE_COUNT] = {
 	[WARNING_THINNED] = "thinned",
 	[WARNING_SALVAGED] = "salvaged",
 	[WARNING_UNFINISHED] = "unfinished",
+	[WARNING_TRAILING_BYTES] = "trailing-bytes",
 	[WARNING_FORMATS_BORROWED] = "formats-borrowed",
 	[WARNING_FORMAT_REPLACED] = "format-replaced",
 	[WARNING_EMPTY] = "empty",

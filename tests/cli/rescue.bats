@@ -160,6 +160,40 @@ tracefs_from() {
 	refuses wrong-formats --salvage --formats-from tracefs "$KILLED"
 }
 
+# kernel_map LENGTH [ADDRESS]
+kernel_map() {
+	echo "mmap kernel pid=-1 name=[kernel.kallsyms]_text length=$1" {start,offset}="${2:-0x81000000}"
+}
+
+@test "any part of --switch-output lends to any other, though perf measures the kernel anew" {
+	local first later
+	first=$(kernel_map 0xe01d32) later=$(kernel_map 0x3430000)
+	for pair in "$first|$later" "$later|$first"; do
+		record option=--switch-output <<<"${pair%|*}"
+		mv in.data lender.data
+		printf '%s\n' "${pair#*|}" "$(ticks 1 3)" | record killed
+		converts --formats-from lender.data in.data
+		equal "$(tick_numbers)" '1 2 3'
+	done
+	for other in "$(kernel_map 0x3500000 0x92000000)" "$(kernel_map 0x3500010)"; do
+		printf '%s\n' "$other" "$(ticks 1 3)" | record killed
+		refuses wrong-formats --formats-from lender.data in.data
+	done
+}
+
+@test "a killed part of a real run takes the formats of the first, or of another run" {
+	local folder=$FIXTURES/programs/x86_64-6.1-rotated parts
+	parts=("$folder"/rotated.data/*)
+	converts "${parts[1]}"
+	events >expected
+	head -c "$(sample_ends <"${parts[1]}" | tail -n 1)" "${parts[1]}" >in.data
+	poke in.data 48 '\0\0\0\0\0\0\0\0'
+	for lender in "${parts[0]}" "$folder/two-runs.data/a.data"; do
+		converts --formats-from "$lender" in.data
+		same_lines expected <(events)
+	done
+}
+
 @test "formats with the right ids and the wrong sizes are refused" {
 	tracefs_from "$BASIC" sched_switch sched_wakeup
 	sed -i 's/^ID: 319/ID: 321/; t; s/^ID: 321/ID: 319/' tracefs/events/sched/*/format

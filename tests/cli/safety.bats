@@ -39,12 +39,6 @@ refuses_output() {
 	done
 }
 
-@test "nor is anything in xz, which is not looked into" {
-	seq 1000 | xz >packed
-	is_protected packed
-	says 'cannot be looked into'
-}
-
 @test "nor is any file of a --threads or --kcore folder" {
 	cp -r --no-preserve=mode "$X86/threads.data" folder
 	install -D -m 644 /dev/null folder/kcore_dir/kallsyms
@@ -72,7 +66,7 @@ refuses_output() {
 }
 
 @test "what is no recording is replaced, also if it is compressed or named like one" {
-	for wrap in cat gzip zstd; do
+	for wrap in cat gzip zstd xz; do
 		seq 1000 | $wrap | tee data.1 >perf.data
 		exits 0 --force --summary data.1 "$BASIC" perf.data
 	done
@@ -126,15 +120,69 @@ is_joined_at() {
 	says 'at byte 10001\b'
 }
 
-@test "junk after a recording is refused with its offset" {
-	for form in '' late simpleperf pipe; do
+@test "bytes after a whole recording are ignored, with a warning" {
+	for form in '' late simpleperf big pipe; do
 		ticks 1 3 | record $form
 		echo 'some junk' | cat in.data - >longer
-		refuses damaged longer
-		says "at byte $(stat -c %s in.data)\b" --salvage
-		converts --salvage longer
-		summary_has '.events == 3 and .complete == false'
+		gzip -kf longer
+		for input in longer longer.gz; do
+			converts --strict $input
+			equal "$(tick_numbers)" '1 2 3'
+			warns trailing-bytes 'ignored 10 bytes' 'truncate -s -10`'
+		done
 	done
+	truncate -s -10 longer
+	converts longer
+	summary_has '.warnings == []'
+}
+
+@test "so are a newline, and the rest of a longer file that was written over" {
+	exits 0 "$BASIC" expected.dat
+	echo | cat "$BASIC" - >in.data
+	converts_to expected.dat --strict in.data
+	install -m 644 "$X86/sched.data" in.data
+	dd if="$BASIC" of=in.data conv=notrunc status=none
+	converts_to expected.dat --strict in.data
+	warns trailing-bytes
+}
+
+@test "a second recording is found behind any amount of junk, and in a wrapper" {
+	ticks 1 3 | record
+	mv in.data a.data
+	for wrap in gzip zstd xz; do
+		$wrap <"$BASIC" | cat a.data - >joined
+		is_joined_at "$(stat -c %s a.data)" joined
+	done
+	seq 50000 >>a.data
+	cat a.data "$BASIC" >joined
+	is_joined_at "$(stat -c %s a.data)" joined
+}
+
+@test "--salvage keeps no record that is half of one recording and half of the next" {
+	local end form second missing
+	ticks 7 9 | record pipe
+	mv in.data pipe.data
+	ticks 7 9 | record
+	mv in.data file.data
+	for form in '' killed pipe; do
+		ticks 1 4 | record $form
+		[[ $form == killed ]] || end=$(sample_ends <in.data | tail -n 1)
+		for second in file.data pipe.data; do
+			for missing in 1 8 16 24 40; do
+				head -c $((end - missing)) in.data | cat - $second >joined
+				is_joined_at $((end - missing)) joined file.data
+			done
+		done
+	done
+}
+
+@test "nor a feature that is" {
+	ticks 1 3 | record
+	mv in.data a.data
+	printf '%s\n' "$(ticks 1 3)" 'feature id=200 length=200000' | record
+	head -c -150000 in.data >short
+	cat short "$X86/sched.data" "$X86/sched.data" >joined
+	is_joined_at "$(stat -c %s short)" joined
 }
 
 @test "zeros after a file are padding" {

@@ -192,6 +192,105 @@ switch_part() {
 	says 'perf record -k'
 }
 
+# rotate OPTION NAME... <SCRIPT: the parts of one -z run, which `next_part` lines divide.
+rotate() {
+	local i
+	cat >run.script
+	for ((i = 2; i <= $#; i++)); do
+		awk -v parts=$((i - 1)) '/^next_part/ && ++seen == parts { exit } 1' run.script |
+			part "${!i}" compressed "option=$1" "${MACHINE:-}"
+	done
+}
+
+# Three parts of ten ticks. Words for each `pack` but the last follow.
+packed_parts() {
+	printf '%s\n' "$(ticks 1 10)" "pack $*" next_part "$(ticks 11 20)" "pack $*" next_part \
+		"$(ticks 21 30)" pack
+}
+
+@test "the parts of -z --switch-output are one stream, in any order of the names" {
+	for words in '' hold=9 'type=83 hold=1' 'piece=3 hold=20'; do
+		packed_parts "$words" | rotate --switch-output part.9 part.10 part.11
+		gzip -f part.10
+		for order in 'part.9 part.10.gz part.11' 'part.11 part.9 part.10.gz'; do
+			# shellcheck disable=SC2086
+			joins --strict $order
+			equal "$(tick_numbers)" "$(seq 30 | xargs)"
+			summary_has '.warnings == []'
+		done
+	done
+	joins --format perfetto part.11 part.10.gz part.9
+	summary_has '.events == 30'
+	refuses_to_join overlap --force part.9 part.11 part.11
+}
+
+@test "a record may straddle two parts, with an empty one between, and beside another run" {
+	# zstd's first block ends at 128 KiB, inside a record, and the second is held back.
+	printf '%s\n' "$(ticks 1 150 noise=1000)" 'pack hold=100' next_part next_part \
+		"$(ticks 151 160)" pack | rotate --switch-output a b c
+	ticks 161 162 | part other first_id=100
+	joins --strict c other b a
+	equal "$(tick_numbers)" "$(seq 162 | xargs)"
+	converts a
+	warns unfinished 'next part'
+	summary_has '.events > 100 and .events < 150 and (.complete | not)'
+	equal "$(tick_numbers)" "$(seq "$(jq .events summary.json)" | xargs)"
+}
+
+@test "the part that a killed perf left ends the stream, though its name comes first" {
+	packed_parts hold=9 | MACHINE=killed rotate --switch-output a b perf.data
+	packed_parts hold=9 | rotate --switch-output perf.data.1 perf.data.2
+	joins --salvage perf.data*
+	equal "$(tick_numbers)" "$(seq 30 | xargs)"
+}
+
+@test "a later part of -z --switch-output needs the earlier ones, and still lends its formats" {
+	packed_parts | rotate --switch-output a b c
+	refuses earlier-part-missing b
+	says 'all the earlier ones' 'OUTPUT perf\.data\.\*'
+	lacks messages 'damaged|--salvage'
+	refuses earlier-part-missing --salvage b
+	refuses_to_join earlier-part-missing c b
+	ticks 1 3 | record killed
+	converts --formats-from b in.data
+	equal "$(tick_numbers)" '1 2 3'
+}
+
+@test "nothing is taken from the parts of -z after a missing one" {
+	packed_parts hold=9 | rotate --switch-output a b c
+	refuses_to_join earlier-part-missing a c
+	says 'c: it does not fit as the part after a'
+	printf '%s\n' "$(ticks 1 2)" pack next_part "$(ticks 3 4)" 'pack hold=9' next_part "$(ticks 5 6)" pack \
+		next_part "$(ticks 7 8)" pack | rotate --switch-output a b c d
+	joins --salvage a c d
+	equal "$(tick_numbers)" '1 2'
+	warns salvaged
+	summary_has '.complete | not'
+}
+
+# Two parts that unpack well, with a second of silence between them.
+parts_with_silence() {
+	printf '%s\n' "$(seq -f 'sample tick time=1.%02g' 0 5 95)" pack next_part \
+		"$(seq -f 'sample tick time=3.%02g' 0 5 95)" pack | rotate "$@"
+}
+
+@test "a silence between parts of -z is a missing part if perf's names leave room for one" {
+	local first=perf.data.2026010123595910
+	parts_with_silence --switch-output=1s $first perf.data.2026010200000030
+	joins --strict perf.data.*
+	summary_has '.events == 40 and .warnings == []'
+	for stamp in 2026010200000070 2026010200000130; do
+		mv perf.data.20260102* perf.data.$stamp
+		refuses_to_join earlier-part-missing --force perf.data.*
+	done
+	parts_with_silence --switch-output=10M a b
+	joins a b
+	warns part-missing 'before b;'
+	parts_with_silence --switch-output=signal a b
+	joins a b
+	does_not_warn part-missing
+}
+
 @test "three plain names are told of -o" {
 	exits 2 a.data b.data c.data
 	says '-o OUTPUT INPUT\.\.\.'

@@ -122,17 +122,24 @@ static void keep_plain(struct recording *rec, struct line *line)
 	rec->packed_size = rec->data.size;
 }
 
+static void start_next_part(struct recording *rec, struct line *line)
+{
+	(void)line;
+	rec->data.size = rec->packed_size = 0;
+}
+
 static void obey(struct recording *rec, struct line *line)
 {
 	static const struct {
 		const char *verb;
 		void (*obey)(struct recording *rec, struct line *line);
 	} verbs[] = {
-		{ "event", add_event },       { "field", add_field },
-		{ "build_id", add_build_id }, { "clock", add_clock },
-		{ "feature", add_feature },   { "kallsyms", add_kallsyms },
-		{ "printk", add_printk },     { "pack", pack_records },
-		{ "plain", keep_plain },      { "event_names", add_event_names },
+		{ "event", add_event },           { "field", add_field },
+		{ "build_id", add_build_id },     { "clock", add_clock },
+		{ "feature", add_feature },       { "kallsyms", add_kallsyms },
+		{ "printk", add_printk },         { "pack", pack_records },
+		{ "plain", keep_plain },          { "event_names", add_event_names },
+		{ "next_part", start_next_part },
 	};
 	const char *verb = line_word(line, 0);
 
@@ -153,6 +160,7 @@ static void free_recording(struct recording *rec)
 	for (size_t id = 0; id < FEATURE_COUNT; id++)
 		free_bytes(&rec->features[id]);
 	free_bytes(&rec->data);
+	free_bytes(&rec->unflushed);
 	ZSTD_freeCCtx(rec->packer);
 }
 

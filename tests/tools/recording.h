@@ -93,6 +93,7 @@ struct recording {
 	struct bytes data;
 	size_t packed_size; /* `pack` leaves this much of the data alone */
 	ZSTD_CCtx *packer;
+	struct bytes unflushed; /* compressed, and held back until the next `pack` */
 	uint64_t noise;
 };
 

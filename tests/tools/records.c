@@ -260,14 +260,16 @@ static struct bytes compress_records(struct recording *rec, ZSTD_EndDirective en
 {
 	size_t size = rec->data.size - rec->packed_size, room = ZSTD_compressBound(size) + 64;
 	ZSTD_inBuffer in = { bytes_at(&rec->data, rec->packed_size, size), size, 0 };
-	struct bytes packed = { 0 };
+	struct bytes packed = rec->unflushed;
+	size_t held = packed.size;
 	ZSTD_outBuffer out = { put_zeros(&packed, room), room, 0 };
 
 	if (!rec->packer)
 		rec->packer = ZSTD_createCCtx();
 	if (!rec->packer || ZSTD_compressStream2(rec->packer, &out, &in, ending) != 0)
 		die("cannot compress");
-	packed.size = out.pos;
+	packed.size = held + out.pos;
+	rec->unflushed = (struct bytes){ 0 };
 	rec->data.size = rec->packed_size;
 	return packed;
 }
@@ -292,8 +294,12 @@ void pack_records(struct recording *rec, struct line *line)
 	size_t piece = line_number(line, "piece", misframed ? LARGEST_PIECE : 60000);
 	struct bytes packed =
 		compress_records(rec, line_flag(line, "end") ? ZSTD_e_end : ZSTD_e_flush);
-	size_t start = rec->data.size;
+	size_t start = rec->data.size, held = line_number(line, "hold", 0);
 
+	if (held) {
+		put_data(&rec->unflushed, bytes_at(&packed, packed.size - held, held), held);
+		packed.size -= held;
+	}
 	for (size_t at = 0; at < packed.size; at += piece)
 		put_piece(&rec->data, type, packed.data + at,
 			  packed.size - at < piece ? packed.size - at : piece, misframed);

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 
+#include "base/unpack.h"
 #include "perf/file/attrs.h"
 #include "perf/file/input.h"
 #include "trace/trace.h"
@@ -26,6 +27,8 @@ struct command_line {
 	bool is_known;
 	bool filters;         /* some event was recorded through a filter or a cgroup */
 	bool switches_output; /* this is one of several files of one run */
+	bool switches_by_size;
+	uint64_t switch_period; /* in nanoseconds; 0 unless it switches by time */
 };
 
 /* One instant by the wall clock and by the recording's, from `perf record -k`. */
@@ -37,10 +40,31 @@ struct clock_data {
 
 /* Damage need not stop the reading: it is noted, and judged once the survey is done. */
 struct damage {
-	struct error first;      /* ERROR_NONE in a sound recording */
-	const struct part *part; /* where `first` lies; NULL outside the records */
-	bool only_cut_records;   /* as a killed perf leaves them */
-	bool is_unfinished;      /* its end is missing, though no record is cut */
+	struct error first;        /* ERROR_NONE in a sound recording */
+	const struct part *part;   /* where `first` lies; NULL outside the records */
+	bool only_cut_records;     /* as a killed perf leaves them */
+	bool is_unfinished;        /* its end is missing, though no record is cut */
+	uint64_t second_recording; /* where one that was joined to this file starts, or 0 */
+};
+
+enum stream_role {
+	STREAM_NONE, /* no compressed record has been met */
+	STREAM_BEGINS,
+	STREAM_CONTINUES
+};
+
+/*
+ * With -z, perf runs one zstd stream through all the files of --switch-output. A walk that reaches
+ * a file's end hands the stream on to `next`. A file that is handed none has no compressed records
+ * to give.
+ */
+struct stream {
+	enum stream_role role;
+	struct perf_file *next;
+	const struct perf_file *misfit_after; /* it was tried as that file's `next`, and is not */
+	bool was_missed;                      /* by the last walk */
+	struct unpacker *unpacker;
+	struct buffer straddler; /* the start of a record that the file before did not end */
 };
 
 struct perf_file {
@@ -48,6 +72,8 @@ struct perf_file {
 	struct input input;
 	ARRAY(struct part) parts;
 	struct damage damage;
+	struct stream stream;
+	uint64_t trailing_bytes; /* after the recording's end, other than padding */
 
 	uint64_t start; /* the time of its first sample, by which several files are sorted */
 	bool big_endian;
@@ -79,6 +105,8 @@ struct perf_file {
 const char *perf_file_clock(const struct perf_file *file);
 /* Puts the file's name before the pending error, and returns -1. */
 int perf_file_blame(const struct perf_file *file);
+/* Drops all that was read of the file, and keeps it open. */
+void perf_file_forget(struct perf_file *file);
 void perf_file_close(struct perf_file *file);
 
 /* Whether it is ERROR_DAMAGED or ERROR_TRUNCATED. */
@@ -86,15 +114,17 @@ bool is_damage(const struct error *error);
 /* Puts the place before the message of a pending ERROR_DAMAGED or ERROR_TRUNCATED; returns -1. */
 int damage_locate(struct perf_file *file, const struct part *part, uint64_t offset);
 /*
- * Turns such an error, or that of a second recording, into a note and returns 0. Leaves any other
- * error, and returns -1.
+ * Turns such an error, or that of a second recording or a missing part, into a note and returns 0.
+ * Leaves any other error, and returns -1.
  */
 MUST_CHECK int damage_note(struct perf_file *file, const struct part *part);
-/*
- * For damage at `offset` of the main file, which is open as `fd`: if another recording starts near
- * there, that becomes the pending error. Returns whether it did.
- */
-bool damage_is_second_recording(struct perf_file *file, int fd, uint64_t offset);
+/* Makes it the pending error that another recording starts at `offset`, and returns -1. */
+int fail_second_recording(struct perf_file *file, uint64_t offset);
+/* Fails so if one starts within that range of the main file, which is open as `fd`. */
+MUST_CHECK int refuse_second_recording(struct perf_file *file, int fd, uint64_t start,
+				       uint64_t end);
+/* The same, for one that could be the cause of damage at `offset`. */
+MUST_CHECK int refuse_second_recording_near(struct perf_file *file, int fd, uint64_t offset);
 
 /* Sets a located error, and is -1. */
 #define fail_at(file, code, offset, ...) \

@@ -28,7 +28,9 @@ enum content {
 	CONTENT_HIDDEN, /* it could be a recording, and cannot be looked into */
 };
 
-/* Follows symbolic links, and looks inside gzip and zstd. */
+/* What starts at `offset` of an open file, which has `size` bytes from there. */
+enum content probe_range(int fd, uint64_t offset, uint64_t size);
+/* Follows symbolic links. Both look inside gzip, zstd and xz. */
 enum content probe_file(const char *path);
 /* Whether `name` is data.N, as perf spells it. */
 bool parse_data_file_name(const char *name, uint32_t *number);

@@ -9,7 +9,7 @@
 #include "perf/file/file.h"
 
 /*
- * The records inside those of `perf record -z`. All payloads of a file are one zstd stream, which
+ * The records inside those of `perf record -z`. All payloads of a run are one zstd stream, which
  * perf flushes but never ends, and inner records straddle the payloads.
  */
 struct compressed {
@@ -39,6 +39,8 @@ struct records {
 	uint64_t last_slow_record; /* `taken`, just after that record */
 	uint64_t taken_compressed; /* as it was when the last compressed record was used up */
 	bool payload_cut;
+	uint64_t last_description; /* `taken`, just after a record that describes the events */
+	uint64_t searched;         /* no second recording starts before this offset */
 };
 
 /* Call records_close() whatever the result. */

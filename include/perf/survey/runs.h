@@ -28,7 +28,7 @@ struct coverage {
 
 /* Refuses a file whose header tells of another machine than that of `first`. */
 MUST_CHECK int runs_check_machine(const struct perf_file *first, const struct perf_file *file);
-/* Sorts the source's files. */
+/* Sorts the source's files, and links those that share a zstd stream. */
 MUST_CHECK int runs_sort_files(struct source *source);
 /* Whether the file is the next part of the run of the file before it. */
 bool runs_continues(const struct source *source, uint16_t file);

@@ -34,7 +34,8 @@ int damage_note(struct perf_file *file, const struct part *part)
 	const struct error *error = &file->ctx->error;
 	bool is_first = damage->first.code == ERROR_NONE;
 
-	if (!is_damage(error) && error->code != ERROR_SEVERAL_RECORDINGS)
+	if (!is_damage(error) && error->code != ERROR_SEVERAL_RECORDINGS &&
+	    error->code != ERROR_PART_MISSING)
 		return -1;
 	damage->only_cut_records =
 		(is_first || damage->only_cut_records) && part && error->code == ERROR_TRUNCATED;
@@ -49,48 +50,53 @@ int damage_note(struct perf_file *file, const struct part *part)
 
 static bool starts_header(struct span bytes)
 {
-	if (bytes.size < PIPE_HEADER_SIZE || !starts_with_magic(bytes))
+	if (bytes.size < PIPE_HEADER_SIZE)
 		return false;
 	for (int big_endian = 0; big_endian < 2; big_endian++) {
 		uint64_t size = load64(bytes.data + MAGIC_SIZE, big_endian);
 
 		if (size == PIPE_HEADER_SIZE || size == SHORT_HEADER_SIZE || size == HEADER_SIZE)
-			return true;
+			return starts_with_magic(bytes);
 	}
 	return false;
 }
 
-/* Returns 0 if there is none. */
-static uint64_t find_header_near(const struct spilled *main_file, uint64_t offset)
+int fail_second_recording(struct perf_file *file, uint64_t offset)
 {
-	uint64_t start = offset > REACH ? offset - REACH : 1;
-	uint64_t end = MIN(offset + REACH, main_file->size), found = 0;
-	struct buffer bytes = { 0 };
-	size_t size = start < end ? (size_t)(end - start) : 0;
-
-	if (buffer_reserve(&bytes, size) &&
-	    read_at(main_file->fd, bytes.data, size, main_file->base + start) == 0)
-		for (size_t i = 0; !found && i < size; i++)
-			if (starts_header((struct span){ bytes.data + i, size - i }))
-				found = start + i;
-	buffer_free(&bytes);
-	return found;
+	file->damage.second_recording = offset;
+	return fail(file->ctx, ERROR_SEVERAL_RECORDINGS,
+		    "a second recording starts at byte %" PRIu64 "%s; keep recordings in "
+		    "files of their own, and convert them together with `" PROGRAM_NAME
+		    " -o OUTPUT a.data b.data`",
+		    offset, file->input.main.was_wrapped ? " (unpacked)" : "");
 }
 
-bool damage_is_second_recording(struct perf_file *file, int fd, uint64_t offset)
+int refuse_second_recording(struct perf_file *file, int fd, uint64_t start, uint64_t end)
 {
-	struct spilled main_file = file->input.main;
-	uint64_t second;
+	struct input input = { .main = file->input.main };
+	struct buffer bytes = { 0 };
+	int status = 0;
 
-	main_file.fd = fd;
-	second = find_header_near(&main_file, offset);
-	if (second)
-		set_error(file->ctx, ERROR_SEVERAL_RECORDINGS,
-			  "a second recording starts at byte %" PRIu64 "%s; keep recordings in "
-			  "files of their own, and convert them together with `" PROGRAM_NAME
-			  " -o OUTPUT a.data b.data`",
-			  second, main_file.was_wrapped ? " (unpacked)" : "");
-	return second != 0;
+	input.main.fd = fd;
+	end = MIN(end, input.main.size);
+	/* The pieces overlap, so that one of them has all of a header's start. */
+	for (uint64_t at = start; status == 0 && at < end; at += REACH - PIPE_HEADER_SIZE) {
+		bytes.size = 0;
+		if (checkpoint(file->ctx, 0) < 0 ||
+		    input_read(file->ctx, &input, at, MIN(end - at, REACH), &bytes) < 0)
+			status = -1;
+		for (size_t i = 0; status == 0 && i < bytes.size; i++)
+			if (starts_header((struct span){ bytes.data + i, bytes.size - i }))
+				status = fail_second_recording(file, at + i);
+	}
+	buffer_free(&bytes);
+	return status;
+}
+
+int refuse_second_recording_near(struct perf_file *file, int fd, uint64_t offset)
+{
+	return refuse_second_recording(file, fd, offset > REACH ? offset - REACH : 1,
+				       offset + REACH);
 }
 
 /* Linux's clock ids, under ftrace's names. ftrace has none for the real-time clock. */
@@ -113,13 +119,22 @@ int perf_file_blame(const struct perf_file *file)
 	return -1;
 }
 
-void perf_file_close(struct perf_file *file)
+void perf_file_forget(struct perf_file *file)
 {
-	input_close(&file->input);
+	unpacker_free(file->stream.unpacker);
+	buffer_free(&file->stream.straddler);
 	free(file->parts.items);
 	attrs_free(&file->attrs);
 	buffer_free(&file->build_ids);
 	buffer_free(&file->kallsyms);
 	buffer_free(&file->stored_symbols);
 	buffer_free(&file->tracing_data);
+	*file = (struct perf_file){ .ctx = file->ctx, .input = file->input };
+	file->input.data_files.count = 0;
+}
+
+void perf_file_close(struct perf_file *file)
+{
+	perf_file_forget(file);
+	input_close(&file->input);
 }

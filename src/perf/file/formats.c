@@ -42,6 +42,8 @@ static int take_from_file(struct format_taker *taker, struct lending_file *lendi
 	    walk_records(file, "scanning", find_kernel_map, lending) < 0)
 		return -1;
 	lender->machine = file->machine;
+	lender->switches_output = file->command.switches_output;
+	lender->kernel_address = lending->kernel.anchor_address;
 	if (kernel_image_length_is_plausible(&lending->kernel))
 		lender->kernel_length = lending->kernel.length;
 	return 0;

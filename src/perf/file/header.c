@@ -40,6 +40,25 @@ static void take_event_names(struct perf_file *file, struct cursor *cursor)
 	}
 }
 
+/* `rest` follows --switch-output, such as =30s or =100M. */
+static void read_switch_output(struct command_line *command, struct span rest)
+{
+	static const struct {
+		const char *unit;
+		uint64_t seconds;
+	} units[] = { { "s", 1 }, { "m", 60 }, { "h", 3600 }, { "d", 86400 } };
+	uint64_t count;
+
+	command->switches_output = true;
+	if (!text_take_prefix(&rest, "=") || !text_take_number(&rest, 10, &count))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
+		if (span_equals(rest, units[i].unit))
+			command->switch_period =
+				MIN(count * units[i].seconds, UINT32_MAX) * NANOSECONDS;
+	command->switches_by_size = !command->switch_period;
+}
+
 /* CMDLINE: u32 nr; string strings[nr]. */
 static void read_command_line(struct command_line *command, struct cursor words)
 {
@@ -55,7 +74,8 @@ static void read_command_line(struct command_line *command, struct cursor words)
 		command->filters |=
 			text_take_prefix(&word, "--filter") || text_take_prefix(&word, "-G") ||
 			text_take_prefix(&word, "--cgroup") || span_equals(word, "--exclude-perf");
-		command->switches_output |= text_take_prefix(&word, "--switch-output");
+		if (text_take_prefix(&word, "--switch-output"))
+			read_switch_output(command, word);
 	}
 }
 
@@ -216,7 +236,8 @@ struct header {
 	struct section data;
 	bool features[FEATURE_COUNT];
 	size_t feature_count;
-	uint64_t end; /* of the last of its sections */
+	uint64_t end;           /* of the last of its sections */
+	bool has_stray_feature; /* which lies before the table of features */
 };
 
 static struct section take_section(struct cursor *cursor)
@@ -432,22 +453,33 @@ static int skip_padding(struct perf_file *file, uint64_t *offset, struct buffer 
 	return 0;
 }
 
-/* Notes as damage whatever follows the `end` bytes that the header accounts for. */
-static int check_tail(struct perf_file *file, uint64_t end)
+/*
+ * A file that was written over a longer one, or passed through an editor, has bytes after its last
+ * section. Like perf we leave them, unless they are another recording. If this one was cut short,
+ * that may start anywhere from the last record before the feature table on.
+ */
+static int check_tail(struct perf_file *file, const struct header *header, struct buffer *bytes)
 {
-	uint64_t size = file->input.main.size, offset = end;
-	struct buffer bytes = { 0 };
-	int status = skip_padding(file, &offset, &bytes);
+	const struct spilled *main_file = &file->input.main;
+	uint64_t feature_table = header->data.offset + header->data.size, offset = header->end;
+	bool may_be_cut = is_damaged(file) || header->has_stray_feature;
 
-	buffer_free(&bytes);
-	if (status < 0 || offset >= size)
-		return status;
-	if (!damage_is_second_recording(file, file->input.main.fd, offset))
-		(void)fail_at(file, ERROR_DAMAGED, end,
-			      "the recording ends there, and %" PRIu64
-			      " bytes follow that are no part of it",
-			      size - end);
-	return damage_note(file, NULL);
+	if (skip_padding(file, &offset, bytes) < 0)
+		return -1;
+	if (offset >= main_file->size && !may_be_cut)
+		return 0;
+	if ((may_be_cut && refuse_second_recording_near(file, main_file->fd, feature_table) < 0) ||
+	    refuse_second_recording(file, main_file->fd, feature_table, main_file->size) < 0)
+		return damage_note(file, NULL);
+	if (offset >= main_file->size || is_damaged(file))
+		return 0;
+	if (probe_range(main_file->fd, main_file->base + offset, main_file->size - offset) ==
+	    CONTENT_RECORDING) {
+		fail_second_recording(file, offset);
+		return damage_note(file, NULL);
+	}
+	file->trailing_bytes = main_file->size - header->end;
+	return 0;
 }
 
 static int read_features(struct perf_file *file, struct header *header, struct buffer *bytes)
@@ -467,6 +499,7 @@ static int read_features(struct perf_file *file, struct header *header, struct b
 			continue;
 		section = take_section(&cursor);
 		account_for(header, file, section);
+		header->has_stray_feature |= section.offset < start;
 		if (cursor.overrun)
 			status = note_outside(file, whole, "the table of features");
 		else
@@ -474,9 +507,13 @@ static int read_features(struct perf_file *file, struct header *header, struct b
 	}
 	buffer_free(&feature_table);
 	account_for(header, file, whole);
-	if (status < 0 || file->is_killed || is_damaged(file))
+	/* Bytes of another recording, read as a feature, may seem to pass a limit. */
+	if (status < 0 && file->ctx->error.code == ERROR_LIMIT &&
+	    refuse_second_recording(file, file->input.main.fd, header->data.offset, UINT64_MAX) < 0)
+		return damage_note(file, NULL);
+	if (status < 0 || file->is_killed)
 		return status;
-	return check_tail(file, header->end);
+	return check_tail(file, header, bytes);
 }
 
 static bool starts_with_schedstat(struct perf_file *file, struct section data, struct buffer *bytes)

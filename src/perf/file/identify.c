@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <lzma.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -13,6 +14,7 @@
 
 /* zstd gives nothing until it has a whole block, which is at most 128 KiB. */
 #define PROBE_BYTES KIB(256)
+#define MOST_XZ_MEMORY MIB(128)
 
 static const struct foreign_kind {
 	size_t offset;
@@ -106,13 +108,30 @@ bool parse_data_file_name(const char *name, uint32_t *number)
 	return true;
 }
 
+static size_t unpack_xz_start(struct span packed, uint8_t plain[IDENTIFY_BYTES])
+{
+	lzma_stream stream = { .next_in = packed.data,
+			       .avail_in = packed.size,
+			       .avail_out = IDENTIFY_BYTES };
+	lzma_ret result = lzma_stream_decoder(&stream, MOST_XZ_MEMORY, 0);
+
+	stream.next_out = plain;
+	while (result == LZMA_OK && stream.avail_out)
+		result = lzma_code(&stream, LZMA_RUN);
+	lzma_end(&stream);
+	return IDENTIFY_BYTES - stream.avail_out;
+}
+
 /* Returns how much could be unpacked. An error here is not an error of the conversion. */
 static size_t unpack_start(struct span packed, uint8_t plain[IDENTIFY_BYTES])
 {
 	struct context ctx = { 0 };
-	struct unpacker *unpacker = unpacker_new(&ctx, wrapper_of(packed));
+	struct unpacker *unpacker;
 	size_t size = 0;
 
+	if (wrapper_of(packed) == WRAPPER_NONE)
+		return unpack_xz_start(packed, plain);
+	unpacker = unpacker_new(&ctx, wrapper_of(packed));
 	if (unpacker && unpacker_step(unpacker, &packed, plain, &size, IDENTIFY_BYTES) < 0)
 		size = 0;
 	unpacker_free(unpacker);
@@ -126,17 +145,27 @@ static bool is_packed(struct span start)
 	return wrapper_of(start) != WRAPPER_NONE || (kind && kind->unpack);
 }
 
-static enum content probe_wrapped(int fd, size_t size)
+static enum content probe_start(struct span start)
 {
-	uint8_t *packed = malloc(size), plain[IDENTIFY_BYTES];
-	struct span start = { plain, 0 };
+	uint8_t plain[IDENTIFY_BYTES];
 
-	if (packed && read_at(fd, packed, size, 0) == 0)
-		start.size = unpack_start((struct span){ packed, size }, plain);
-	free(packed);
+	if (is_packed(start))
+		start = (struct span){ plain, unpack_start(start, plain) };
 	if (starts_with_magic(start))
 		return CONTENT_RECORDING;
 	return !start.size || is_packed(start) ? CONTENT_HIDDEN : CONTENT_OTHER;
+}
+
+enum content probe_range(int fd, uint64_t offset, uint64_t size)
+{
+	size_t wanted = (size_t)MIN(size, PROBE_BYTES);
+	uint8_t *bytes = malloc(wanted);
+	enum content content = CONTENT_HIDDEN;
+
+	if (bytes && read_at(fd, bytes, wanted, offset) == 0)
+		content = probe_start((struct span){ bytes, wanted });
+	free(bytes);
+	return content;
 }
 
 /* An unreadable file may be root's recording or root's old trace. Only its name tells which. */
@@ -161,10 +190,8 @@ static enum content probe_content(const char *path)
 		content = guess_by_name(base_name(path));
 	else if (starts_with_magic(start))
 		content = CONTENT_RECORDING;
-	else if (wrapper_of(start) != WRAPPER_NONE)
-		content = probe_wrapped(fd, (size_t)MIN((uint64_t)status.st_size, PROBE_BYTES));
 	else if (is_packed(start))
-		content = CONTENT_HIDDEN;
+		content = probe_range(fd, 0, (uint64_t)status.st_size);
 	close_quietly(&fd);
 	return content;
 }

@@ -123,13 +123,14 @@ static HOT_INLINE int visit(void *user, const struct record *record, bool big_en
 
 static bool needs_prescan(const struct perf_file *file, bool other_samples)
 {
-	if (file->is_pipe || file->is_simpleperf)
+	/* In a file that was cut, another recording must be found before the survey counts. */
+	if (file->is_pipe || file->is_simpleperf || file->is_killed || is_damaged(file))
 		return true;
 	for (size_t i = 0; i < file->attrs.all.count; i++) {
 		const struct attr *attr = &file->attrs.all.items[i];
 		bool is_tracepoint = attr->type == TYPE_TRACEPOINT;
 
-		if (is_tracepoint && !file->tracing_data.size && !file->is_killed)
+		if (is_tracepoint && !file->tracing_data.size)
 			return true;
 		/* Such a sample's CPU comes from the id index, which --overwrite puts last. */
 		if (!attr->sample.cpu && attr->sample.id &&
@@ -193,12 +194,10 @@ int perf_file_check_data_files(struct perf_file *file)
 	return count && count < file->attrs.buffers ? note_missing_file(file, count) : 0;
 }
 
-int perf_file_describe(struct perf_file *file, bool other_samples)
+static int describe(struct perf_file *file, bool other_samples)
 {
-	struct context *ctx = file->ctx;
-
 	if (file->input.main.wrapper_cut) {
-		set_error(ctx, ERROR_TRUNCATED,
+		set_error(file->ctx, ERROR_TRUNCATED,
 			  "cut short at byte %" PRIu64 ": the compressed file ends early",
 			  file->input.main.packed_size);
 		if (damage_note(file, NULL) < 0)
@@ -208,7 +207,37 @@ int perf_file_describe(struct perf_file *file, bool other_samples)
 		return -1;
 	if ((file->has_data_files || file->input.is_folder) && add_data_files(file) < 0)
 		return -1;
-	if (prescan(file, other_samples) < 0)
+	return prescan(file, other_samples);
+}
+
+/*
+ * A recording that was cut runs on into one that is joined to it: a record or a feature may be half
+ * of each. So it is read again, as if the file ended where the second starts.
+ */
+static int describe_first_recording(struct perf_file *file, bool other_samples)
+{
+	uint64_t size = file->input.main.size, second = 0;
+	int status = describe(file, other_samples);
+
+	while (status == 0 && file->damage.second_recording) {
+		second = file->damage.second_recording;
+		perf_file_forget(file);
+		file->input.main.size = second;
+		status = describe(file, other_samples);
+	}
+	file->input.main.size = size;
+	if (status < 0 || !second)
+		return status;
+	file->damage = (struct damage){ 0 };
+	fail_second_recording(file, second);
+	return damage_note(file, NULL);
+}
+
+int perf_file_describe(struct perf_file *file, bool other_samples)
+{
+	struct context *ctx = file->ctx;
+
+	if (describe_first_recording(file, other_samples) < 0)
 		return -1;
 	if (file->attrs.all.count)
 		return 0;

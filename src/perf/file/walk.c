@@ -13,6 +13,7 @@ struct header {
 	size_t size;
 };
 
+#define ZSTD_MAGIC "\x28\xb5\x2f\xfd"
 #define STEP_BYTES KIB(256)
 /* COMPRESSED2 has a 64-bit length after its header. */
 #define LONG_HEADER_SIZE 16U
@@ -64,8 +65,6 @@ static int compressed_take_record(struct context *ctx, struct compressed *compre
 	size_t size = record_size(file->data, big_endian);
 	struct framing frame = { RECORD_HEADER_SIZE, size - RECORD_HEADER_SIZE, size };
 
-	if (!compressed->unpacker && !(compressed->unpacker = unpacker_new(ctx, WRAPPER_ZSTD)))
-		return -1;
 	cursor_u32(&cursor); /* misc and size */
 	compressed->payload = (struct span){ file->data, 0 };
 	if (type == RECORD_COMPRESSED2) {
@@ -106,7 +105,7 @@ static int unpack_more(struct context *ctx, struct compressed *compressed)
 /* Makes the window hold `size` bytes, or else all that the payloads so far give. */
 static int compressed_fill(struct context *ctx, struct compressed *compressed, size_t size)
 {
-	while (compressed->window.size < size) {
+	while (compressed->unpacker && compressed->window.size < size) {
 		size_t before = compressed->window.size;
 
 		if (compressed->error.code != ERROR_NONE) {
@@ -142,6 +141,24 @@ uint64_t records_total_bytes(const struct perf_file *file)
 	return total;
 }
 
+static void take_over_stream(struct compressed *compressed, struct stream *stream)
+{
+	compressed->unpacker = stream->unpacker;
+	compressed->plain = stream->straddler;
+	compressed->window = buffer_span(&compressed->plain);
+	stream->unpacker = NULL;
+	stream->straddler = (struct buffer){ 0 };
+	stream->was_missed = false;
+}
+
+static int hand_on_stream(struct context *ctx, struct compressed *compressed, struct stream *stream)
+{
+	stream->unpacker = compressed->unpacker;
+	compressed->unpacker = NULL;
+	buffer_put(&stream->straddler, compressed->window.data, compressed->window.size);
+	return buffer_check(ctx, &stream->straddler);
+}
+
 int records_open(struct records *records, struct perf_file *file, struct part *part)
 {
 	int fd = file->input.main.fd;
@@ -153,6 +170,7 @@ int records_open(struct records *records, struct perf_file *file, struct part *p
 		.part = part,
 		.own_fd = -1,
 	};
+	take_over_stream(&records->compressed, &file->stream);
 	if (part->data_file != NO_INDEX) {
 		uint64_t size;
 
@@ -239,8 +257,8 @@ static int fail_cut(const struct records *records)
 	return fail(file->ctx, ERROR_TRUNCATED, "the file ends inside a record");
 }
 
-/* perf's closing lines, which `2>&1` puts at the end of a saved pipe. */
-static bool is_trailing_text(const struct records *records)
+/* A saved pipe may end in text, such as perf's closing lines, which `2>&1` puts there. */
+static bool take_trailing_text(const struct records *records)
 {
 	const struct span *rest = &records->ahead.window;
 	uint64_t left = readahead_left(&records->ahead);
@@ -251,7 +269,9 @@ static bool is_trailing_text(const struct records *records)
 	for (size_t i = 0; i < rest->size; i++)
 		if (rest->data[i] < ' ' && (!rest->data[i] || !strchr("\t\n\r\033", rest->data[i])))
 			return false;
-	return memmem(rest->data, rest->size, "[ perf ", strlen("[ perf ")) != NULL;
+	if (!memmem(rest->data, rest->size, "[ perf ", strlen("[ perf ")))
+		records->file->trailing_bytes = left;
+	return true;
 }
 
 /* Takes `size` bytes that need not fit the window, and keeps them only if they are `wanted`. */
@@ -297,6 +317,36 @@ static int take_with_appendix(struct records *records, struct header header, str
 	return take_large(records, size, is_tracing_data);
 }
 
+/* A file that was not finished has no command line to tell. */
+static bool may_be_rotated(const struct perf_file *file)
+{
+	return file->parts.count == 1 && !file->is_pipe &&
+	       (file->command.switches_output || !file->command.is_known);
+}
+
+/* Starts the unpacker at the first payload, unless that goes on from an earlier file. */
+static int begin_stream(struct records *records)
+{
+	struct compressed *compressed = &records->compressed;
+	struct perf_file *file = records->file;
+	struct stream *stream = &file->stream;
+	struct span payload = compressed->payload;
+
+	if (compressed->unpacker || !payload.size)
+		return 0;
+	if (stream->role == STREAM_NONE)
+		stream->role = may_be_rotated(file) && !span_starts_with(payload, ZSTD_MAGIC,
+									 MIN(payload.size,
+									     strlen(ZSTD_MAGIC)))
+				       ? STREAM_CONTINUES
+				       : STREAM_BEGINS;
+	stream->was_missed = stream->role == STREAM_CONTINUES;
+	if (stream->was_missed)
+		return 0;
+	compressed->unpacker = unpacker_new(file->ctx, WRAPPER_ZSTD);
+	return compressed->unpacker ? 0 : -1;
+}
+
 /* Whole blocks at the start of a cut payload still hold events. */
 static int enter_compressed(struct records *records)
 {
@@ -304,11 +354,33 @@ static int enter_compressed(struct records *records)
 	int status = compressed_take_record(records->file->ctx, &records->compressed, window,
 					    records->file->big_endian);
 
-	if (status < 0)
+	if (status < 0 || begin_stream(records) < 0)
 		return -1;
 	records->payload_cut = status == 0;
 	records->window = &records->compressed.window;
 	return 1;
+}
+
+/*
+ * A cut record can swallow just the start of a pipe that was joined to this recording. No damage
+ * shows then, but the events are described anew.
+ */
+static int check_description(struct records *records, uint32_t type)
+{
+	struct perf_file *file = records->file;
+	uint64_t start =
+		MAX(records->searched, records->offset - MIN(records->offset - 1, LARGEST_RECORD));
+	bool is_anew;
+
+	if (type != RECORD_ATTR && type != RECORD_FEATURE && type != RECORD_TRACING_DATA)
+		return 0;
+	is_anew = file->is_killed || (file->is_pipe && records->last_description &&
+				      records->last_description != records->taken);
+	records->last_description = records->taken + 1;
+	if (!is_anew || records->part->data_file != NO_INDEX)
+		return 0;
+	records->searched = records->offset;
+	return refuse_second_recording(file, records->ahead.fd, start, records->offset);
 }
 
 /* After a compressed record, `record` is not set and the window is the unpacked one. */
@@ -320,14 +392,14 @@ static int next_in_file(struct records *records, struct record *record)
 	records->offset = readahead_offset(ahead);
 	if (readahead_fill(ahead, LARGEST_RECORD) < 0)
 		return -1;
-	if (!ahead->window.size || is_trailing_text(records))
+	if (!ahead->window.size || take_trailing_text(records))
 		return 0;
 	if (ahead->window.size < RECORD_HEADER_SIZE)
 		return fail_cut(records);
 	header = read_header(records);
 	if (is_compressed(header.type))
 		return enter_compressed(records);
-	if (check_header(ahead->ctx, header) < 0)
+	if (check_header(ahead->ctx, header) < 0 || check_description(records, header.type) < 0)
 		return -1;
 	if (header.size <= ahead->window.size && !has_appendix(header))
 		return take_from_window(records, header, record);
@@ -339,18 +411,31 @@ static int next_in_file(struct records *records, struct record *record)
 	return 1;
 }
 
-static int check_end_of_compressed(struct records *records)
+/*
+ * perf flushes its compressor neither at exit nor when it switches files, so what missed the last
+ * record is gone, or in the next file.
+ */
+static bool perf_left_it_unflushed(const struct records *records)
 {
+	const struct perf_file *file = records->file;
+
+	return file->command.switches_output ||
+	       (records->compressed.last_was_full && !file->is_killed &&
+		(!file->is_pipe || records->last_slow_record > records->taken_compressed));
+}
+
+static int end_compressed(struct records *records)
+{
+	struct perf_file *file = records->file;
+
+	if (file->stream.next)
+		return hand_on_stream(file->ctx, &records->compressed, &file->stream.next->stream);
 	if (compressed_is_whole(&records->compressed))
 		return 0;
-	/* perf never flushes its compressor at exit, so what missed the last record is gone. */
-	if (records->compressed.last_was_full && !records->file->is_killed &&
-	    (!records->file->is_pipe || records->last_slow_record > records->taken_compressed)) {
-		records->file->damage.is_unfinished = true;
-		return 0;
-	}
-	return fail(records->file->ctx, ERROR_TRUNCATED,
-		    "the compressed data ends inside a record");
+	if (!perf_left_it_unflushed(records))
+		return fail(file->ctx, ERROR_TRUNCATED, "the compressed data ends inside a record");
+	file->damage.is_unfinished = true;
+	return 0;
 }
 
 int records_next_slowly(struct records *records, struct record *record)
@@ -370,7 +455,7 @@ int records_next_slowly(struct records *records, struct record *record)
 		}
 		status = next_in_file(records, record);
 		if (status == 0)
-			return check_end_of_compressed(records);
+			return end_compressed(records);
 		if (status > 0 && records->window == &records->compressed.window)
 			status = 0;
 	}
@@ -388,8 +473,10 @@ int records_stop(struct records *records, const struct record *record)
 	    records->last_slow_record != records->taken)
 		offset = readahead_offset(&records->ahead) - record->bytes.size;
 	damage_locate(file, records->part, offset);
-	if (is_damage(&file->ctx->error) && records->part->data_file == NO_INDEX)
-		damage_is_second_recording(file, MAX(file->input.main.fd, records->own_fd), offset);
+	if (is_damage(&file->ctx->error) && records->part->data_file == NO_INDEX &&
+	    refuse_second_recording_near(file, records->ahead.fd, offset) < 0 &&
+	    file->ctx->error.code != ERROR_SEVERAL_RECORDINGS)
+		return -1;
 	if (damage_note(file, records->part) < 0)
 		return -1;
 	records->part->whole_records = records->taken - (record != NULL);

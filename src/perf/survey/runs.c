@@ -3,9 +3,7 @@
 
 #include <stdlib.h>
 
-#include "perf/file/open.h"
-#include "perf/file/walk.h"
-#include "perf/records/task.h"
+#include "perf/survey/stream.h"
 
 /* An event that an interrupt delayed can be written to the part after that of later events. */
 #define STRAGGLER_NANOSECONDS 1000000
@@ -66,23 +64,6 @@ bool runs_continues(const struct source *source, uint16_t file)
 	       run_id(source->files[file]) == run_id(source->files[file - 1]);
 }
 
-static HOT_INLINE int find_start(void *user, const struct record *record, bool big_endian)
-{
-	struct perf_file *file = user;
-	struct switch_record decoded = { 0 };
-	struct sample sample = { 0 };
-	struct sample_extras extras;
-
-	if (record->type == RECORD_SAMPLE &&
-	    sample_decode(file->ctx, &file->attrs, record->bytes, big_endian, &sample, &extras) < 0)
-		return -1;
-	if ((record->type == RECORD_SWITCH || record->type == RECORD_SWITCH_CPU_WIDE) &&
-	    switch_decode(file->ctx, &file->attrs, record, big_endian, &decoded) < 0)
-		return -1;
-	file->start = MAX(sample.time, decoded.time);
-	return file->start != 0;
-}
-
 struct sort_place {
 	uint64_t run_start;
 	uint64_t run_id;
@@ -103,6 +84,31 @@ static int by_place(const void *left, const void *right)
 				    : strcmp(a->file->input.name, b->file->input.name);
 }
 
+/* Each run's files stand together. Those of one zstd stream take its order. */
+static int link_streams(struct source *source, struct sort_place *places)
+{
+	struct perf_file **files = source->files;
+
+	for (size_t first = 0, end; first < source->file_count; first = end) {
+		uint64_t start = UINT64_MAX - source->file_count;
+		int linked;
+
+		end = first + 1;
+		while (end < source->file_count && places[end].run_id == places[first].run_id)
+			end++;
+		linked = stream_link_files(files + first, end - first);
+		if (linked < 0)
+			return -1;
+		for (size_t i = first; linked && i < end; i++)
+			start = files[i]->start ? MIN(start, files[i]->start) : start;
+		for (size_t i = first; linked && i < end; i++) {
+			places[i].file = files[i];
+			places[i].start = start + (i - first);
+		}
+	}
+	return 0;
+}
+
 static int place_files(struct source *source, struct sort_place *places)
 {
 	size_t count = source->file_count;
@@ -110,13 +116,17 @@ static int place_files(struct source *source, struct sort_place *places)
 	for (size_t i = 0; i < count; i++) {
 		struct perf_file *file = source->files[i];
 
-		if (walk_records(file, "scanning", find_start, file) < 0)
+		if (stream_find_start(file) < 0)
 			return perf_file_blame(file);
 		places[i] = (struct sort_place){ 0, run_id(file),
 						 file->start ? file->start : UINT64_MAX, file };
 	}
 	/* The first sort brings each run's files together, and the second orders the runs. */
 	sort_items(places, count, sizeof(*places), by_place);
+	for (size_t i = 0; i < count; i++)
+		source->files[i] = places[i].file;
+	if (link_streams(source, places) < 0)
+		return -1;
 	for (size_t i = 0; i < count; i++)
 		places[i].run_start =
 			i && places[i].run_id && places[i].run_id == places[i - 1].run_id

@@ -5,6 +5,7 @@
 
 #include "perf/file/open.h"
 #include "perf/survey/records.h"
+#include "perf/survey/stream.h"
 #include "threads/list.h"
 
 static uint64_t losses_so_far(const struct trace *trace)
@@ -107,7 +108,7 @@ static int conclude_file(struct survey *survey, uint64_t losses)
 	if (file->is_pipe && file->command.is_known && survey->saw_round &&
 	    survey->digest_at_last_round != survey->digest)
 		file->damage.is_unfinished = true;
-	if (perf_file_check_data_files(file) < 0 ||
+	if (stream_note_if_missed(file) < 0 || perf_file_check_data_files(file) < 0 ||
 	    count_times_recorded(survey->ctx, &file->attrs, &trace->types) < 0)
 		return -1;
 	describe_event_types(survey, losses);

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "base/text.h"
 #include "perf/file/open.h"
 
 #define EXAMPLE "`perf record -e sched:sched_switch -a`"
@@ -104,6 +105,14 @@ static int refuse_incomplete(const struct source *source, const struct tally *ta
 	else
 		set_error(ctx, ERROR_NO_FORMATS, "it has no format for tracepoint %" PRIu64,
 			  formatless->config);
+	if (ctx->error.code == ERROR_PART_MISSING) {
+		error_append(
+			ctx,
+			"; give every part from the first on, under perf's names: `" PROGRAM_NAME
+			" -o OUTPUT perf.data.*`%s",
+			has_content(source, tally) ? ", or leave it out with --salvage" : "");
+		return -1;
+	}
 	if (!has_content(source, tally)) {
 		error_append(ctx,
 			     "; 0 events are whole, so there is nothing for --salvage to save");
@@ -119,6 +128,19 @@ static int refuse_incomplete(const struct source *source, const struct tally *ta
 	return -1;
 }
 
+/*
+ * For the later parts of --switch-output perf measures the kernel anew, to the end of a page past
+ * its data. Such a part is known by its command line, or by its maps of /proc/kcore.
+ */
+static bool was_measured_anew(const struct lender *lender, const struct kernel_image *kernel)
+{
+	uint64_t end = kernel->anchor_address + MAX(kernel->length, lender->kernel_length);
+
+	return lender->kernel_address == kernel->anchor_address && end % KIB(4) == 0 &&
+	       (lender->switches_output ||
+		interner_find(&kernel->names, span_of("kcore")) != NO_HANDLE);
+}
+
 static int check_lender(const struct source *source, const struct attr *formatless)
 {
 	const struct kernel_image *kernel = &source->symbols->image;
@@ -132,7 +154,8 @@ static int check_lender(const struct source *source, const struct attr *formatle
 			lender, formatless->config);
 	/* Events of one layout, such as the wake-ups, can trade ids between builds unnoticed. */
 	if (source->lender.kernel_length && kernel_image_length_is_plausible(kernel) &&
-	    source->lender.kernel_length != kernel->length)
+	    source->lender.kernel_length != kernel->length &&
+	    !was_measured_anew(&source->lender, kernel))
 		return fail(
 			source->ctx, ERROR_WRONG_FORMATS,
 			"the formats from %s do not fit: it was recorded on another kernel build; "
@@ -198,17 +221,34 @@ static void warn_of_file(const struct source *source, const struct tally *tally,
 {
 	struct context *ctx = source->ctx;
 
-	if (needs_salvage(file))
+	if (file->damage.first.code == ERROR_PART_MISSING)
+		add_warning(ctx, WARNING_SALVAGED,
+			    "%.50s and later parts are left out, since -z needs all parts before "
+			    "them; give every part from the first on",
+			    base_name(file->input.name));
+	else if (needs_salvage(file))
 		add_warning(ctx, WARNING_SALVAGED,
 			    "%s: %s; salvaged the %" PRIu64
 			    " events that are whole, so the trace is incomplete",
 			    file->input.name, file->damage.first.message,
 			    attrs_samples(&file->attrs));
+	else if (file->damage.is_unfinished && file->command.switches_output)
+		add_warning(ctx, WARNING_UNFINISHED,
+			    "%.50s ends inside its compressed data, so its last events are "
+			    "missing; if perf wrote a next part, give that too",
+			    base_name(file->input.name));
 	else if (file->is_killed || file->damage.is_unfinished)
 		add_warning(ctx, WARNING_UNFINISHED,
 			    "%s ends before perf had written all its buffers, so the last events "
 			    "are missing",
 			    file->input.name);
+	if (file->trailing_bytes)
+		add_warning(ctx, WARNING_TRAILING_BYTES,
+			    "%.40s: ignored %" PRIu64
+			    " byte%s after the recording's end; `truncate -s -%" PRIu64
+			    "` removes them from an uncompressed file",
+			    base_name(file->input.name), file->trailing_bytes,
+			    file->trailing_bytes == 1 ? "" : "s", file->trailing_bytes);
 	if (attrs_have_borrowed_formats(&file->attrs))
 		add_warning(ctx, WARNING_FORMATS_BORROWED,
 			    "the event formats were borrowed from %s; their ids and sizes fit, but "
