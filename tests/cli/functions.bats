@@ -65,6 +65,21 @@ record_convoy() {
 	equal "$(user_rows | xargs)" 'flush_log update_table'
 }
 
+@test "a label names the code after it, unless local functions were stripped" {
+	local program=$PROGRAMS/x86_64-6.1/root/opt/demo/convoy
+	TICK=with=callchain record <<-EOF
+		mmap2 tid=7 start=0x401000 length=0x1000 offset=0x1000 name=/program
+		sample tick time=1.0 tid=7 stack=-512,$((0x401254))
+	EOF
+	mkdir root
+	objcopy --globalize-symbol frame_dummy "$program" root/program || skip 'no x86-64 binutils'
+	converts --symfs root --stack-rows in.data
+	equal "$(user_rows)" frame_dummy
+	strip --discard-all root/program
+	converts --symfs root --stack-rows in.data
+	equal "$(user_rows)" program+0x1254
+}
+
 @test "a library that was unloaded keeps its names, though another took its place" {
 	converts_program x86_64-6.1/fp --stack-rows
 	user_rows >rows

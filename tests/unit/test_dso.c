@@ -16,11 +16,21 @@ DSO_TEST(a_name_covers_its_symbol_and_no_more)
 	assert_name(test, 0x12d8, "update_table+0x0");
 	assert_name(test, 0x12d8 + 57, "update_table+0x39");
 	assert_name(test, 0x12d8 + 58, "serve_request+0x0");
-	assert_name(test, 0x1250, "frame_dummy+0x0");
-	assert_name(test, 0x1251, "");
+	assert_name(test, 0x1170 + 0x22, "");
 	assert_name(test, 0x1fff, "");
 	assert_true(report(test).verified && report(test).is_file && !report(test).was_replaced);
 	assert_string_equal(report(test).source_path, DEMO "convoy");
+}
+
+DSO_TEST(a_label_reaches_to_the_next_symbol_or_the_end_of_its_section)
+{
+	start(test, X86_ROOT);
+	map(test, "/opt/demo/convoy", CONVOY_ID);
+	assert_name(test, 0x124f, "__do_global_dtors_aux+0x3f");
+	assert_name(test, 0x1258, "frame_dummy+0x8");
+	assert_name(test, 0x1259, "checksum+0x0");
+	assert_name(test, 0x1016, "_init+0x16");
+	assert_name(test, 0x1017, "");
 }
 
 DSO_TEST(every_layout_and_architecture_is_read)
@@ -255,6 +265,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		dso_unit_test(a_name_covers_its_symbol_and_no_more),
+		dso_unit_test(a_label_reaches_to_the_next_symbol_or_the_end_of_its_section),
 		dso_unit_test(every_layout_and_architecture_is_read),
 		dso_unit_test(the_public_name_wins_among_aliases),
 		dso_unit_test(lines_include_inlined_functions),

@@ -37,6 +37,11 @@ enum overlap_rule {
 MUST_CHECK int ranges_add(struct context *ctx, struct ranges *ranges, struct range range);
 /* Comes between the last addition and the first look-up. The lowest value settles a tie. */
 MUST_CHECK int ranges_seal(struct context *ctx, struct ranges *ranges, enum overlap_rule rule);
+/*
+ * A label is a symbol without a size, as hand-written assembly has them. Adds each of `labels` that
+ * no range covers yet, and ends it early where the next range or label starts.
+ */
+MUST_CHECK int ranges_add_labels(struct context *ctx, struct ranges *ranges, struct ranges *labels);
 const struct range *ranges_find(const struct ranges *ranges, uint64_t address);
 void ranges_free(struct ranges *ranges);
 

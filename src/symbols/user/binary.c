@@ -109,6 +109,7 @@ bool segments_translate(const struct segments *segments, const struct dso_addres
 }
 
 struct symbol_reader {
+	Elf *elf;
 	const GElf_Ehdr *header;
 	struct functions *functions;
 	struct ranges *resolvers;
@@ -135,7 +136,6 @@ static uint32_t rank_of(const GElf_Sym *symbol, const char *name)
 	return rank << 8 | (255 - (version ? (uint32_t)(version - name) : length));
 }
 
-/* Labels and Arm's mapping symbols, such as $t, have neither a type nor a size. */
 static bool is_function(const GElf_Sym *symbol)
 {
 	unsigned int type = GELF_ST_TYPE(symbol->st_info);
@@ -171,35 +171,76 @@ static int read_descriptors(struct context *ctx, const struct elf_file *program,
 	return elf_file_read_named(ctx, program, ".opd", &reader->descriptors);
 }
 
+/* The end of the code that a symbol without a size lies in, or 0 if it is no label of code. */
+static uint64_t limit_of_label(const struct symbol_reader *reader, const GElf_Sym *symbol,
+			       const char *name)
+{
+	unsigned int type = GELF_ST_TYPE(symbol->st_info);
+	GElf_Shdr section;
+
+	/* Arm's mapping symbols, such as $t, and the assembler's own, such as .L1, name nothing. */
+	if (symbol->st_size || (type != STT_FUNC && type != STT_NOTYPE) || *name == '$' ||
+	    *name == '.' || !gelf_getshdr(elf_getscn(reader->elf, symbol->st_shndx), &section) ||
+	    !(section.sh_flags & SHF_EXECINSTR) || symbol->st_value < section.sh_addr)
+		return 0;
+	return section.sh_addr + section.sh_size;
+}
+
+/* Where local functions were stripped, the code after a label may be one of theirs. */
+static bool has_local_functions(Elf_Data *symbols)
+{
+	GElf_Sym symbol;
+
+	for (int i = 0; gelf_getsym(symbols, i, &symbol); i++)
+		if (symbol.st_info == GELF_ST_INFO(STB_LOCAL, STT_FUNC) &&
+		    GELF_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT)
+			return true;
+	return false;
+}
+
+static int add_symbol(struct context *ctx, const struct symbol_reader *reader,
+		      const GElf_Sym *symbol, const char *name, struct ranges *labels)
+{
+	struct range range = { .start = entry_of(reader, symbol),
+			       .end = labels ? limit_of_label(reader, symbol, name) : 0,
+			       .value = (uint32_t)reader->first_name + symbol->st_name };
+
+	if (!range.end && !is_function(symbol))
+		return 0;
+	range.rank = rank_of(symbol, name);
+	if (range.end)
+		return ranges_add(ctx, labels, range);
+	range.end = range.start + MAX(symbol->st_size, 1);
+	if (ranges_add(ctx, &reader->functions->ranges, range) < 0)
+		return -1;
+	range.end = range.start + 1;
+	return GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC
+		       ? ranges_add(ctx, reader->resolvers, range)
+		       : 0;
+}
+
 static int add_symbols(struct context *ctx, const struct symbol_reader *reader, Elf_Data *symbols)
 {
 	struct buffer *names = &reader->functions->names;
 	char *strings = (char *)names->data + reader->first_name;
 	size_t size = names->size - reader->first_name;
+	bool takes_labels = has_local_functions(symbols);
+	struct ranges labels = { 0 };
 	GElf_Sym symbol;
+	int status = 0;
 
-	for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
-		struct range range;
-
-		if (!is_function(&symbol) || symbol.st_name >= size || !strings[symbol.st_name] ||
-		    strings[symbol.st_name] == '@')
-			continue;
-		range.start = entry_of(reader, &symbol);
-		/* A symbol without a size names one byte: the next may have been stripped. */
-		range.end = range.start + MAX(symbol.st_size, 1);
-		range.value = (uint32_t)reader->first_name + symbol.st_name;
-		range.rank = rank_of(&symbol, strings + symbol.st_name);
-		if (ranges_add(ctx, &reader->functions->ranges, range) < 0)
-			return -1;
-		range.end = range.start + 1;
-		if (GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC &&
-		    ranges_add(ctx, reader->resolvers, range) < 0)
-			return -1;
-	}
+	for (int i = 0; status == 0 && gelf_getsym(symbols, i, &symbol); i++)
+		if (symbol.st_name < size && strings[symbol.st_name] &&
+		    strings[symbol.st_name] != '@')
+			status = add_symbol(ctx, reader, &symbol, strings + symbol.st_name,
+					    takes_labels ? &labels : NULL);
+	if (status == 0)
+		status = ranges_add_labels(ctx, &reader->functions->ranges, &labels);
+	ranges_free(&labels);
 	/* Cut off versions, such as @GLIBC_2.2.5, which were needed only for ranking. */
 	for (char *at = strings; (at = memchr(at, '@', size - (size_t)(at - strings)));)
 		*at = '\0';
-	return 0;
+	return status;
 }
 
 /*
@@ -211,7 +252,8 @@ static int elf_symbols_read(struct context *ctx, const struct elf_file *file,
 			    struct binary *binary)
 {
 	struct functions *functions = &binary->functions;
-	struct symbol_reader reader = { .header = &file->header,
+	struct symbol_reader reader = { .elf = file->elf,
+					.header = &file->header,
 					.functions = functions,
 					.resolvers = &binary->resolvers,
 					.first_name = functions->names.size };

@@ -27,6 +27,43 @@ static int compare_ranges(const void *left, const void *right)
 	return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->value, b->value);
 }
 
+static bool starts_before(const void *range, const void *address)
+{
+	return ((const struct range *)range)->start < *(const uint64_t *)address;
+}
+
+int ranges_add_labels(struct context *ctx, struct ranges *ranges, struct ranges *labels)
+{
+	size_t count = labels->all.count;
+	struct range *all = labels->all.items;
+	/* By label: the highest end of the ranges that start since the label before, up to itself.
+	 */
+	uint64_t *reach = allocate(ctx, count + 1, sizeof(*reach)), covered = 0;
+	int status = reach ? 0 : -1;
+
+	array_sort(&labels->all, compare_ranges);
+	for (size_t i = 0; reach && count && i < ranges->all.count; i++) {
+		const struct range *range = &ranges->all.items[i];
+		size_t next = array_count_before(&labels->all, starts_before, &range->start);
+
+		reach[next] = MAX(reach[next], range->end);
+		if (next)
+			all[next - 1].end = MIN(all[next - 1].end, range->start);
+	}
+	/* Labels of one address end together. */
+	for (size_t i = count; i-- > 1;)
+		all[i - 1].end = all[i - 1].start == all[i].start
+					 ? all[i].end
+					 : MIN(all[i - 1].end, all[i].start);
+	for (size_t i = 0; status == 0 && i < count; i++) {
+		covered = MAX(covered, reach[i]);
+		if (covered <= all[i].start)
+			status = ranges_add(ctx, ranges, all[i]);
+	}
+	free(reach);
+	return status;
+}
+
 static bool wins(const struct heap *heap, uint32_t left, uint32_t right)
 {
 	const struct range *a = &heap->ranges[left], *b = &heap->ranges[right];
