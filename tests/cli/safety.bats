@@ -69,6 +69,8 @@ refuses_output() {
 	for wrap in cat gzip zstd xz; do
 		seq 1000 | $wrap | tee data.1 >perf.data
 		exits 0 --force --summary data.1 "$BASIC" perf.data
+		$wrap </dev/null >empty
+		exits 0 --force "$BASIC" empty
 	done
 }
 

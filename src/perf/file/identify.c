@@ -108,7 +108,7 @@ bool parse_data_file_name(const char *name, uint32_t *number)
 	return true;
 }
 
-static size_t unpack_xz_start(struct span packed, uint8_t plain[IDENTIFY_BYTES])
+static bool unpack_xz_start(struct span packed, uint8_t plain[IDENTIFY_BYTES], size_t *size)
 {
 	lzma_stream stream = { .next_in = packed.data,
 			       .avail_in = packed.size,
@@ -119,23 +119,26 @@ static size_t unpack_xz_start(struct span packed, uint8_t plain[IDENTIFY_BYTES])
 	while (result == LZMA_OK && stream.avail_out)
 		result = lzma_code(&stream, LZMA_RUN);
 	lzma_end(&stream);
-	return IDENTIFY_BYTES - stream.avail_out;
+	*size = IDENTIFY_BYTES - stream.avail_out;
+	return *size || result == LZMA_STREAM_END;
 }
 
-/* Returns how much could be unpacked. An error here is not an error of the conversion. */
-static size_t unpack_start(struct span packed, uint8_t plain[IDENTIFY_BYTES])
+/* Returns whether the start could be unpacked. An error here is not an error of the conversion. */
+static bool unpack_start(struct span packed, uint8_t plain[IDENTIFY_BYTES], size_t *size)
 {
 	struct context ctx = { 0 };
 	struct unpacker *unpacker;
-	size_t size = 0;
+	bool is_unpacked;
 
+	*size = 0;
 	if (wrapper_of(packed) == WRAPPER_NONE)
-		return unpack_xz_start(packed, plain);
+		return unpack_xz_start(packed, plain, size);
 	unpacker = unpacker_new(&ctx, wrapper_of(packed));
-	if (unpacker && unpacker_step(unpacker, &packed, plain, &size, IDENTIFY_BYTES) < 0)
-		size = 0;
+	is_unpacked = unpacker &&
+		      unpacker_step(unpacker, &packed, plain, size, IDENTIFY_BYTES) == 0 &&
+		      (*size || unpacker_is_finished(unpacker));
 	unpacker_free(unpacker);
-	return size;
+	return is_unpacked;
 }
 
 static bool is_packed(struct span start)
@@ -149,11 +152,14 @@ static enum content probe_start(struct span start)
 {
 	uint8_t plain[IDENTIFY_BYTES];
 
-	if (is_packed(start))
-		start = (struct span){ plain, unpack_start(start, plain) };
+	if (is_packed(start)) {
+		if (!unpack_start(start, plain, &start.size))
+			return CONTENT_HIDDEN;
+		start.data = plain;
+	}
 	if (starts_with_magic(start))
 		return CONTENT_RECORDING;
-	return !start.size || is_packed(start) ? CONTENT_HIDDEN : CONTENT_OTHER;
+	return is_packed(start) ? CONTENT_HIDDEN : CONTENT_OTHER;
 }
 
 enum content probe_range(int fd, uint64_t offset, uint64_t size)

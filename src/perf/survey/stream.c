@@ -216,15 +216,15 @@ static int link_sorted(struct trial *trial, struct perf_file **files, size_t cou
 	struct perf_file *earlier = NULL;
 
 	for (size_t i = 0; i < count; i++) {
-		struct perf_file *file = files[i], *next = i + 1 < count ? files[i + 1] : NULL;
+		struct perf_file *file = files[i], *next = files[MIN(i + 1, count - 1)];
 
 		if (file->stream.role == STREAM_NONE)
 			continue;
-		if (next && strcmp(file->input.name, next->input.name) == 0)
+		if (next != file && strcmp(file->input.name, next->input.name) == 0)
 			return fail(file->ctx, ERROR_OVERLAP,
 				    "%.1000s is named twice; name each recording once",
 				    file->input.name);
-		if (next && next->stream.role == STREAM_CONTINUES && file->parts.count == 1)
+		if (next != file && next->stream.role == STREAM_CONTINUES && file->parts.count == 1)
 			file->stream.next = next;
 		if (try_part(trial, file, earlier) < 0)
 			return -1;
