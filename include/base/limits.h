@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What one recording may hold. The man page lists these under LIMITS. */
+/* What one recording may hold. The manual lists these under LIMITS. */
 #ifndef BASE_LIMITS_H
 #define BASE_LIMITS_H
 

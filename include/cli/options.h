@@ -28,6 +28,7 @@ struct option_entry {
 	enum writer_option needs; /* of the writer; or 0 */
 	const char *value_name;   /* NULL for a flag */
 	const char *help;
+	const char *heading; /* in --help, of the group that starts here; or NULL */
 	/* Returns -1 with the error set, or says what is expected of a bad value. */
 	int (*take)(struct context *ctx, struct options *options, const char *value);
 	size_t flag_offset; /* with no `take`: of the bool in `struct options` that it sets */

@@ -184,12 +184,15 @@ void options_print_help(FILE *out)
 	      "  or:  " PROGRAM_NAME " [OPTION...] -o OUTPUT INPUT...\n"
 	      "Convert perf recordings into a trace for trace-cmd, KernelShark or Perfetto.\n"
 	      "INPUT defaults to perf.data and OUTPUT to trace.dat; - is standard input or\n"
-	      "output.\n\n",
+	      "output.\n",
 	      out);
 	for (const struct option_entry *entry = option_table; entry->name; entry++) {
-		int width = entry->letter ? fprintf(out, "  -%c, ", entry->letter)
-					  : fprintf(out, "      ");
+		int width;
 
+		if (entry->heading)
+			fprintf(out, "\n%s:\n", entry->heading);
+		width = entry->letter ? fprintf(out, "  -%c, ", entry->letter)
+				      : fprintf(out, "      ");
 		width += fprintf(out, "--%s", entry->name);
 		if (entry->value_name)
 			width += fprintf(out, " %s", entry->value_name);

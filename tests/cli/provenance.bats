@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
-# Which file may lend names: each row of the man page's table, for recordings of this machine.
+# Which file may lend names: each row of the reference's table, for recordings of this machine.
 
 load helpers
 

@@ -37,8 +37,8 @@ spellings_in() {
 	tr -cs 'A-Za-z0-9-' '\n' | grep -xE -- '-[A-Za-z]|--[a-z][a-z-]*' | sort -u
 }
 
-# The manual as a reader sees it, on lines so long that no word is broken. Versions of groff
-# differ in how far they indent, unless they are told.
-manual() {
-	groff -man -t -Tascii -rLL=2000n -rIN=7n -rBP=7n -P -cbou "$TOP/man/$PROGRAM.1"
+# man_page SECTION [COLUMNS]: as a reader sees it, by default on lines so long that no word is
+# broken. Versions of groff differ in how far they indent, unless they are told.
+man_page() {
+	groff -man -t -Tascii -rLL="${2:-2000}n" -rIN=7n -rBP=7n -P -cbou "$TOP/man/$PROGRAM.$1"
 }

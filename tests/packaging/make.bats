@@ -9,7 +9,7 @@ staged_make() {
 	plain_make BUILD="$(dirname "$CONVERTER")" --old-file="$CONVERTER" DESTDIR="$PWD/the stage" "$@"
 }
 
-@test "install puts four files under DESTDIR and PREFIX, whatever the umask" {
+@test "install puts five files under DESTDIR and PREFIX, whatever the umask" {
 	umask 077
 	staged_make install PREFIX=/opt/x
 	find 'the stage' -type f -printf '%P %m\n' | LC_ALL=C sort >installed
@@ -17,6 +17,7 @@ staged_make() {
 		opt/x/bin/$PROGRAM 755
 		opt/x/share/bash-completion/completions/$PROGRAM 644
 		opt/x/share/man/man1/$PROGRAM.1 644
+		opt/x/share/man/man7/$PROGRAM.7 644
 		opt/x/share/zsh/site-functions/_$PROGRAM 644
 	END
 	"the stage/opt/x/bin/$PROGRAM" "$TOP/fixtures/x86_64-6.1/basic.data" trace.dat
