@@ -10,37 +10,47 @@
 /* Programs, traces and archives all have a control character long before this. */
 #define TEXT_PROBE_BYTES KIB(8)
 
-static bool starts_as_text(const char *path, uint64_t file_size)
+enum kind {
+	KIND_TEXT,
+	KIND_BINARY,
+	KIND_UNREADABLE
+};
+
+/* Where there is nothing to lose, as in an empty or a missing file, that counts as text. */
+static enum kind kind_of_file(const char *path)
 {
 	uint8_t start[TEXT_PROBE_BYTES];
-	size_t size = (size_t)MIN(file_size, sizeof(start));
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-	bool is_text = fd >= 0 && read_at(fd, start, size, 0) == 0;
+	struct stat status;
+	bool is_read;
+	size_t size;
+	int fd;
 
+	if (stat(path, &status) < 0)
+		return KIND_TEXT;
+	if (!S_ISREG(status.st_mode) || !status.st_size)
+		return S_ISBLK(status.st_mode) ? KIND_BINARY : KIND_TEXT;
+	size = (size_t)MIN((uint64_t)status.st_size, sizeof(start));
+	fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+	is_read = fd >= 0 && read_at(fd, start, size, 0) == 0;
 	close_quietly(&fd);
-	for (size_t i = 0; is_text && i < size; i++)
-		is_text = start[i] >= ' ' || (start[i] >= '\a' && start[i] <= '\r') ||
-			  start[i] == '\033';
-	return is_text;
+	for (size_t i = 0; is_read && i < size; i++)
+		if (start[i] < ' ' && (start[i] < '\a' || start[i] > '\r') && start[i] != '\033')
+			return KIND_BINARY;
+	return is_read ? KIND_TEXT : KIND_UNREADABLE;
 }
 
 static int check_replaceable(struct context *ctx, const char *path, bool force)
 {
-	struct stat status;
-
 	if (recording_protect(ctx, path) < 0) {
 		error_append(ctx, "; name another file");
 		return -1;
 	}
-	if (force || output_names_descriptor(path) || stat(path, &status) < 0)
+	if (force || output_names_descriptor(path) || kind_of_file(path) == KIND_TEXT)
 		return 0;
-	if (S_ISBLK(status.st_mode) || (S_ISREG(status.st_mode) && status.st_size &&
-					!starts_as_text(path, (uint64_t)status.st_size)))
-		return fail(ctx, ERROR_OUTPUT_EXISTS,
-			    "%.1000s exists and cannot be read as text; name another file, or add "
-			    "--force to replace it",
-			    path);
-	return 0;
+	return fail(ctx, ERROR_OUTPUT_EXISTS,
+		    "%.1000s exists and cannot be read as text; name another file, or add --force "
+		    "to replace it",
+		    path);
 }
 
 static bool is_named_as_input(const struct conversion_options *conversion, const char *path)
@@ -102,7 +112,9 @@ void report_remove(struct context *ctx, const struct report *report)
 {
 	const char *path = report->output.path;
 
-	if (path[0] && check_replaceable(ctx, path, false) == 0)
+	/* It passed the check at the start, and the same failure may keep it from being read now.
+	 */
+	if (path[0] && recording_protect(ctx, path) == 0 && kind_of_file(path) != KIND_BINARY)
 		unlink(path);
 }
 
