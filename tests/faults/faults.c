@@ -56,6 +56,8 @@ static const struct scenario scenarios[] = {
 	{ "lanes", "lanes", "--samples", SHRINKS },
 	{ "counters", "counters", SYMFS "--samples", 0 },
 	{ "several-inputs", "part-3 part-1.gz part-2", SYMFS, REPLACES },
+	{ "packed-parts", "packed-2 packed-1", "", 0 },
+	{ "joined", "joined.data", "--salvage", 0 },
 	{ "perfetto-stacks", "part-3 part-1.gz part-2", SYMFS "--format perfetto --source-lines",
 	  0 },
 	{ "perfetto-counters", "lanes", "--format perfetto --samples", 0 },
