@@ -7,8 +7,9 @@
 #include "base/text.h"
 
 #define MOST_LISTED 12
-/* This keeps a warning within 200 characters. */
+/* These keep a warning within 200 characters. A path that the user must fill gets more. */
 #define MOST_PATH_SHOWN 52
+#define MOST_TRIED_PATH_SHOWN 80
 
 static void list_cpus(struct context *ctx, const struct trace *trace)
 {
@@ -97,22 +98,27 @@ int fail_all_filtered(const struct pipeline *pipeline)
 }
 
 struct short_path {
-	char text[MOST_PATH_SHOWN + 1];
+	char text[MOST_TRIED_PATH_SHOWN + 1];
 };
 
 /* The end of a path says the most. */
-static struct short_path shorten(const char *path)
+static struct short_path shorten_to(const char *path, size_t most)
 {
 	size_t size = strlen(path);
-	const char *mark = size > MOST_PATH_SHOWN ? "..." : "";
+	const char *mark = size > most ? "..." : "";
 	struct short_path shown;
 
 	if (*mark)
-		path += size - (MOST_PATH_SHOWN - strlen(mark));
+		path += size - (most - strlen(mark));
 	while (*mark && (*path & 0xc0) == 0x80)
 		path++;
 	snprintf(shown.text, sizeof(shown.text), "%s%s", mark, path);
 	return shown;
+}
+
+static struct short_path shorten(const char *path)
+{
+	return shorten_to(path, MOST_PATH_SHOWN);
 }
 
 static void warn_of_unverified(struct context *ctx, const struct dso_report *file)
@@ -131,7 +137,7 @@ static void warn_of_missing_jit_file(struct context *ctx, const char *path, bool
 			ctx, WARNING_NO_JIT_MAP,
 			"JIT code has no names without %s; have the runtime write it, or copy a "
 			"container's there",
-			shorten(path).text);
+			shorten_to(path, MOST_TRIED_PATH_SHOWN).text);
 	else
 		add_warning(
 			ctx, WARNING_NO_JIT_MAP,
@@ -173,8 +179,8 @@ static const char *remedy_for(const struct dso_report *file, const struct dso_op
 {
 	if (strcmp(file->path, VDSO_PATH) == 0 && !file->was_found)
 		return "bring its copy with `perf archive`";
-	if (!file->is_file)
-		return "no symbol covers them";
+	if (!file->is_file && !file->was_found)
+		return "convert once the runtime has exited";
 	if (!file->was_found)
 		return "copy it below DIR, and add --symfs DIR";
 	return options->debuginfod ? "install its debug symbols"

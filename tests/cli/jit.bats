@@ -21,7 +21,7 @@ memory() {
 	echo "mmap2 time=$1.1 tid=${2:-7} start=$CODE length=0x1000 name=//anon"
 }
 
-# record_runtime [MACHINE_WORD...] <SCRIPT: it has no jitdump if $DUMP is empty.
+# record_runtime <SCRIPT: it has no jitdump if $DUMP is empty.
 record_runtime() {
 	mkdir -p root/tmp
 	{
@@ -30,7 +30,7 @@ record_runtime() {
 			echo "mmap2 time=0.1 tid=7 start=0x9000 length=0x1000 name=${DUMP:-/jit-7.dump}"
 		memory 0
 		cat
-	} | TICK=with=callchain record "$@"
+	} | TICK=with=callchain record
 }
 
 # names [OPTION...]: each sample's row, with - for no name.

@@ -59,7 +59,7 @@ functions() {
 }
 
 is_verified() {
-	converts "$@" in.data && equal "$(functions)" update_table &&
+	converts in.data && equal "$(functions)" update_table &&
 		summary_has '.files[0].verified and .warnings == []'
 }
 
@@ -69,7 +69,7 @@ is_unverified() {
 }
 
 is_refused() {
-	converts "$@" in.data && equal "$(functions)" - &&
+	converts in.data && equal "$(functions)" - &&
 		warns wrong-file 'app is not the file that ran' && warns no-names
 }
 
@@ -189,6 +189,17 @@ is_refused() {
 	exits 0 --stack-rows --summary summary.json -o "$OUT" first.data in.data
 	equal "$(report | sed -n 's/.* user_stack: //p')" $'update_table\nstore::Cache<long, 4>::evict'
 	summary_has '[.files[].verified] == [true, true]'
+}
+
+@test "the same build, copied over itself between two runs, keeps its names in both" {
+	for run in first second; do
+		cp "$DEMO/convoy" app
+		runs app
+		perf_ends "$(with_id)"
+		mv in.data $run.data
+	done
+	exits 0 -o "$OUT" first.data second.data
+	equal "$(functions)" 'update_table update_table'
 }
 
 @test "the files of perf inject --jit are younger than their maps, and count" {

@@ -38,7 +38,7 @@ struct dso_mapping {
 	const char *path; /* as recorded; valid until another DSO is added */
 	struct dso_id id;
 	uint64_t time;        /* of its first map */
-	uint64_t perf_ended;  /* on the wall clock; UINT64_MAX if that is not known */
+	uint64_t perf_ended;  /* the mtime of the first input with it; or UINT64_MAX */
 	bool was_before_perf; /* perf found it mapped, and `time` is that of the first sample */
 };
 

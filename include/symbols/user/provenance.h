@@ -42,5 +42,21 @@ enum evidence {
 
 /* Whether the file is the inode that a map's record names. */
 enum evidence weigh_inode(int fd, const struct stat *status, const struct dso_id *id);
+/* Whether it is a jitted-PID-INDEX.so, which `perf inject --jit` makes long after its map's time.
+ */
+bool is_injected(const char *path);
+
+struct verdict {
+	enum evidence evidence;
+	bool is_mapped_inode;
+	uint64_t written; /* if after the first map: the time before which maps had other content */
+};
+
+/* These two are for a file on the recording machine. This one knows nothing of build ids. */
+struct verdict weigh_program(const struct dso_origin *origin, struct dso_mapping mapping, int fd,
+			     const struct stat *status);
+/* If so, the header's build id is void: perf reads it from the path as it exits. */
+bool was_replaced_while_recording(const struct dso_origin *origin, struct dso_mapping mapping,
+				  int fd, const struct stat *status);
 
 #endif

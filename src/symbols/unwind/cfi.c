@@ -8,6 +8,7 @@
 
 #include "symbols/unwind/cfi_screen.h"
 #include "symbols/user/elf_file.h"
+#include "symbols/user/provenance.h"
 
 #define X86_STUB_SIZE 16
 /* At this many different rules, which take 10 MiB at the most, the cache starts afresh. */
@@ -364,7 +365,7 @@ static int is_jit_code(struct dsos *dsos, const struct dso_address *where)
 	const char *path = dso_path(dsos, where->dso);
 	struct function function;
 
-	if (dso_is_anonymous(dsos, where->dso) || fnmatch("jitted-*.so", base_name(path), 0) == 0)
+	if (dso_is_anonymous(dsos, where->dso) || is_injected(path))
 		return 1;
 	if (dso_find_function(dsos, where, &function) < 0)
 		return -1;

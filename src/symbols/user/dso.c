@@ -247,7 +247,8 @@ void dsos_end_input(struct dsos *dsos)
 static int find_or_add(struct dsos *dsos, uint32_t path, const struct dso_id *id, uint32_t *index)
 {
 	const struct listing *listing = listing_in(dsos, interned_value(&dsos->paths, path));
-	struct dso dso = { .path = path, .mapping = { .id = *id, .time = UINT64_MAX } };
+	struct dso dso = { .path = path,
+			   .mapping = { .id = *id, .time = UINT64_MAX, .perf_ended = UINT64_MAX } };
 	struct dso_key key = { id->inode, id->generation, id->major, id->minor, path, { 0 } };
 	uint32_t handle, *known;
 	int is_new;
@@ -283,7 +284,8 @@ int dsos_add(struct dsos *dsos, const char *path, const struct dso_id *id, uint6
 		dso->input = input->number;
 		dso->next_of_input = input->first_dso;
 		input->first_dso = *index;
-		dso->mapping.perf_ended = input->modified ? input->modified : UINT64_MAX;
+		if (input->modified)
+			dso->mapping.perf_ended = MIN(dso->mapping.perf_ended, input->modified);
 		list_inode(&name_of(dsos, dso)->listing, id);
 	}
 	dso->mapping.was_before_perf |= !time;
@@ -356,14 +358,19 @@ bool dso_is_anonymous(const struct dsos *dsos, uint32_t dso)
 	return name_of(dsos, &dsos->all.items[dso])->is_anonymous;
 }
 
-struct dso_mapping dso_mapping(const struct dsos *dsos, uint32_t dso)
+static struct dso_mapping mapping_of(const struct dsos *dsos, const struct dso *dso)
 {
-	struct dso_mapping mapping = dsos->all.items[dso].mapping;
+	struct dso_mapping mapping = dso->mapping;
 
-	mapping.path = path_of(dsos, &dsos->all.items[dso]);
+	mapping.path = path_of(dsos, dso);
 	if (!mapping.time)
 		mapping.time = dsos->origin.first_time;
 	return mapping;
+}
+
+struct dso_mapping dso_mapping(const struct dsos *dsos, uint32_t dso)
+{
+	return mapping_of(dsos, &dsos->all.items[dso]);
 }
 
 const char *dsos_root(const struct dsos *dsos)
@@ -423,93 +430,43 @@ static bool is_built_as(const struct elf_file *file, const struct build_id *id)
 	return file->build_id.size && build_ids_equal(&file->build_id, id);
 }
 
-/* `perf inject --jit` makes jitted-PID-INDEX.so afterwards, and dates its map back. */
-static bool is_injected(const char *path)
-{
-	struct span name = span_of(base_name(path));
-	uint64_t number;
-
-	return text_take_prefix(&name, "jitted-") && text_take_number(&name, 10, &number) &&
-	       text_take_prefix(&name, "-") && text_take_number(&name, 10, &number) &&
-	       span_equals(name, ".so");
-}
-
-static uint64_t first_mapped(const struct dsos *dsos, const struct dso *dso)
-{
-	return dso_mapping(dsos, (uint32_t)(dso - dsos->all.items)).time;
-}
-
-/* An mtime can be set to anything, but a file is not written after its ctime. */
-static uint64_t time_of_writing(const struct elf_file *file)
-{
-	return MIN(nanoseconds_of(file->status.st_mtim), nanoseconds_of(file->status.st_ctim));
-}
-
-/*
- * perf reads the header's build ids as it exits, from whichever file is at the path by then, and
- * outside any chroot. So this asks this computer's file, also under a symfs.
- */
+/* perf reads the header's build ids outside any chroot, so this ignores the symfs. */
 static int check_header_id(struct dsos *dsos, struct dso *dso, const char *path)
 {
 	struct dso_search here = { .ctx = dsos->ctx, .root = "" };
-	const struct dso_mapping *mapping = &dso->mapping;
-	const struct dso_origin *origin;
+	const struct dso_origin *origin = NULL;
 	struct found_file found = { 0 };
-	struct elf_file *file = &found.file;
 	int status;
 
-	if (!dsos->search.root || mapping->id.build_id.size || !dso->header_id.size ||
-	    is_injected(path))
-		return 0;
-	origin = dsos_local_origin(dsos);
+	if (dsos->search.root && !dso->mapping.id.build_id.size && dso->header_id.size)
+		origin = dsos_local_origin(dsos);
 	status = origin ? search_at_path(&here, path, &found) : 0;
-	if (status > 0 && is_built_as(file, &dso->header_id)) {
-		bool is_another =
-			nanoseconds_of(file->status.st_ctim) <= mapping->perf_ended &&
-			weigh_inode(file->fd, &file->status, &mapping->id) == EVIDENCE_AGAINST;
-		bool was_rewritten =
-			time_of_writing(file) <= mapping->perf_ended &&
-			recording_time_of(origin, time_of_writing(file)) > first_mapped(dsos, dso);
-
-		dso->doubts_header |= is_another || was_rewritten;
-	}
-	elf_file_close(file);
+	if (status > 0 && is_built_as(&found.file, &dso->header_id))
+		dso->doubts_header |= was_replaced_while_recording(
+			origin, mapping_of(dsos, dso), found.file.fd, &found.file.status);
+	elf_file_close(&found.file);
 	return status;
-}
-
-/* For a file on the recording machine, of which no build id is known. */
-static bool may_take_local(struct dsos *dsos, struct dso *dso, const struct dso_origin *origin,
-			   const struct elf_file *file)
-{
-	enum evidence inode = weigh_inode(file->fd, &file->status, &dso->mapping.id);
-	uint64_t changed = recording_time_of(origin, nanoseconds_of(file->status.st_ctim));
-	uint64_t written = recording_time_of(origin, time_of_writing(file));
-	uint64_t mapped = first_mapped(dsos, dso);
-
-	dso->is_verified = inode == EVIDENCE_FOR && origin->wall_at_last_time && changed < mapped;
-	dso->fit = inode == EVIDENCE_FOR ? MAP_FITS_INSIDE : MAP_FITS_EXACTLY;
-	dso->written = written > mapped ? written : 0;
-	return inode != EVIDENCE_AGAINST;
 }
 
 /* Decides on the file that is at the recorded path, and sets how far it is to be trusted. */
 static bool may_take(struct dsos *dsos, struct dso *dso, const struct elf_file *file)
 {
 	struct build_id id = recorded_build_id(dso);
-	const struct dso_origin *origin;
+	struct verdict verdict = { .evidence = EVIDENCE_NEITHER };
+	const char *path = path_of(dsos, dso);
 
 	if (id.size)
 		return is_built_as(file, &id);
-	if (text_ends_with(path_of(dsos, dso), DELETED))
+	if (text_ends_with(path, DELETED) || (!has_symfs(dsos) && !dsos_local_origin(dsos)))
 		return false;
-	if (has_symfs(dsos)) {
-		dso->is_verified = false;
-		dso->fit = is_injected(path_of(dsos, dso)) ? MAP_FITS_ANYHOW : MAP_FITS_EXACTLY;
-		return true;
-	}
-	origin = dsos_local_origin(dsos);
-	return origin &&
-	       (is_injected(path_of(dsos, dso)) || may_take_local(dsos, dso, origin, file));
+	if (!has_symfs(dsos))
+		verdict = weigh_program(&dsos->origin, mapping_of(dsos, dso), file->fd,
+					&file->status);
+	dso->is_verified = verdict.evidence == EVIDENCE_FOR;
+	dso->written = verdict.written;
+	if (!is_injected(path))
+		dso->fit = verdict.is_mapped_inode ? MAP_FITS_INSIDE : MAP_FITS_EXACTLY;
+	return verdict.evidence != EVIDENCE_AGAINST;
 }
 
 static int find_program(struct dsos *dsos, struct dso *dso, const char *path,

@@ -150,15 +150,19 @@ static enum jit_state weigh(const struct dso_origin *origin, const struct jit_fi
 			    const struct stat *status, uint32_t process, struct dso_mapping mapping)
 {
 	uint64_t written = nanoseconds_of(status->st_mtim);
+	enum evidence inode =
+		file->is_dump ? weigh_inode(fd, status, &mapping.id) : EVIDENCE_NEITHER;
 	uid_t owner;
 
-	if (file->is_dump && weigh_inode(fd, status, &mapping.id) == EVIDENCE_FOR)
+	if (inode == EVIDENCE_FOR)
 		return JIT_VERIFIED;
 	/* What was last written before the memory was mapped, or the machine booted, is stale. */
 	if (!is_trusted(origin, status, process) ||
 	    recording_time_of(origin, written + 2 * FILE_CLOCK_TICK) <
 		    (mapping.was_before_perf ? 1 : mapping.time))
 		return JIT_REFUSED;
+	if (inode == EVIDENCE_AGAINST)
+		return JIT_UNVERIFIED;
 	/* What was written after the process and perf had ended may be a later process's. */
 	return written <= mapping.perf_ended || is_running(process, &owner) ? JIT_VERIFIED
 									    : JIT_UNVERIFIED;

@@ -12,6 +12,8 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "base/text.h"
+
 /* How far perf's clock may be ahead of CLOCK_MONOTONIC_RAW, which starts later in the boot. */
 #define PERF_CLOCK_LEAD (10 * NS_PER_SECOND)
 /* Not all versions of linux/magic.h have it. */
@@ -162,4 +164,47 @@ enum evidence weigh_inode(int fd, const struct stat *status, const struct dso_id
 	    type == BTRFS_SUPER_MAGIC)
 		return EVIDENCE_FOR;
 	return EVIDENCE_NEITHER;
+}
+
+bool is_injected(const char *path)
+{
+	struct span name = span_of(base_name(path));
+	uint64_t number;
+
+	return text_take_prefix(&name, "jitted-") && text_take_number(&name, 10, &number) &&
+	       text_take_prefix(&name, "-") && text_take_number(&name, 10, &number) &&
+	       span_equals(name, ".so");
+}
+
+/* An mtime can be set to anything, but a file is not written after its ctime. */
+static uint64_t time_of_writing(const struct stat *status)
+{
+	return MIN(nanoseconds_of(status->st_mtim), nanoseconds_of(status->st_ctim));
+}
+
+struct verdict weigh_program(const struct dso_origin *origin, struct dso_mapping mapping, int fd,
+			     const struct stat *status)
+{
+	uint64_t changed = recording_time_of(origin, nanoseconds_of(status->st_ctim));
+	uint64_t written = recording_time_of(origin, time_of_writing(status));
+	enum evidence evidence = weigh_inode(fd, status, &mapping.id);
+	struct verdict verdict = { evidence, evidence == EVIDENCE_FOR,
+				   written > mapping.time ? written : 0 };
+
+	if (is_injected(mapping.path))
+		return (struct verdict){ .evidence = EVIDENCE_FOR };
+	if (evidence == EVIDENCE_FOR && (!origin->wall_at_last_time || changed >= mapping.time))
+		verdict.evidence = EVIDENCE_NEITHER;
+	return verdict;
+}
+
+bool was_replaced_while_recording(const struct dso_origin *origin, struct dso_mapping mapping,
+				  int fd, const struct stat *status)
+{
+	struct verdict verdict = weigh_program(origin, mapping, fd, status);
+
+	if (verdict.written && time_of_writing(status) <= mapping.perf_ended)
+		return true;
+	return verdict.evidence == EVIDENCE_AGAINST &&
+	       nanoseconds_of(status->st_ctim) <= mapping.perf_ended;
 }
