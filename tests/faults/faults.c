@@ -48,6 +48,7 @@ static const struct scenario scenarios[] = {
 	  TO_STREAM },
 	{ "names", PROGRAMS "stripped.data", SYMFS, 0 },
 	{ "languages", PROGRAMS "languages.data", SYMFS "--stack-rows --samples", 0 },
+	{ "jitdump", "jit.data", "--symfs . --source-lines", 0 },
 	{ "source-lines", PROGRAMS "fp.data", SYMFS "--source-lines", 0 },
 	{ "packed-symbols", "packed.data", "--symfs fixtures/programs/derived/root --source-lines",
 	  SUMMARIZES },

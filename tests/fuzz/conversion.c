@@ -149,7 +149,7 @@ static void check_tracedat(const struct conversion *conversion, struct span file
 	REQUIRE(oracle_read_tracedat(file, counts) == all);
 	for (size_t i = 0; i < types->all.count; i++) {
 		const struct event_type *type = types->all.items[i];
-		uint64_t kept = conversion->pipeline.kept_by_type[i], count;
+		uint64_t kept = conversion->pipeline.counts.kept_by_type[i], count;
 
 		if (!type->format)
 			continue;
