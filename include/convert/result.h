@@ -22,6 +22,7 @@ struct file_count {
 struct conversion_result {
 	const struct machine *machine;
 	const char *output_name;
+	const char *hint; /* or NULL */
 	const struct symbol_choice *kernel_symbols;
 	bool is_complete;
 	uint64_t lost;

@@ -21,7 +21,7 @@ struct frame {
 	/* These are for a user frame that has a `path`. */
 	struct map map;
 	uint64_t file_offset;
-	struct source_line lines[MOST_SOURCE_LINES]; /* innermost first; only with --source-lines */
+	struct source_line lines[MOST_SOURCE_LINES]; /* innermost first */
 	size_t line_count;
 };
 
@@ -50,13 +50,15 @@ static inline bool stack_frame_is_exact(const struct stack *stack, size_t frame)
 	return frame ? stack->is_exact && stack->is_exact[frame] : !stack->enters_system_call;
 }
 
-/* Zero it and set the first five members. */
+/* Zero it and set the members before the gap. */
 struct frame_cache {
 	struct context *ctx;
 	struct symbols *symbols;
 	keep_frame_fn keep;
 	void *user;
 	size_t memo_size;
+	bool wants_lines;  /* even without --source-lines */
+	bool is_uncounted; /* another writer counts the same frames */
 
 	struct interner frames;
 	struct interner stacks;

@@ -21,6 +21,7 @@ struct symbols {
 	struct dsos *dsos;
 	struct jit *jit;
 	const char *symfs; /* the folder that --symfs names, or NULL */
+	bool shows_lines; /* --source-lines */
 	/* By DSO, and then one for the frames that lie in no map. */
 	struct frame_count *frame_counts;
 };

@@ -32,6 +32,7 @@ struct compression {
 struct writer_options {
 	bool salvage; /* a format that is unusable or unsafe may be replaced */
 	bool stack_rows;
+	bool short_stacks; /* for those rows */
 	struct compression compression;
 	int file_version;
 	uint32_t machine_id;      /* 0 for the host */
@@ -89,6 +90,7 @@ struct writer {
 	ARRAY(struct added_count) added;
 	bool wanted_kernel_symbols; /* it had an address to name, whether or not it could */
 	bool replaced_formats;
+	const char *hint; /* a line for the closing message, or NULL */
 };
 
 /* One kind of output. convert/writers.c lists them all. */

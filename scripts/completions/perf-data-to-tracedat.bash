@@ -25,10 +25,10 @@ _perf_data_to_tracedat() {
 		if [[ $current == -* ]]; then
 			words='--allow-empty --comm --compression --cpu --debuginfod --event
 				--file-version --force --format --formats-from --help --input
-				--jobs --kallsyms --machine --no-stacks --no-switches --output
-				--pid --quiet --salvage --samples --source-lines --stack-rows
-				--strict --summary --symfs --tid --time --time-offset --version
-				--wall-clock'
+				--jobs --kallsyms --kernelshark --machine --no-stacks --no-switches
+				--output --pid --quiet --salvage --samples --source-lines
+				--stack-rows --strict --summary --symfs --tid --time --time-offset
+				--version --wall-clock'
 		else
 			takes_files=true
 		fi

@@ -61,6 +61,8 @@ void show_result(const struct conversion_result *result)
 		 result->busy_cpus, result->lane_count && !result->first_lane ? "lane" : "CPU",
 		 plural(result->busy_cpus), span / NANOSECONDS, span % NANOSECONDS / 1000,
 		 result->lost, result->output_name);
+	if (result->hint)
+		print_line("", result->hint);
 	print_line("", line);
 }
 

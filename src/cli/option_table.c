@@ -241,6 +241,16 @@ static int take_machine(struct context *ctx, struct options *options, const char
 	return 0;
 }
 
+static int take_kernelshark(struct context *ctx, struct options *options, const char *value)
+{
+	(void)ctx;
+	(void)value;
+	options->conversion.writer.stack_rows = true;
+	options->conversion.writer.short_stacks = true;
+	options->conversion.dso.inlined_functions = true;
+	return 0;
+}
+
 #define FLAG(member) .flag_offset = offsetof(struct options, member)
 
 #define NEGATED_FLAG(member) FLAG(member), .clears = true
@@ -251,6 +261,8 @@ const struct option_entry option_table[] = {
 	  .help = "the trace; all plain arguments are then INPUTs",
 	  .heading = "Everyday" },
 	{ "force", 'f', FLAG(conversion.force), .help = "replace an existing OUTPUT" },
+	{ "kernelshark", .take = take_kernelshark, .needs = TAKES_STACK_ROWS,
+	  .help = "each stack on one row, with short names" },
 	{ "stack-rows", FLAG(conversion.writer.stack_rows), .needs = TAKES_STACK_ROWS,
 	  .help = "each stack on one row, for KernelShark" },
 	{ "source-lines", FLAG(conversion.dso.source_lines),

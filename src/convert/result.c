@@ -53,6 +53,7 @@ int result_count(struct context *ctx, struct conversion_result *result,
 	result->first_time = shifted_time(setup, counts->events.first);
 	result->last_time = shifted_time(setup, counts->events.last);
 	result->span = result->has_times ? counts->all.last - counts->all.first : 0;
+	result->hint = pipeline->writer->hint;
 	result->switches = counts->switches;
 	result->lane_count = setup->trace->lane_count;
 	result->first_lane = trace_real_cpu_count(setup->trace);

@@ -37,14 +37,14 @@ static void describe_kernel_frame(const struct ksyms *kernel, struct frame *fram
 	frame->in_kernel = true;
 	if (!symbol)
 		return;
-	frame->function = (struct function){ ksyms_text(kernel, symbol->name),
-					     frame->address - symbol->address };
+	frame->function.name = ksyms_text(kernel, symbol->name);
+	frame->function.offset = frame->address - symbol->address;
 	if (symbol->module != NO_INDEX)
 		frame->path = ksyms_text(kernel, symbol->module);
 }
 
 static int describe_user_frame(struct symbols *symbols, const struct address_space *space,
-			       bool is_exact, struct frame *frame)
+			       bool is_exact, bool wants_lines, struct frame *frame)
 {
 	const struct map *map = &frame->map;
 	int status = maps_find(symbols->maps, space->view, frame->address, &frame->map);
@@ -59,11 +59,11 @@ static int describe_user_frame(struct symbols *symbols, const struct address_spa
 		where.address--;
 	if (dso_find_function(symbols->dsos, &where, &frame->function) < 0)
 		return -1;
-	status = dso_find_lines(symbols->dsos, &where, frame->lines);
+	status = wants_lines ? dso_find_lines(symbols->dsos, &where, frame->lines) : 0;
 	if (status == 0 && !frame->function.name) {
 		if (jit_find(symbols->jit, space->view, &where, &frame->function, frame->lines) < 0)
 			return -1;
-		status = frame->lines[0].file != NULL;
+		status = wants_lines && frame->lines[0].file;
 	}
 	frame->function.offset += frame->address - where.address;
 	frame->line_count = (size_t)MAX(status, 0);
@@ -81,7 +81,7 @@ static NO_INLINE int describe_frame(struct frame_cache *cache, const struct addr
 	    space->view.map_count == KERNEL_VIEW.map_count) {
 		describe_kernel_frame(&symbols->kernel, &frame);
 	} else {
-		if (describe_user_frame(symbols, space, key->is_exact, &frame) < 0)
+		if (describe_user_frame(symbols, space, key->is_exact, cache->wants_lines || symbols->shows_lines, &frame) < 0)
 			return -1;
 		cached->dso = frame.path ? frame.map.dso : dsos_count(symbols->dsos);
 	}
@@ -107,7 +107,7 @@ static int count_frame(struct frame_cache *cache, const struct address_space *sp
 	cached = interned_value(&cache->frames, entry);
 	if (is_new && describe_frame(cache, space, &key, cached) < 0)
 		return -1;
-	if (cached->dso != NO_INDEX) {
+	if (cached->dso != NO_INDEX && !cache->is_uncounted) {
 		struct frame_count *count = &cache->symbols->frame_counts[cached->dso];
 
 		*(cached->is_named ? &count->named : &count->unnamed) += times;

@@ -8,6 +8,7 @@ int symbols_init(struct context *ctx, struct symbols *symbols, const struct dso_
 	if (options->symfs && strcmp(options->symfs, "auto") != 0 &&
 	    strcmp(options->symfs, "none") != 0)
 		symbols->symfs = options->symfs;
+	symbols->shows_lines = options->source_lines;
 	symbols->maps = maps_new(ctx);
 	symbols->dsos = symbols->maps ? dsos_new(ctx, options) : NULL;
 	if (symbols->dsos)

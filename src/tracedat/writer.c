@@ -146,16 +146,24 @@ static void advise_on_name(struct context *ctx, const struct output *output)
 	buffer_free(&word);
 }
 
+static bool has_rows(const struct stored_format *format)
+{
+	return format && format->written;
+}
+
 static int finish(struct writer *writer)
 {
 	struct tracedat *dat = tracedat_of(writer);
 
-	if (frame_cache_count(&dat->stacks.frames.cache) < 0 ||
-	    cpu_buffers_finish(&dat->buffers) < 0 ||
+	if (stack_events_count_frames(&dat->stacks) < 0 || cpu_buffers_finish(&dat->buffers) < 0 ||
 	    container_write(dat->setup->ctx, &dat->container) < 0)
 		return -1;
 	advise_on_scheduling(dat->setup->ctx, dat->setup->selection);
 	advise_on_name(dat->setup->ctx, dat->setup->output);
+	if (!dat->setup->options->stack_rows &&
+	    (has_rows(dat->stacks.kernel_stack) || has_rows(dat->stacks.user_stack)))
+		writer->hint = "these stacks suit trace-cmd; to see them in KernelShark, add "
+			       "--kernelshark";
 	for (size_t i = 0; i < dat->formats.all.count; i++)
 		if (writer_count_added(writer, dat->setup, dat->formats.all.items[i]->name,
 				       dat->formats.all.items[i]->written) < 0)
@@ -170,7 +178,7 @@ static void free_writer(struct writer *writer)
 	container_free(&dat->container);
 	cpu_buffers_free(&dat->buffers);
 	used_symbols_free(&dat->symbols);
-	frame_texts_free(&dat->stacks.frames);
+	stack_events_free(&dat->stacks);
 	frame_texts_free(&dat->perf.places);
 	formats_free(&dat->formats);
 	format_free(dat->switches.own_format);
@@ -221,7 +229,7 @@ static int end_dry_run(struct writer *writer)
 	if (dat->added.has_unknown_thread || trace_has_gaps(dat->trace))
 		dat->container.sources.unknown_tid = row_tid(&dat->added, UNKNOWN_THREAD);
 	/* The counts of frames start afresh with the next pass. */
-	if (frame_cache_count(&dat->stacks.frames.cache) < 0)
+	if (stack_events_count_frames(&dat->stacks) < 0)
 		return -1;
 	return begin_file(dat, dat->measured, true);
 }

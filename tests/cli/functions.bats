@@ -46,6 +46,32 @@ record_convoy() {
 	done
 }
 
+@test "--kernelshark lists inlined functions, with short names and no lines" {
+	converts_program x86_64-6.1/fp --kernelshark --source-lines
+	holds <(user_rows) '^libc.so.6\+0x\w+ <- flush_log <- write_row <- update_table <- serve'
+	lacks messages kernelshark
+	converts_program x86_64-6.1/languages --kernelshark
+	holds <(user_rows) ' <- store::Cache<>::evict <- store::Cache<>::operator\(\) <- main <- '
+}
+
+@test "--kernelshark folds a run in the C library to its outermost frame, and counts all frames" {
+	converts_program x86_64-6.1/fp --stack-rows
+	holds <(user_rows) '^libc.so.6\+0xd3c17 <- libc.so.6\+0x2724a$'
+	jq '[.added, (.files[] | .frames, .unnamed_frames)]' summary.json >expected
+	converts_program x86_64-6.1/fp --kernelshark
+	user_rows >rows
+	holds rows '^libc.so.6\+0x2724a$'
+	lacks rows 'libc.so.6\+0x\w+ <- libc'
+	same_lines expected <(jq '[.added, (.files[] | .frames, .unnamed_frames)]' summary.json)
+}
+
+@test "stacks that KernelShark cannot show bring one line that names --kernelshark" {
+	converts_program x86_64-6.1/fp
+	equal "$(grep -c -e --kernelshark messages)" 1
+	converts_program x86_64-6.1/fp --no-stacks
+	lacks messages kernelshark
+}
+
 @test "a call that ends its function is named after that function" {
 	converts_program x86_64-6.1/fp --stack-rows
 	holds <(user_rows) 'leave <- finish <- main'

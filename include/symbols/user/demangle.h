@@ -23,6 +23,7 @@ struct demangler {
  */
 const char *demangle(struct context *ctx, struct demangler *demangler, const char *name);
 void demangler_free(struct demangler *demangler);
+bool is_rust_symbol(const char *name);
 
 /* An escaped copy of `text`, cut to `most` bytes between two characters. The caller frees it. */
 char *copy_escaped(struct context *ctx, const char *text, enum escaping escaping, size_t most);

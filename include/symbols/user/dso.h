@@ -20,6 +20,7 @@ struct dso_options {
 	const char *symfs; /* a folder, "auto" or "none" */
 	bool debuginfod;
 	bool source_lines;
+	bool inlined_functions; /* some writer shows them, and so needs the lines too */
 };
 
 /* What became of a DSO, for the summary and the warnings. */
@@ -83,7 +84,7 @@ MUST_CHECK int dso_find_function(struct dsos *dsos, const struct dso_address *wh
 /*
  * Fills in `lines` from the innermost inlined function out to the real one, and returns how many
  * there are, or -1. Each has the position of the address, or of the call that was inlined. There
- * are none without the option `source_lines`.
+ * are none unless an option asks for them.
  */
 MUST_CHECK int dso_find_lines(struct dsos *dsos, const struct dso_address *where,
 			      struct source_line lines[MOST_SOURCE_LINES]);

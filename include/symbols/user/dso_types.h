@@ -73,6 +73,7 @@ static inline struct dso_address address_in_map(const struct map *map, uint32_t 
 struct function {
 	const char *name; /* NULL if no symbol covers the address */
 	uint64_t offset;  /* of the address in the function */
+	bool is_rust;
 };
 
 #define MOST_SOURCE_LINES 16

@@ -9,6 +9,7 @@
 #else
 #include <demangle.h>
 #endif
+#include <fnmatch.h>
 #include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -98,6 +99,12 @@ static bool try_demangling(const char *name, struct printout *out)
 	/* Rust's older names are also valid in C++, where they keep their hash and escapes. */
 	return call_demangler(rust_demangle_callback, name, out) ||
 	       (!has_huge_pack(name, out) && call_demangler(cplus_demangle_v3_callback, name, out));
+}
+
+/* Rust's older names end in a hash. */
+bool is_rust_symbol(const char *name)
+{
+	return strncmp(name, "_R", 2) == 0 || fnmatch("_ZN*17h????????????????E*", name, 0) == 0;
 }
 
 char *copy_escaped(struct context *ctx, const char *text, enum escaping escaping, size_t most)

@@ -108,7 +108,7 @@ struct dsos *dsos_new(struct context *ctx, const struct dso_options *options)
 	dsos->ctx = ctx;
 	/* With this much room, the limits on DSOs and their paths are met first. */
 	dsos->paths.most_bytes = 2 * MOST_DSO_PATH_BYTES;
-	dsos->search = (struct dso_search){ .ctx = ctx, .wants_lines = options->source_lines };
+	dsos->search = (struct dso_search){ .ctx = ctx, .wants_lines = options->source_lines || options->inlined_functions };
 	if (!options->symfs || strcmp(options->symfs, "auto") == 0)
 		dsos->search.root = "";
 	else if (strcmp(options->symfs, "none") != 0)

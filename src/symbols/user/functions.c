@@ -184,6 +184,7 @@ int functions_find(struct context *ctx, struct functions *functions, uint64_t ad
 		   struct function *function)
 {
 	const struct range *range;
+	const char *symbol;
 
 	if (!functions->is_sealed && ranges_seal(ctx, &functions->ranges, functions->rule) < 0)
 		return -1;
@@ -192,8 +193,9 @@ int functions_find(struct context *ctx, struct functions *functions, uint64_t ad
 	if (!range)
 		return 0;
 	function->offset = address - range->start;
-	function->name = demangle(ctx, &functions->demangler,
-				  (const char *)functions->names.data + range->value);
+	symbol = (const char *)functions->names.data + range->value;
+	function->is_rust = is_rust_symbol(symbol);
+	function->name = demangle(ctx, &functions->demangler, symbol);
 	return function->name ? 0 : -1;
 }
 

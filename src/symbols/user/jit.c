@@ -318,7 +318,8 @@ static int search_loads(struct jit_search *search, struct map_view view, struct 
 		return -1;
 	if (!line->function)
 		return 0;
-	*search->function = (struct function){ line->function, address - load->start };
+	*search->function =
+		(struct function){ .name = line->function, .offset = address - load->start };
 	search->outcome.named = file;
 	return 1;
 }

@@ -63,6 +63,8 @@ int stack_events_declare(struct stack_events *stacks, struct added_events *added
 	*stacks = (struct stack_events){ .added = added, .symbols = symbols };
 	frame_texts_init(&stacks->frames, added->setup, rows ? STYLE_ROW : STYLE_LINE,
 			 sizeof(struct stack_memo));
+	short_stacks_init(&stacks->short_stacks, added->setup->ctx, added->setup->symbols,
+			  ROW_SEPARATOR);
 	/* A plugin prints ftrace's kernel_stack in lines, so as a row it goes in another system. */
 	if (added->setup->trace->has_kernel_stacks &&
 	    (rows ? declare_text(stacks, &stacks->kernel_stack, "perf", "kernel_stack", "")
@@ -180,6 +182,22 @@ static HOT_INLINE int write_portion(struct stack_events *stacks, const struct ev
 	return 0;
 }
 
+static int write_short_row(struct stack_events *stacks, const struct event *event,
+			   struct stored_format *format, const struct address_space *space,
+			   const struct stack *stack)
+{
+	struct buffer *payload = added_event_begin(stacks->added, format, event->tid);
+	uint32_t row;
+
+	if (short_stacks_trim(&stacks->short_stacks) < 0 ||
+	    short_stacks_get(&stacks->short_stacks, space, stack, &row) < 0)
+		return -1;
+	buffer_put_number(payload, stack->depth, 4);
+	buffer_put_number(payload, 0, 4);
+	added_event_put_text(payload, TEXT_LOCATION, interned_key(&stacks->short_stacks.texts, row));
+	return added_event_write(stacks->added, format, event->cpu, event->time);
+}
+
 static int write_text(struct stack_events *stacks, const struct event *event,
 		      struct stored_format *format, const struct address_space *space,
 		      const struct stack *stack)
@@ -188,6 +206,8 @@ static int write_text(struct stack_events *stacks, const struct event *event,
 	struct stack_memo *memo;
 	struct portion portion;
 
+	if (stacks->added->setup->options->short_stacks)
+		return write_short_row(stacks, event, format, space, stack);
 	if (look_up(stacks, space, stack, &known) < 0)
 		return -1;
 	memo = known.memo;
@@ -217,4 +237,17 @@ int stack_events_write(struct stack_events *stacks, const struct event *event)
 	return detail->user.depth ? write_text(stacks, event, stacks->user_stack, &detail->space,
 					       &detail->user)
 				  : 0;
+}
+
+int stack_events_count_frames(struct stack_events *stacks)
+{
+	return frame_cache_count(&stacks->frames.cache) < 0
+		       ? -1
+		       : frame_cache_count(&stacks->short_stacks.cache);
+}
+
+void stack_events_free(struct stack_events *stacks)
+{
+	frame_texts_free(&stacks->frames);
+	short_stacks_free(&stacks->short_stacks);
 }

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Stacks for the eye. Inlined functions are listed, template and generic arguments shrink to "<>",
+ * and of a run of frames in the C, C++ or Rust library only the one that the program called stays.
+ */
+#ifndef SYMBOLS_SHORT_STACKS_H
+#define SYMBOLS_SHORT_STACKS_H
+
+#include "symbols/frames.h"
+
+/* A stack that has grown past this ends in "...". */
+#define SHORT_STACK_BYTES KIB(32)
+
+struct short_stacks {
+	struct frame_cache cache;
+	struct span separator;
+	struct buffer frames; /* for each function of a frame: its kind, its name and a NUL */
+	struct buffer text;
+	struct interner texts; /* each stack's names, innermost first, with separators between */
+};
+
+/* The names hold no control characters, so `separator` can be one. */
+void short_stacks_init(struct short_stacks *stacks, struct context *ctx, struct symbols *symbols,
+		       const char *separator);
+/* Sets a handle of `texts`. Stacks that read alike have the same one. */
+MUST_CHECK int short_stacks_get(struct short_stacks *stacks, const struct address_space *space,
+				const struct stack *stack, uint32_t *handle);
+/* For a user that keeps no handles: bounds the memory, by forgetting all if there is too much. */
+MUST_CHECK int short_stacks_trim(struct short_stacks *stacks);
+void short_stacks_free(struct short_stacks *stacks);
+
+void buffer_put_short_name(struct buffer *out, const char *name, bool is_rust);
+
+#endif
