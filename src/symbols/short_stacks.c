@@ -7,6 +7,7 @@
 #include "base/text.h"
 
 #define TEXT_BUDGET MIB(8)
+#define ANONYMOUS_NAMESPACE "(anonymous namespace)::"
 
 enum function_kind {
 	OF_PROGRAM,
@@ -15,12 +16,12 @@ enum function_kind {
 };
 
 static const char *const library_files[] = {
-	"libc.so*",      "libc-[0-9]*", "libm.so*",   "libm-[0-9]*", "libpthread[.-]*",
-	"librt[.-]*",    "ld-linux*",   "ld-musl*",   "ld-[0-9]*",   "libstdc++.so*",
-	"libc++*.so*",   "libgcc_s*",   "libstd-*.so", "[[]vdso]",   NULL,
+	"libc.so*",    "libc-[0-9]*", "libm.so*",    "libm-[0-9]*", "libpthread[.-]*",
+	"librt[.-]*",  "ld-linux*",   "ld-musl*",    "ld-[0-9]*",   "libstdc++.so*",
+	"libc++*.so*", "libgcc_s*",   "libstd-*.so", "[[]vdso]",    NULL,
 };
 static const char *const library_sources[] = {
-	"*/include/c++/*", "/rustc/*", "*library/std/src/*", "*library/core/src/*",
+	"*/include/c++/*",      "/rustc/*", "*library/std/src/*", "*library/core/src/*",
 	"*library/alloc/src/*", NULL,
 };
 /* C and C++ reserve these for their libraries. */
@@ -77,6 +78,8 @@ static void put_collapsed(struct buffer *out, const char *name, const char *end,
 			at = close;
 		} else if (strncmp(at, "[abi:", 5) == 0 && strchr(at, ']')) {
 			at = strchr(at, ']');
+		} else if (strncmp(at, ANONYMOUS_NAMESPACE, strlen(ANONYMOUS_NAMESPACE)) == 0) {
+			at += strlen(ANONYMOUS_NAMESPACE) - 1;
 		} else if (opens_arguments(name, at, is_rust) && text_ends_with(at, "...")) {
 			/* The name was too long, and is cut among its arguments. */
 			buffer_put_text(out, "<>...");
@@ -135,7 +138,8 @@ static int keep_frame(void *user, const struct frame *frame, uint64_t *handle)
 
 	for (size_t i = 0; i < inlined; i++)
 		if (frame->lines[i].function &&
-		    keep_function(stacks, frame, frame->lines[i].function, frame->lines[i].file) < 0)
+		    keep_function(stacks, frame, frame->lines[i].function, frame->lines[i].file) <
+			    0)
 			return -1;
 	if (keep_function(stacks, frame, frame->function.name,
 			  frame->line_count ? frame->lines[inlined].file : NULL) < 0)
@@ -165,25 +169,34 @@ static void put_name(struct short_stacks *stacks, const char *name)
 	buffer_put_text(&stacks->text, name);
 }
 
-/* Of a run in a library, the outermost function that has a name is kept. */
+/*
+ * Of a run in a library, the outermost function that has a name is kept, as the program called it.
+ * A stack that is one such run keeps the innermost, or it would say only how its thread began.
+ */
 static void fold(struct short_stacks *stacks, const uint64_t *handles, size_t depth)
 {
-	const char *called = NULL;
+	const char *called = NULL, *innermost = NULL;
 
 	stacks->text.size = 0;
 	for (size_t i = 0; i < depth; i++) {
 		const char *at = (const char *)stacks->frames.data + (uint32_t)handles[i];
 
-		for (const char *end = at + (handles[i] >> 32); at < end; at += 2 + strlen(at + 1)) {
+		for (const char *end = at + (handles[i] >> 32); at < end;
+		     at += 2 + strlen(at + 1)) {
 			if (*at == OF_PROGRAM) {
 				put_name(stacks, called ? called + 1 : NULL);
 				put_name(stacks, at + 1);
 				called = NULL;
-			} else if (*at == OF_LIBRARY || !called || *called == OF_LIBRARY_UNNAMED) {
-				called = at;
+				continue;
 			}
+			if (*at == OF_LIBRARY || !called || *called == OF_LIBRARY_UNNAMED)
+				called = at;
+			if (!innermost)
+				innermost = at;
 		}
 	}
+	if (!stacks->text.size)
+		called = innermost;
 	put_name(stacks, called ? called + 1 : NULL);
 	if (stacks->text.size > SHORT_STACK_BYTES)
 		buffer_put_text(&stacks->text, "...");

@@ -54,13 +54,13 @@ record_convoy() {
 	holds <(user_rows) ' <- store::Cache<>::evict <- store::Cache<>::operator\(\) <- main <- '
 }
 
-@test "--kernelshark folds a run in the C library to its outermost frame, and counts all frames" {
+@test "--kernelshark keeps the innermost frame of a stack that is all in the C library, and counts all frames" {
 	converts_program x86_64-6.1/fp --stack-rows
 	holds <(user_rows) '^libc.so.6\+0xd3c17 <- libc.so.6\+0x2724a$'
 	jq '[.added, (.files[] | .frames, .unnamed_frames)]' summary.json >expected
 	converts_program x86_64-6.1/fp --kernelshark
 	user_rows >rows
-	holds rows '^libc.so.6\+0x2724a$'
+	holds rows '^libc.so.6\+0xd3c17$'
 	lacks rows 'libc.so.6\+0x\w+ <- libc'
 	same_lines expected <(jq '[.added, (.files[] | .frames, .unnamed_frames)]' summary.json)
 }

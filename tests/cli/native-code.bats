@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
-# PLT stubs and split DWARF, in programs that are built here and never run.
+# PLT stubs, inlining and split DWARF, in programs that are built here and never run.
 
 load helpers
 
@@ -168,4 +168,17 @@ record_every_instruction() {
 		converts --symfs root --source-lines --stack-rows in.data
 		holds <(user_rows) '^write_row at <stdin>:40 <- update_table at <stdin>:45$'
 	done
+}
+
+@test "--kernelshark tells the README's two sleeps and its lock apart, though all are inlined" {
+	[[ $(uname -m) == x86_64 ]] || skip 'the compiler is not for x86-64'
+	mkdir root
+	g++ -O2 -g -finline-limit=10000 -fPIE -pie -pthread "$ROOT/docs/server.cc" -o root/app
+	reader objdump -d root/app | sed -nE 's/^ +(\w+):.*call.*<(nanosleep|pthread_mutex_lock)@plt>/\1/p' |
+		record_at root /app
+	converts --symfs root --kernelshark in.data
+	user_rows >rows
+	holds rows '^std::this_thread::sleep_for<> <- await_request <- worker$' \
+		'^std::this_thread::sleep_for<> <- Table::flush_log <- Table::update <- serve_request <- worker$' \
+		'^std::lock_guard<>::lock_guard <- Table::update <- serve_request <- worker$'
 }

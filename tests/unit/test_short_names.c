@@ -24,6 +24,12 @@ TEST(template_arguments_are_collapsed)
 	assert_short("Deep<Deep<Deep<...", false, "Deep<>...");
 }
 
+TEST(anonymous_namespaces_are_left_out)
+{
+	assert_short("(anonymous namespace)::worker", false, "worker");
+	assert_short("db::(anonymous namespace)::Log<int>::flush", false, "db::Log<>::flush");
+}
+
 TEST(operators_are_not_arguments)
 {
 	assert_short("Log<char>::operator<<", false, "Log<>::operator<<");
@@ -49,6 +55,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(template_arguments_are_collapsed),
+		cmocka_unit_test(anonymous_namespaces_are_left_out),
 		cmocka_unit_test(operators_are_not_arguments),
 		cmocka_unit_test(a_rust_method_is_named_after_its_type),
 		cmocka_unit_test(the_names_of_runtimes_stay),
