@@ -434,7 +434,8 @@ int replay_records(const struct source *source, struct replay_plan *plan, struct
 	chains->cut_stacks = 0;
 	if (!chains->unwinder)
 		chains->unwinder = unwinder_new(source->ctx, chains->maps, source->symbols->dsos,
-						trace->machine.architecture, trace->big_endian);
+						source->symbols->jit, trace->machine.architecture,
+						trace->big_endian);
 	status = chains->unwinder ? replay_files(&replay) : -1;
 	counters_free(&replay.counters);
 	return status;

@@ -48,7 +48,7 @@ static void unwind_through(struct context *ctx, struct dsos *dsos, const struct 
 
 	REQUIRE(maps && maps_add(maps, 1, &map) == 0);
 	maps_seal(maps);
-	unwinder = unwinder_new(ctx, maps, dsos, "", big_endian);
+	unwinder = unwinder_new(ctx, maps, dsos, NULL, "", big_endian);
 	REQUIRE(unwinder && maps_view(maps, 1, 0, &state.view) == 0);
 	for (size_t i = 0; i < WORDS; i++)
 		store_number(stack + 8 * i, map.start + step * i, 8, big_endian);

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "names.h"
+#include "symbols/user/elf_file.h"
 
 static void look_up(struct context *ctx, struct jit_dump *dump, const struct jit_load *load,
 		    uint64_t address)
@@ -16,6 +17,18 @@ static void look_up(struct context *ctx, struct jit_dump *dump, const struct jit
 	REQUIRE(!line.function == (load->name == NO_NAME));
 	check_name(line.function);
 	check_name(line.file);
+}
+
+static void open_unwind_table(struct context *ctx, const struct jit_dump *dump,
+			      const struct jit_load *load)
+{
+	struct buffer image = { 0 };
+	struct elf_file file;
+
+	jit_dump_put_elf(dump, load, &image);
+	REQUIRE(elf_file_open_image(ctx, &file, &image) == 1);
+	REQUIRE(elf_file_section(&file, ".eh_frame"));
+	elf_file_close(&file);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -32,6 +45,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 		REQUIRE(load->start < load->end && load->end <= JIT_ADDRESS_LIMIT);
 		REQUIRE((size_t)load->first_line + load->line_count <= dump.lines.count);
+		if (load->eh_frame_size)
+			open_unwind_table(&ctx, &dump, load);
 		look_up(&ctx, &dump, load, load->start);
 		look_up(&ctx, &dump, load, load->end - 1);
 	}

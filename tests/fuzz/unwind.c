@@ -90,7 +90,7 @@ static void set_up(struct machine *machine)
 	REQUIRE(maps_add(machine->maps, 1, &vdso) == 0);
 	maps_seal(machine->maps);
 	machine->unwinder =
-		unwinder_new(&ctx, machine->maps, dsos, machine->kernel, machine->big_endian);
+		unwinder_new(&ctx, machine->maps, dsos, NULL, machine->kernel, machine->big_endian);
 	REQUIRE(machine->unwinder);
 }
 

@@ -221,7 +221,7 @@ static void load_under(const char *kernel)
 	assert_ok(dsos_add_stored_symbol(t.dsos, 0x100, 0x100, span_of("Builtins_CEntry")));
 	map_file("/missing", BASE + CODE, CODE, 10);
 	maps_seal(t.maps);
-	t.unwinder = unwinder_new(ctx, t.maps, t.dsos, kernel, t.target->big_endian);
+	t.unwinder = unwinder_new(ctx, t.maps, t.dsos, NULL, kernel, t.target->big_endian);
 	t.state = (struct user_state){ .process = 1,
 				       .is_32_bit = t.target->word == 4,
 				       .register_mask = UINT64_MAX,

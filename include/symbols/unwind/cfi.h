@@ -12,6 +12,7 @@
 #include "base/memory.h"
 #include "symbols/unwind/registers.h"
 #include "symbols/user/dso.h"
+#include "symbols/user/jit.h"
 #include "symbols/user/maps.h"
 
 enum location_kind {
@@ -69,11 +70,12 @@ struct rule_entry {
 	uint32_t rule; /* a handle in `rules`; NO_HANDLE in a free entry */
 };
 
-/* Zero it and set the first three. */
+/* Zero it and set the first four. */
 struct rule_cache {
 	struct context *ctx;
 	struct maps *maps;
 	struct dsos *dsos;
+	struct jit *jit; /* may be NULL */
 
 	ARRAY(struct cfi) files;
 	struct table file_of_dso;

@@ -4,6 +4,7 @@
 #define SYMBOLS_UNWIND_UNWIND_H
 
 #include "symbols/user/dso.h"
+#include "symbols/user/jit.h"
 #include "symbols/user/maps.h"
 
 struct unwinder;
@@ -33,10 +34,10 @@ struct unwound {
 
 /*
  * `architecture` is as uname gives it; if it is "", that of the mapped files counts. The caller
- * frees the result with unwinder_free(), before it frees `dsos`.
+ * frees the result with unwinder_free(), before it frees `dsos` and `jit`, which may be NULL.
  */
 struct unwinder *unwinder_new(struct context *ctx, struct maps *maps, struct dsos *dsos,
-			      const char *architecture, bool big_endian);
+			      struct jit *jit, const char *architecture, bool big_endian);
 void unwinder_free(struct unwinder *unwinder);
 
 /*

@@ -29,6 +29,12 @@ MUST_CHECK int jit_add_dump(struct jit *jit, uint32_t dso, uint32_t process, jit
 /* Leaves `function` and `line` alone, as far as they are not known. */
 MUST_CHECK int jit_find(struct jit *jit, struct map_view view, const struct dso_address *where,
 			struct function *function, struct source_line *line);
+/*
+ * Returns 1 if a jitdump has an unwind table for the address, 0 or -1. Then it sets `code`, whose
+ * handle stays until jit_free(), and `table`, a number that no DSO and no other load has.
+ */
+MUST_CHECK int jit_find_code(struct jit *jit, struct map_view view, uint64_t address,
+			     struct dso_code *code, uint32_t *table);
 /* Adds what became of the JIT code in a DSO. */
 void jit_describe(const struct jit *jit, uint32_t dso, struct dso_report *report);
 

@@ -19,6 +19,8 @@ struct jit_load {
 	uint32_t name; /* NO_NAME if it is not known */
 	uint32_t first_line;
 	uint32_t line_count;
+	uint32_t eh_frame; /* an offset in `eh_frames` */
+	uint32_t eh_frame_size;
 };
 
 /* It holds up to the next one's offset. */
@@ -32,8 +34,11 @@ struct jit_line {
 struct jit_dump {
 	ARRAY(struct jit_load) loads; /* a move counts as one more */
 	ARRAY(struct jit_line) lines;
+	struct buffer eh_frames;
 	struct interner texts;
 	struct demangler demangler;
+	uint16_t elf_arch;
+	bool big_endian;
 	bool counts_cycles; /* its times are a hardware counter's, and not CLOCK_MONOTONIC's */
 };
 
@@ -52,6 +57,9 @@ MUST_CHECK int jit_dump_read(struct context *ctx, int fd, uint64_t size, bool wa
 MUST_CHECK int jit_dump_find(struct context *ctx, struct jit_dump *dump,
 			     const struct jit_load *load, uint64_t address,
 			     struct source_line *line);
+/* Appends an ELF file that has only the load's unwind table, for code at address 0. */
+void jit_dump_put_elf(const struct jit_dump *dump, const struct jit_load *load,
+		      struct buffer *image);
 void jit_dump_free(struct jit_dump *dump);
 
 #endif

@@ -406,6 +406,24 @@ static uint32_t rule_in_map(struct rule_cache *cache, uint32_t process, const st
 	return entry->rule;
 }
 
+/* Replaces the `handle` of RULE_JIT if a jitdump has a better rule. */
+static uint32_t rule_in_load(struct rule_cache *cache, struct map_view view, uint64_t address,
+			     uint32_t handle)
+{
+	struct dso_code code;
+	struct rule rule;
+	struct cfi *cfi;
+	uint32_t table;
+	int found = jit_find_code(cache->jit, view, address, &code, &table);
+
+	if (found <= 0)
+		return found < 0 ? NO_HANDLE : handle;
+	cfi = cfi_of(cache, table);
+	if (!cfi || cfi_find_rule(cache->ctx, cfi, &code, &rule) < 0)
+		return NO_HANDLE;
+	return rule.kind == RULE_CALL ? share_rule(cache, &rule) : handle;
+}
+
 /*
  * An address is looked up under its view, then under its file, which serves every process that maps
  * it, and only then in the unwind tables.
@@ -420,6 +438,9 @@ uint32_t rule_cache_fill(struct rule_cache *cache, uint32_t process, struct map_
 	if (found < 0)
 		return NO_HANDLE;
 	rule = found ? rule_in_map(cache, process, &map, address) : share_rule(cache, &unmapped);
+	if (rule && cache->jit &&
+	    ((const struct rule *)interned_key(&cache->rules, rule).data)->kind == RULE_JIT)
+		rule = rule_in_load(cache, view, address, rule);
 	cache->by_view[rule_entry_index(view_key(view), address)] =
 		(struct rule_entry){ view_key(view), address, rule };
 	return rule;

@@ -31,7 +31,7 @@ struct unwind {
 };
 
 struct unwinder *unwinder_new(struct context *ctx, struct maps *maps, struct dsos *dsos,
-			      const char *architecture, bool big_endian)
+			      struct jit *jit, const char *architecture, bool big_endian)
 {
 	struct unwinder *unwinder = allocate(ctx, 1, sizeof(*unwinder));
 
@@ -44,6 +44,7 @@ struct unwinder *unwinder_new(struct context *ctx, struct maps *maps, struct dso
 	unwinder->cache.ctx = ctx;
 	unwinder->cache.maps = maps;
 	unwinder->cache.dsos = dsos;
+	unwinder->cache.jit = jit;
 	return unwinder;
 }
 

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/limits.h"
+#include "symbols/user/elf_file.h"
 #include "symbols/user/jit_map.h"
 #include "symbols/user/provenance.h"
 #include "symbols/user/safe_open.h"
@@ -19,6 +20,8 @@
 #define LOAD_SHADOW (UINT64_C(1) << 62)
 /* The JIT maps of so many ancestors are asked for inherited code. */
 #define MOST_ANCESTORS 16
+/* Each takes some kilobytes. Further loads are passed by their frame pointers. */
+#define MOST_UNWIND_TABLES 16384
 
 enum jit_state {
 	JIT_MISSING,
@@ -55,6 +58,9 @@ struct jit {
 	struct table dump_by_process;
 	struct table map_by_process;
 	struct interner outcomes; /* by DSO */
+
+	ARRAY(struct elf_file) unwind_tables;
+	struct table unwind_table_by_load; /* whose address is the key */
 };
 
 struct jit *jit_new(struct context *ctx, struct dsos *dsos, struct maps *maps, bool wants_lines)
@@ -78,6 +84,10 @@ void jit_free(struct jit *jit)
 		free(jit->files.items[i]->path);
 		free(jit->files.items[i]);
 	}
+	for (size_t i = 0; i < jit->unwind_tables.count; i++)
+		elf_file_close(&jit->unwind_tables.items[i]);
+	free(jit->unwind_tables.items);
+	table_free(&jit->unwind_table_by_load);
 	free(jit->files.items);
 	table_free(&jit->dump_by_dso);
 	table_free(&jit->dump_by_process);
@@ -287,6 +297,62 @@ static struct jit_file *map_of(struct jit *jit, uint32_t process, uint32_t dso)
 	return blame(jit, file, found) < 0 ? NULL : file;
 }
 
+/* Returns 1, 0 if no load lay at the address, or -1. */
+static int find_load(struct jit *jit, struct map_view view, uint64_t address,
+		     struct jit_file **file, const struct jit_load **load)
+{
+	struct map map;
+	int found = jit->dump_by_dso.count && address < JIT_ADDRESS_LIMIT
+			    ? maps_find(jit->maps, view, LOAD_SHADOW + address, &map)
+			    : 0;
+
+	if (found <= 0)
+		return found;
+	/* A recording can claim a map of its own there. */
+	*file = file_under(jit, &jit->dump_by_dso, map.dso);
+	if (!*file || map.file_offset >= (*file)->dump.loads.count)
+		return 0;
+	*load = &(*file)->dump.loads.items[map.file_offset];
+	return 1;
+}
+
+static int add_unwind_table(struct jit *jit, const struct jit_dump *dump,
+			    const struct jit_load *load)
+{
+	size_t index = jit->unwind_tables.count;
+	struct buffer image = { 0 };
+
+	if (array_push(jit->ctx, &jit->unwind_tables, (struct elf_file){ 0 }) < 0 ||
+	    table_set(jit->ctx, &jit->unwind_table_by_load, (uintptr_t)load, index) < 0)
+		return -1;
+	jit_dump_put_elf(dump, load, &image);
+	return elf_file_open_image(jit->ctx, &jit->unwind_tables.items[index], &image);
+}
+
+int jit_find_code(struct jit *jit, struct map_view view, uint64_t address, struct dso_code *code,
+		  uint32_t *table)
+{
+	const struct jit_load *load;
+	struct jit_file *file;
+	int found = find_load(jit, view, address, &file, &load);
+	uint32_t index;
+
+	if (found <= 0 || !load->eh_frame_size)
+		return MIN(found, 0);
+	index = table_get(&jit->unwind_table_by_load, (uintptr_t)load);
+	if (index == NO_INDEX) {
+		index = (uint32_t)jit->unwind_tables.count;
+		if (index == MOST_UNWIND_TABLES)
+			return 0;
+		if (add_unwind_table(jit, &file->dump, load) < 0)
+			return -1;
+	}
+	*code = (struct dso_code){ jit->unwind_tables.items[index].elf, NULL,
+				   address - load->start };
+	*table = MOST_DSOS + index;
+	return 1;
+}
+
 /* One look-up. Its steps return 1 once it is settled, 0 to go on, or -1. */
 struct jit_search {
 	struct jit *jit;
@@ -299,22 +365,13 @@ struct jit_search {
 static int search_loads(struct jit_search *search, struct map_view view, struct source_line *line)
 {
 	uint64_t address = search->where->address;
-	struct jit *jit = search->jit;
 	const struct jit_load *load;
 	struct jit_file *file;
-	struct map map;
-	int found = jit->dump_by_dso.count && address < JIT_ADDRESS_LIMIT
-			    ? maps_find(jit->maps, view, LOAD_SHADOW + address, &map)
-			    : 0;
+	int found = find_load(search->jit, view, address, &file, &load);
 
 	if (found <= 0)
 		return found;
-	/* A recording can claim a map of its own there. */
-	file = file_under(jit, &jit->dump_by_dso, map.dso);
-	if (!file || map.file_offset >= file->dump.loads.count)
-		return 0;
-	load = &file->dump.loads.items[map.file_offset];
-	if (jit_dump_find(jit->ctx, &file->dump, load, address, line) < 0)
+	if (jit_dump_find(search->jit->ctx, &file->dump, load, address, line) < 0)
 		return -1;
 	if (!line->function)
 		return 0;

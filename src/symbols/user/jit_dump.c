@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "symbols/user/jit_dump.h"
 
+#include <elf.h>
 #include <stdlib.h>
 
 #include "base/search.h"
@@ -18,7 +19,8 @@
 #define V8_GARBLED_BYTES 16
 
 #define MOST_LINES (1U << 23)
-#define MOST_LINE_RECORD_BYTES MIB(16)
+#define MOST_TABLE_BYTES MIB(16) /* of one load's lines or unwind table */
+#define MOST_EH_FRAME_BYTES MIB(96)
 #define MOST_TEXT_BYTES MIB(96)
 /* Enough for a name that is still mangled. */
 #define MOST_LOAD_BYTES KIB(4)
@@ -27,19 +29,23 @@ enum record_type {
 	JIT_CODE_LOAD,
 	JIT_CODE_MOVE,
 	JIT_CODE_DEBUG_INFO,
+	JIT_CODE_CLOSE,
+	JIT_CODE_UNWINDING_INFO,
 };
 
 struct dump_reader {
 	struct context *ctx;
 	struct jit_dump *dump;
 	int fd;
-	bool big_endian;
 	bool wants_lines;
 	bool is_v8;
 	struct buffer bytes;
 	struct table load_by_index;
 	uint64_t last_time;
-	struct buffer waiting_lines; /* the body of a record that comes before its load */
+
+	/* What comes before the load that it describes. */
+	struct buffer waiting_lines; /* a record's body */
+	uint32_t waiting_eh_frame;   /* the size of the last in `eh_frames` */
 };
 
 uint32_t jit_dump_pid(const char *path)
@@ -64,7 +70,7 @@ static int read_bytes(struct dump_reader *reader, uint64_t offset, size_t size,
 		return fail_no_memory(reader->ctx);
 	error = read_at(reader->fd, data, size, offset);
 	data[size] = 0; /* this ends a name that is cut */
-	*cursor = cursor_over((struct span){ data, size }, reader->big_endian);
+	*cursor = cursor_over((struct span){ data, size }, reader->dump->big_endian);
 	return error ? file_trouble(reader->ctx, error) : 1;
 }
 
@@ -76,12 +82,12 @@ static int read_header(struct dump_reader *reader, uint64_t *size)
 
 	if (status <= 0)
 		return status;
-	header.big_endian = reader->big_endian = load32(header.rest.data, true) == MAGIC;
+	header.big_endian = reader->dump->big_endian = load32(header.rest.data, true) == MAGIC;
 	if (cursor_u32(&header) != MAGIC)
 		return 0;
 	cursor_u32(&header); /* version */
 	*size = cursor_u32(&header);
-	cursor_u32(&header); /* elf_mach */
+	reader->dump->elf_arch = (uint16_t)cursor_u32(&header);
 	reader->is_v8 = cursor_u32(&header) == V8_PADDING;
 	cursor_u32(&header); /* pid */
 	cursor_u64(&header); /* timestamp */
@@ -146,7 +152,8 @@ static struct span take_file_name(struct cursor *entries, struct span script)
  */
 static int take_lines(struct dump_reader *reader, const struct jit_load *load, struct span script)
 {
-	struct cursor body = cursor_over(buffer_span(&reader->waiting_lines), reader->big_endian);
+	struct cursor body =
+		cursor_over(buffer_span(&reader->waiting_lines), reader->dump->big_endian);
 	struct jit_dump *dump = reader->dump;
 	struct jit_line line = { .file = NO_NAME };
 
@@ -206,6 +213,9 @@ static int take_load(struct dump_reader *reader, struct cursor body, uint64_t ti
 	index = cursor_u64(&body);
 	if (body.overrun)
 		return 0;
+	load.eh_frame_size = reader->waiting_eh_frame;
+	load.eh_frame = (uint32_t)reader->dump->eh_frames.size - load.eh_frame_size;
+	reader->waiting_eh_frame = 0;
 	if (intern_name(reader->ctx, &reader->dump->texts, body.rest, &load.name) < 0 ||
 	    (reader->waiting_lines.size &&
 	     attach_lines(reader, &load, (const char *)body.rest.data) < 0))
@@ -235,28 +245,52 @@ static int take_move(struct dump_reader *reader, struct cursor body, uint64_t ti
 	return add_load(reader, load, index);
 }
 
+/* u64 unwinding_size, eh_frame_hdr_size, mapped_size; the .eh_frame; its header. */
+static int take_unwind_table(struct dump_reader *reader, struct cursor body)
+{
+	struct buffer *all = &reader->dump->eh_frames;
+	uint64_t size = cursor_u64(&body), header_size = cursor_u64(&body);
+	struct span eh_frame;
+
+	cursor_u64(&body); /* mapped_size */
+	eh_frame = cursor_take(&body, size - header_size);
+	if (body.overrun || all->size > MOST_EH_FRAME_BYTES)
+		return 1;
+	reader->waiting_eh_frame = (uint32_t)eh_frame.size;
+	buffer_put(all, eh_frame.data, eh_frame.size);
+	return buffer_check(reader->ctx, all) < 0 ? -1 : 1;
+}
+
 static int read_body(struct dump_reader *reader, uint32_t type, uint64_t time, uint64_t offset,
 		     size_t size)
 {
-	bool is_lines = type == JIT_CODE_DEBUG_INFO;
 	struct cursor body;
 	int status;
 
-	if (type > JIT_CODE_DEBUG_INFO ||
-	    (is_lines && (!reader->wants_lines || size > MOST_LINE_RECORD_BYTES)))
+	if (type == JIT_CODE_LOAD)
+		size = MIN(size, MOST_LOAD_BYTES);
+	if (type > JIT_CODE_UNWINDING_INFO || size > MOST_TABLE_BYTES ||
+	    (type == JIT_CODE_DEBUG_INFO && !reader->wants_lines))
 		return 1;
 	if (reader->dump->texts.entries.size > MOST_TEXT_BYTES)
 		return 0;
-	status = read_bytes(reader, offset, is_lines ? size : MIN(size, MOST_LOAD_BYTES), &body);
+	status = read_bytes(reader, offset, size, &body);
 	if (status <= 0)
 		return status;
-	if (type == JIT_CODE_LOAD)
+	switch (type) {
+	case JIT_CODE_LOAD:
 		return take_load(reader, body, time);
-	if (type == JIT_CODE_MOVE)
+	case JIT_CODE_MOVE:
 		return take_move(reader, body, time);
-	reader->waiting_lines.size = 0;
-	buffer_put(&reader->waiting_lines, body.rest.data, body.rest.size);
-	return buffer_check(reader->ctx, &reader->waiting_lines) < 0 ? -1 : 1;
+	case JIT_CODE_DEBUG_INFO:
+		reader->waiting_lines.size = 0;
+		buffer_put(&reader->waiting_lines, body.rest.data, body.rest.size);
+		return buffer_check(reader->ctx, &reader->waiting_lines) < 0 ? -1 : 1;
+	case JIT_CODE_UNWINDING_INFO:
+		return take_unwind_table(reader, body);
+	default:
+		return 1;
+	}
 }
 
 /* Each starts with u32 id, total_size; u64 timestamp. A runtime may still be writing the last. */
@@ -348,8 +382,48 @@ int jit_dump_find(struct context *ctx, struct jit_dump *dump, const struct jit_l
 	return show_text(ctx, dump, load->name, &line->function);
 }
 
+static void put_section_header(struct buffer *image, uint32_t name, uint32_t type, uint64_t address,
+			       uint64_t offset, uint64_t size)
+{
+	buffer_put_number(image, name, 4);
+	buffer_put_number(image, type, 4);
+	buffer_put_zeros(image, 8); /* sh_flags */
+	buffer_put_number(image, address, 8);
+	buffer_put_number(image, offset, 8);
+	buffer_put_number(image, size, 8);
+	buffer_put_zeros(image, sizeof(Elf64_Shdr) - offsetof(Elf64_Shdr, sh_link));
+}
+
+/* A runtime writes its table as if that lay right after the code, aligned to 8 bytes. */
+void jit_dump_put_elf(const struct jit_dump *dump, const struct jit_load *load,
+		      struct buffer *image)
+{
+	static const char names[16] = "\0.eh_frame";
+	const size_t sections = 3, names_at = sizeof(Elf64_Ehdr) + sections * sizeof(Elf64_Shdr);
+
+	image->big_endian = dump->big_endian;
+	buffer_put_text(image, ELFMAG);
+	buffer_put_number(image, ELFCLASS64, 1);
+	buffer_put_number(image, dump->big_endian ? ELFDATA2MSB : ELFDATA2LSB, 1);
+	buffer_put_number(image, EV_CURRENT, 1);
+	buffer_put_zeros(image, sizeof(Elf64_Ehdr) - EI_OSABI);
+	buffer_patch_number(image, offsetof(Elf64_Ehdr, e_type), ET_DYN, 2);
+	buffer_patch_number(image, offsetof(Elf64_Ehdr, e_machine), dump->elf_arch, 2);
+	buffer_patch_number(image, offsetof(Elf64_Ehdr, e_shoff), sizeof(Elf64_Ehdr), 8);
+	buffer_patch_number(image, offsetof(Elf64_Ehdr, e_shentsize), sizeof(Elf64_Shdr), 2);
+	buffer_patch_number(image, offsetof(Elf64_Ehdr, e_shnum), sections, 2);
+	buffer_patch_number(image, offsetof(Elf64_Ehdr, e_shstrndx), 1, 2);
+	put_section_header(image, 0, SHT_NULL, 0, 0, 0);
+	put_section_header(image, 0, SHT_STRTAB, 0, names_at, sizeof(names));
+	put_section_header(image, 1, SHT_PROGBITS, ROUND_UP(load->end - load->start, 8),
+			   names_at + sizeof(names), load->eh_frame_size);
+	buffer_put(image, names, sizeof(names));
+	buffer_put(image, dump->eh_frames.data + load->eh_frame, load->eh_frame_size);
+}
+
 void jit_dump_free(struct jit_dump *dump)
 {
+	buffer_free(&dump->eh_frames);
 	free(dump->loads.items);
 	free(dump->lines.items);
 	interner_free(&dump->texts);
