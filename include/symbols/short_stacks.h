@@ -19,9 +19,17 @@ struct short_stacks {
 	struct interner texts; /* each stack's names, innermost first, with separators between */
 };
 
+/* It is valid until the next look-up. */
+struct short_stack {
+	uint32_t text;   /* a handle of `texts` */
+	uint64_t memo[]; /* zero at first; it has what the user added to the cache's `memo_size` */
+};
+
 /* The names hold no control characters, so `separator` can be one. */
 void short_stacks_init(struct short_stacks *stacks, struct context *ctx, struct symbols *symbols,
 		       const char *separator);
+MUST_CHECK int short_stacks_find(struct short_stacks *stacks, const struct address_space *space,
+				 const struct stack *stack, struct short_stack **found);
 /* Sets a handle of `texts`. Stacks that read alike have the same one. */
 MUST_CHECK int short_stacks_get(struct short_stacks *stacks, const struct address_space *space,
 				const struct stack *stack, uint32_t *handle);

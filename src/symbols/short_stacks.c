@@ -156,7 +156,7 @@ void short_stacks_init(struct short_stacks *stacks, struct context *ctx, struct 
 						    .symbols = symbols,
 						    .keep = keep_frame,
 						    .user = stacks,
-						    .memo_size = sizeof(uint32_t),
+						    .memo_size = sizeof(struct short_stack),
 						    .wants_lines = true } };
 }
 
@@ -210,24 +210,32 @@ static int forget_frames(struct short_stacks *stacks)
 	return 0;
 }
 
-int short_stacks_get(struct short_stacks *stacks, const struct address_space *space,
-		     const struct stack *stack, uint32_t *handle)
+int short_stacks_find(struct short_stacks *stacks, const struct address_space *space,
+		      const struct stack *stack, struct short_stack **found)
 {
 	struct context *ctx = stacks->cache.ctx;
 	struct known_stack known;
-	uint32_t *memo;
 
 	if ((stacks->frames.size > TEXT_BUDGET && forget_frames(stacks) < 0) ||
 	    frame_cache_get_stack(&stacks->cache, space, stack, &known) < 0)
 		return -1;
-	memo = known.memo;
-	if (*memo == NO_HANDLE) {
-		fold(stacks, known.handles, stack->depth);
-		if (buffer_check(ctx, &stacks->text) < 0 ||
-		    intern(ctx, &stacks->texts, buffer_span(&stacks->text), 0, memo) < 0)
-			return -1;
-	}
-	*handle = *memo;
+	*found = known.memo;
+	if ((*found)->text != NO_HANDLE)
+		return 0;
+	fold(stacks, known.handles, stack->depth);
+	if (buffer_check(ctx, &stacks->text) < 0)
+		return -1;
+	return intern(ctx, &stacks->texts, buffer_span(&stacks->text), 0, &(*found)->text) < 0 ? -1 : 0;
+}
+
+int short_stacks_get(struct short_stacks *stacks, const struct address_space *space,
+		     const struct stack *stack, uint32_t *handle)
+{
+	struct short_stack *found;
+
+	if (short_stacks_find(stacks, space, stack, &found) < 0)
+		return -1;
+	*handle = found->text;
 	return 0;
 }
 

@@ -16,7 +16,7 @@ struct tracedat {
 	struct stored_formats formats;
 	struct used_symbols symbols;
 	struct cpu_buffers buffers;
-	struct cpu_stats *measured; /* by CPU: what the dry run found, if there was one */
+	struct draft draft;
 	struct container container;
 	struct added_events added;
 	struct stack_events stacks;
@@ -27,6 +27,14 @@ struct tracedat {
 static struct tracedat *tracedat_of(struct writer *writer)
 {
 	return container_of(writer, struct tracedat, writer);
+}
+
+static int write_recorded(struct tracedat *dat, const struct event *event)
+{
+	if (!dat->added.draft)
+		return cpu_buffers_add(&dat->buffers, event->cpu, event->time, event->payload);
+	return draft_add(&dat->draft, (struct draft_place){ event->time, event->cpu, false },
+			 event->payload, NULL);
 }
 
 static int write_detail(struct tracedat *dat, const struct event *event)
@@ -48,9 +56,8 @@ static int write_switch_with_detail(struct tracedat *dat, const struct event *ev
 
 	if (dat->setup->options->stack_rows)
 		return write_detail(dat, event) < 0 ? -1
-						    : cpu_buffers_add(&dat->buffers, event->cpu,
-								      event->time, event->payload);
-	if (cpu_buffers_add(&dat->buffers, event->cpu, event->time, event->payload) < 0)
+						    : write_recorded(dat, event);
+	if (write_recorded(dat, event) < 0)
 		return -1;
 	if (!detail->kernel.depth && !detail->user.depth && !detail->counter_count)
 		return 0;
@@ -61,7 +68,7 @@ static NO_INLINE int write_any_tracepoint(struct tracedat *dat, const struct eve
 {
 	const struct format *format = event->type->format;
 
-	if (dat->buffers.dry_run &&
+	if (dat->formats.has_divisors &&
 	    formats_check_event(&dat->formats, &dat->writer, dat->setup, event) < 0)
 		return -1;
 	dat->writer.wanted_kernel_symbols |= format->symbol_need != SYMBOLS_NOT_NEEDED;
@@ -70,7 +77,7 @@ static NO_INLINE int write_any_tracepoint(struct tracedat *dat, const struct eve
 		return -1;
 	if (event->detail && format->role == ROLE_SWITCH)
 		return write_switch_with_detail(dat, event);
-	if (cpu_buffers_add(&dat->buffers, event->cpu, event->time, event->payload) < 0)
+	if (write_recorded(dat, event) < 0)
 		return -1;
 	return event->detail ? write_detail(dat, event) : 0;
 }
@@ -79,7 +86,7 @@ static int write_tracepoint(struct writer *writer, const struct event *event)
 {
 	struct tracedat *dat = tracedat_of(writer);
 
-	if (unlikely(!FAST_PATHS || event->detail || dat->buffers.dry_run ||
+	if (unlikely(!FAST_PATHS || event->detail || dat->added.draft ||
 		     event->type->format->symbol_need))
 		return write_any_tracepoint(dat, event);
 	return cpu_buffers_add(&dat->buffers, event->cpu, event->time, event->payload);
@@ -106,10 +113,11 @@ static int write_loss(struct writer *writer, const struct loss *loss)
 {
 	struct tracedat *dat = tracedat_of(writer);
 
-	cpu_buffers_add_loss(&dat->buffers, loss);
-	/* The extents have room for this one more event on each CPU, without its being measured. */
-	return loss->is_at_end && !dat->buffers.dry_run ? perf_events_write_lost(&dat->perf, loss)
-							: 0;
+	if (!dat->added.draft)
+		cpu_buffers_add_loss(&dat->buffers, loss->cpu, loss->count);
+	else if (draft_add_loss(&dat->draft, loss->cpu, loss->count) < 0)
+		return -1;
+	return loss->is_at_end ? perf_events_write_lost(&dat->perf, loss) : 0;
 }
 
 static void advise_on_scheduling(struct context *ctx, const struct selection *selection)
@@ -151,11 +159,37 @@ static bool has_rows(const struct stored_format *format)
 	return format && format->written;
 }
 
+/* Once the extents are sized. */
+static int begin_file(struct tracedat *dat, bool symbols_are_known)
+{
+	uint64_t pages_start;
+
+	if (container_begin(dat->setup->ctx, &dat->container, symbols_are_known, &pages_start) < 0)
+		return -1;
+	return extents_plan(&dat->buffers.extents, pages_start);
+}
+
+static int write_draft(struct tracedat *dat)
+{
+	if (stack_events_count_frames(&dat->stacks) < 0)
+		return -1;
+	/* The draft needs their memory. */
+	stack_events_free(&dat->stacks);
+	frame_texts_free(&dat->perf.places);
+	if (dat->added.has_unknown_thread || trace_has_gaps(dat->trace))
+		dat->container.sources.unknown_tid = unknown_row_tid(&dat->added);
+	draft_size_extents(&dat->draft);
+	if (begin_file(dat, true) < 0 || draft_play(&dat->draft, unknown_row_tid(&dat->added)) < 0)
+		return -1;
+	draft_free(&dat->draft);
+	return 0;
+}
+
 static int finish(struct writer *writer)
 {
 	struct tracedat *dat = tracedat_of(writer);
 
-	if (stack_events_count_frames(&dat->stacks) < 0 || cpu_buffers_finish(&dat->buffers) < 0 ||
+	if ((dat->added.draft && write_draft(dat) < 0) || cpu_buffers_finish(&dat->buffers) < 0 ||
 	    container_write(dat->setup->ctx, &dat->container) < 0)
 		return -1;
 	advise_on_scheduling(dat->setup->ctx, dat->setup->selection);
@@ -183,7 +217,7 @@ static void free_writer(struct writer *writer)
 	formats_free(&dat->formats);
 	format_free(dat->switches.own_format);
 	buffer_free(&dat->added.payload);
-	free(dat->measured);
+	draft_free(&dat->draft);
 	free(writer->added.items);
 	free(dat);
 }
@@ -197,48 +231,11 @@ static bool may_use_symbols(const struct tracedat *dat)
 	return false;
 }
 
-/* `stats` are of the events that will be written, or unless they `are_exact`, of more. */
-static int begin_file(struct tracedat *dat, const struct cpu_stats *stats, bool are_exact)
-{
-	const struct trace *trace = dat->trace;
-	struct extents *extents = &dat->buffers.extents;
-	uint64_t pages_start;
-	size_t largest = 0;
-
-	for (uint32_t cpu = 0; cpu < trace->cpu_count; cpu++)
-		largest = MAX(largest, stats[cpu].largest_payload);
-	extents->layout = (struct page_layout){ page_size_for(largest), trace->long_size,
-						trace->big_endian, dat->setup->time_shift };
-	extents->stats = stats;
-	extents->stats_are_exact = are_exact;
-	if (container_begin(dat->setup->ctx, &dat->container,
-			    dat->measured || !may_use_symbols(dat), &pages_start) < 0)
-		return -1;
-	return extents_plan(extents, pages_start);
-}
-
-static int end_dry_run(struct writer *writer)
-{
-	struct tracedat *dat = tracedat_of(writer);
-
-	memset(dat->buffers.cpus, 0, dat->trace->cpu_count * sizeof(*dat->buffers.cpus));
-	for (size_t i = 0; i < dat->formats.all.count; i++)
-		dat->formats.all.items[i]->written = 0;
-	dat->buffers.dry_run = NULL;
-	writer->end_dry_run = NULL;
-	if (dat->added.has_unknown_thread || trace_has_gaps(dat->trace))
-		dat->container.sources.unknown_tid = row_tid(&dat->added, UNKNOWN_THREAD);
-	/* The counts of frames start afresh with the next pass. */
-	if (stack_events_count_frames(&dat->stacks) < 0)
-		return -1;
-	return begin_file(dat, dat->measured, true);
-}
-
 /*
  * The page size and each CPU's place in the file depend on the events, and the survey has not seen
  * those that are added. Nor has it looked for payloads that a format would divide by zero.
  */
-static bool needs_dry_run(const struct tracedat *dat)
+static bool needs_draft(const struct tracedat *dat)
 {
 	for (size_t i = 0; i < dat->formats.all.count; i++)
 		if (dat->formats.all.items[i]->is_added &&
@@ -251,22 +248,24 @@ static int prepare(struct tracedat *dat)
 {
 	struct context *ctx = dat->setup->ctx;
 	const struct trace *trace = dat->trace;
+	struct extents *extents = &dat->buffers.extents;
 
 	dat->buffers.cpus = allocate(ctx, trace->cpu_count, sizeof(struct cpu_buffer));
-	if (!dat->buffers.cpus ||
+	extents->cpus = allocate(ctx, trace->cpu_count, sizeof(struct extent));
+	if (!dat->buffers.cpus || !extents->cpus ||
 	    formats_store_recorded(&dat->formats, &dat->writer, dat->setup) < 0 ||
 	    perf_events_declare_samples(&dat->perf, &dat->added) < 0 ||
 	    stack_events_declare(&dat->stacks, &dat->added, &dat->symbols) < 0 ||
 	    perf_events_declare_others(&dat->perf) < 0 ||
 	    switch_events_declare(&dat->switches, &dat->added) < 0)
 		return -1;
-	if (!needs_dry_run(dat))
-		return begin_file(dat, trace->kept_stats ? trace->kept_stats : trace->cpu_stats,
-				  !filter_picks_threads(dat->setup->selection->filter));
-	dat->writer.end_dry_run = end_dry_run;
-	dat->buffers.dry_run = dat->measured =
-		allocate(ctx, trace->cpu_count, sizeof(*dat->measured));
-	return dat->measured ? 0 : -1;
+	if (needs_draft(dat)) {
+		dat->added.draft = &dat->draft;
+		return draft_init(ctx, &dat->draft, &dat->buffers);
+	}
+	extents_size_by_stats(extents, trace->kept_stats ? trace->kept_stats : trace->cpu_stats,
+			      !filter_picks_threads(dat->setup->selection->filter), trace->lost != 0);
+	return begin_file(dat, !may_use_symbols(dat));
 }
 
 static struct writer *open_writer(const struct writer_setup *setup)
@@ -297,7 +296,7 @@ static struct writer *open_writer(const struct writer_setup *setup)
 		.ctx = setup->ctx,
 		.output = setup->output,
 		.cpu_count = trace->cpu_count,
-		.has_loss = trace->lost != 0,
+		.layout = { 0, trace->long_size, trace->big_endian, setup->time_shift },
 		.compression = setup->options->compression,
 	};
 	dat->container = (struct container){

@@ -3,7 +3,7 @@
 #ifndef TRACEDAT_EVENTS_ADDED_H
 #define TRACEDAT_EVENTS_ADDED_H
 
-#include "tracedat/file/cpu_buffers.h"
+#include "tracedat/file/draft.h"
 #include "tracedat/formats/stored.h"
 
 /*
@@ -17,18 +17,18 @@ struct added_events {
 	const struct writer_setup *setup;
 	struct stored_formats *formats;
 	struct cpu_buffers *buffers;
-	struct buffer payload; /* of the event that is being made */
-	/* The dry run finds these. */
+	struct draft *draft; /* NULL if events go straight to the buffers */
+	/* These two are of the event that is being made. */
+	struct buffer payload;
+	bool lacks_thread;
+	/* These two are of all events so far. */
 	bool has_unknown_thread;
 	bool names_unknown_thread;
 };
 
-/* The id under which a thread's rows are written. */
-static inline int32_t row_tid(struct added_events *added, int32_t tid)
+/* The id for the rows of an unknown thread, once all switches are written. */
+static inline int32_t unknown_row_tid(const struct added_events *added)
 {
-	if (tid >= 0)
-		return tid;
-	added->has_unknown_thread = true;
 	return added->names_unknown_thread ? UNKNOWN_THREAD : UNKNOWN_THREAD_STAND_IN;
 }
 
@@ -48,9 +48,11 @@ static inline struct buffer *added_event_begin(struct added_events *added,
 {
 	struct buffer *payload = &added->payload;
 
+	added->lacks_thread = tid < 0;
+	added->has_unknown_thread |= tid < 0;
 	payload->size = 0;
 	if (buffer_reserve(payload, COMMON_SIZE)) {
-		put_common_fields(payload->data, format, row_tid(added, tid), payload->big_endian);
+		put_common_fields(payload->data, format, tid < 0 ? unknown_row_tid(added) : tid, payload->big_endian);
 		payload->size = COMMON_SIZE;
 	}
 	return payload;
@@ -66,15 +68,33 @@ static inline void added_event_put_text(struct buffer *payload, size_t location,
 	buffer_patch_number(payload, location, (payload->size - offset) << 16 | offset, 4);
 }
 
-/* Writes and counts it. */
+/* Writes and counts it. With a `memo`, it may be repeated later. */
 MUST_CHECK static inline int added_event_write(struct added_events *added,
 					       struct stored_format *format, uint32_t cpu,
-					       uint64_t time)
+					       uint64_t time, struct draft_memo *memo)
 {
-	if (!added->payload.data || added->payload.failed)
+	struct span payload = buffer_span(&added->payload);
+
+	if (!payload.data || added->payload.failed)
 		return fail_no_memory(added->setup->ctx);
 	format->written++;
-	return cpu_buffers_add(added->buffers, cpu, time, buffer_span(&added->payload));
+	if (!added->draft)
+		return cpu_buffers_add(added->buffers, cpu, time, payload);
+	return draft_add(added->draft, (struct draft_place){ time, cpu, added->lacks_thread },
+			 payload, memo);
+}
+
+/* Writes and counts an earlier one again, with the time, the CPU and the thread of `event`. */
+MUST_CHECK static inline int added_event_repeat(struct added_events *added,
+						struct stored_format *format,
+						const struct event *event,
+						const struct draft_memo *memo)
+{
+	added->has_unknown_thread |= event->tid < 0;
+	format->written++;
+	return draft_repeat(added->draft,
+			    (struct draft_place){ event->time, event->cpu, event->tid < 0 },
+			    event->tid, memo);
 }
 
 #endif

@@ -14,8 +14,6 @@ enum frame_style {
 #define ROW_SEPARATOR " <- "
 /* No frame's text is longer. */
 #define FRAME_TEXT_MOST KIB(12)
-/* Each text may be read this far past its end, so that short ones are copied in one move. */
-#define FRAME_TEXT_SLACK 96
 
 struct frame_texts {
 	enum frame_style style;

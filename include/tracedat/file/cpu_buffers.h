@@ -13,13 +13,9 @@ struct cpu_buffer {
 struct cpu_buffers {
 	struct cpu_buffer *cpus;
 	struct extents extents;
-	struct cpu_stats *dry_run; /* by CPU; while it is set, events are only counted there */
 };
 
-/*
- * Makes room for an event whose payload has `size` bytes, and sets `*payload` to where they go. In
- * a dry run it is NULL, and the event is only counted.
- */
+/* Makes room for an event whose payload has `size` bytes, and sets `*payload` to where they go. */
 MUST_CHECK int cpu_buffers_reserve(struct cpu_buffers *buffers, uint32_t cpu, uint64_t time,
 				   size_t size, uint8_t **payload);
 MUST_CHECK int cpu_buffers_add_any(struct cpu_buffers *buffers, uint32_t cpu, uint64_t time,
@@ -37,7 +33,7 @@ static HOT_INLINE int cpu_buffers_add(struct cpu_buffers *buffers, uint32_t cpu,
 }
 
 /* Adds to the loss that the CPU's next event will be marked with. */
-void cpu_buffers_add_loss(struct cpu_buffers *buffers, const struct loss *loss);
+void cpu_buffers_add_loss(struct cpu_buffers *buffers, uint32_t cpu, uint64_t count);
 
 /* Closes the last pages, which makes each extent's size final. */
 MUST_CHECK int cpu_buffers_finish(struct cpu_buffers *buffers);

@@ -15,6 +15,9 @@
 #include "tracedat/file/compress.h"
 #include "tracedat/file/page.h"
 
+/* The memory for the pages that are being filled, unless one for each CPU is more. */
+#define CHUNKS_BUDGET MIB(32)
+
 struct staged_chunk {
 	uint64_t offset; /* in the spool */
 	size_t size;
@@ -23,7 +26,7 @@ struct staged_chunk {
 struct extent {
 	uint64_t offset; /* in the file; if staged, not known before extents_finish() */
 	uint64_t size;
-	uint64_t room;       /* if not staged */
+	uint64_t room;       /* that its pages take at most, if not staged; 0 for a CPU with no events */
 	struct buffer chunk; /* pages that are being filled */
 	ARRAY(struct staged_chunk) staged;
 };
@@ -35,18 +38,15 @@ struct packing {
 	struct buffer packed;
 };
 
-/* Zero it, set the members up to `compression`, and call extents_plan(). */
+/* Zero it and set the members up to `cpus`. Then size the extents, and call extents_plan(). */
 struct extents {
 	struct context *ctx;
 	struct output *output;
 	uint32_t cpu_count;
-	const struct cpu_stats *stats; /* by CPU */
-	bool stats_are_exact; /* those events will be written, and at most one more on each CPU */
-	bool has_loss;
 	struct page_layout layout;
 	struct compression compression;
-
 	struct extent *cpus;
+
 	size_t chunk_size;
 	bool is_staged;
 	struct spool spool;
@@ -54,6 +54,12 @@ struct extents {
 	struct packing packings[JOB_RING_MOST];
 };
 
+/*
+ * Sets the size of a page and each extent's room from the survey's counts, which are by CPU. If they
+ * `are_exact`, those events will be written, and with `has_loss` at most one more on each CPU.
+ */
+void extents_size_by_stats(struct extents *extents, const struct cpu_stats *stats, bool are_exact,
+			   bool has_loss);
 /* `start` is where the first extent may begin; 0 if that is not known until the end. */
 MUST_CHECK int extents_plan(struct extents *extents, uint64_t start);
 /* Memory for the CPU's next page. Its last page must be closed. */

@@ -13,6 +13,7 @@
 #define TYPE_LONG 0U /* a word with the length follows; types 1 to 28 are the length in words */
 #define TYPE_TIME_EXTEND 30U /* a word with the higher bits of the time follows */
 #define LONGEST_SHORT_RECORD ((size_t)28 * 4)
+#define PAGE_SIZE_COUNT 8
 
 struct page_layout {
 	size_t size;
@@ -29,6 +30,19 @@ struct page {
 	uint64_t time; /* of the last record */
 	uint64_t lost;
 };
+
+/* Counts the pages that a CPU's events would fill, for each size from the smallest. */
+struct page_counter {
+	int32_t room[PAGE_SIZE_COUNT]; /* in the last page */
+	uint32_t pages[PAGE_SIZE_COUNT];
+	uint64_t time;
+	bool has_loss; /* before the next event */
+};
+
+void page_counter_add(struct page_counter *counter, unsigned int long_size, uint64_t time,
+		      size_t payload_size);
+/* Pages of that size must hold each of the events. */
+uint64_t page_counter_get(const struct page_counter *counter, size_t page_size);
 
 /* The smallest page size that holds any payload up to that size. */
 size_t page_size_for(size_t largest_payload);

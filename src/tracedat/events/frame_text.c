@@ -114,7 +114,6 @@ static int keep_text(void *user, const struct frame *frame, uint64_t *handle)
 	put[texts->style](text, frame);
 	text->size = MIN(text->size, start + FRAME_TEXT_MOST);
 	*handle = (uint64_t)(text->size - start) << 32 | start;
-	buffer_reserve(text, FRAME_TEXT_SLACK);
 	return buffer_check(texts->cache.ctx, text);
 }
 

@@ -118,7 +118,7 @@ int perf_events_write_sample(struct perf_events *perf, const struct event *event
 	buffer_put_number(payload, 0, 8); /* the two locations */
 	added_event_put_text(payload, SYMBOL_LOCATION, text_take_until(&place, '\0'));
 	added_event_put_text(payload, FUNCTION_LOCATION, place);
-	return added_event_write(perf->added, format, event->cpu, event->time);
+	return added_event_write(perf->added, format, event->cpu, event->time, NULL);
 }
 
 int perf_events_write_counters(struct perf_events *perf, const struct event *event)
@@ -134,7 +134,7 @@ int perf_events_write_counters(struct perf_events *perf, const struct event *eve
 		added_event_put_text(payload, COUNTER_NAME_LOCATION,
 				     span_of(interned_name(&trace->names,
 							   trace->counters.items[counter->index])));
-		if (added_event_write(perf->added, perf->counter, event->cpu, event->time) < 0)
+		if (added_event_write(perf->added, perf->counter, event->cpu, event->time, NULL) < 0)
 			return -1;
 	}
 	return 0;
@@ -143,7 +143,7 @@ int perf_events_write_counters(struct perf_events *perf, const struct event *eve
 int perf_events_write_lost(struct perf_events *perf, const struct loss *loss)
 {
 	buffer_put_number(added_event_begin(perf->added, perf->lost, loss->tid), loss->count, 8);
-	return added_event_write(perf->added, perf->lost, loss->cpu, loss->time);
+	return added_event_write(perf->added, perf->lost, loss->cpu, loss->time, NULL);
 }
 
 int perf_events_write_running(struct perf_events *perf, const struct event *sched_switch)
@@ -151,11 +151,11 @@ int perf_events_write_running(struct perf_events *perf, const struct event *sche
 	int32_t tid = thread_running_after(sched_switch, perf->added->setup->trace->big_endian);
 
 	buffer_put_number(added_event_begin(perf->added, perf->running, tid), (uint32_t)tid, 4);
-	return added_event_write(perf->added, perf->running, sched_switch->cpu, sched_switch->time);
+	return added_event_write(perf->added, perf->running, sched_switch->cpu, sched_switch->time, NULL);
 }
 
 int perf_events_write_gap(struct perf_events *perf, const struct gap *gap)
 {
 	buffer_put_number(added_event_begin(perf->added, perf->gap, UNKNOWN_THREAD), gap->cpu, 4);
-	return added_event_write(perf->added, perf->gap, gap->cpu, gap->time);
+	return added_event_write(perf->added, perf->gap, gap->cpu, gap->time, NULL);
 }

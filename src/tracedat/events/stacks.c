@@ -8,12 +8,6 @@
 /* A stack as text is: int size, the number of its frames; __data_loc char[] frames. */
 #define TEXT_LOCATION (COMMON_SIZE + 4U)
 #define TEXT_OFFSET (COMMON_SIZE + 8U)
-#define SHORT_TEXT 32
-
-struct stack_memo {
-	uint32_t text_size; /* if the stack fits one event */
-	bool has_symbols;   /* the file's kallsyms has those of its frames */
-};
 
 static size_t first_caller_offset(const struct trace *trace)
 {
@@ -62,9 +56,10 @@ int stack_events_declare(struct stack_events *stacks, struct added_events *added
 
 	*stacks = (struct stack_events){ .added = added, .symbols = symbols };
 	frame_texts_init(&stacks->frames, added->setup, rows ? STYLE_ROW : STYLE_LINE,
-			 sizeof(struct stack_memo));
+			 sizeof(struct draft_memo));
 	short_stacks_init(&stacks->short_stacks, added->setup->ctx, added->setup->symbols,
 			  ROW_SEPARATOR);
+	stacks->short_stacks.cache.memo_size += sizeof(struct draft_memo);
 	/* A plugin prints ftrace's kernel_stack in lines, so as a row it goes in another system. */
 	if (added->setup->trace->has_kernel_stacks &&
 	    (rows ? declare_text(stacks, &stacks->kernel_stack, "perf", "kernel_stack", "")
@@ -76,109 +71,59 @@ int stack_events_declare(struct stack_events *stacks, struct added_events *added
 			    rows ? "" : "<user stack trace>");
 }
 
-static int look_up(struct stack_events *stacks, const struct address_space *space,
-		   const struct stack *stack, struct known_stack *known)
-{
-	return frame_texts_trim(&stacks->frames) < 0
-		       ? -1
-		       : frame_cache_get_stack(&stacks->frames.cache, space, stack, known);
-}
-
-static int write_callers(struct stack_events *stacks, const struct event *event)
+static int write_callers(struct stack_events *stacks, const struct event *event,
+			 struct draft_memo *memo)
 {
 	const struct writer_setup *setup = stacks->added->setup;
-	const struct trace *trace = setup->trace;
 	const struct stack *stack = &event->detail->kernel;
-	size_t first = first_caller_offset(trace), slots = MAX(stack->depth, PRINTED_FRAMES);
-	struct known_stack known;
-	struct stack_memo *memo;
-	uint8_t *payload;
+	struct buffer *payload = added_event_begin(stacks->added, stacks->kernel_stack, event->tid);
 
-	if (look_up(stacks, &KERNEL_SPACE, stack, &known) < 0 ||
-	    cpu_buffers_reserve(stacks->added->buffers, event->cpu, event->time,
-				first + slots * trace->long_size, &payload) < 0)
-		return -1;
-	memo = known.memo;
-	for (size_t i = 0; !memo->has_symbols && i < stack->depth; i++)
+	for (size_t i = 0; !memo->was_seen && i < stack->depth; i++)
 		if (used_symbols_add(setup->ctx, stacks->symbols, stack->frames[i]) < 0)
 			return -1;
-	memo->has_symbols = true;
-	stacks->kernel_stack->written++;
-	if (!payload)
-		return 0;
-	put_common_fields(payload, stacks->kernel_stack, row_tid(stacks->added, event->tid),
-			  trace->big_endian);
-	store32(payload + first - 4, 0, trace->big_endian);
-	store32(payload + COMMON_SIZE, (uint32_t)stack->depth, trace->big_endian);
+	buffer_put_number(payload, stack->depth, 4);
+	buffer_put_zeros(payload, first_caller_offset(setup->trace) - (COMMON_SIZE + 4));
 	/* All ones ends a stack, and keeps the print format from reading the next event. */
-	for (size_t i = 0; i < slots; i++)
-		store_number(payload + first + i * trace->long_size,
-			     i < stack->depth ? stack->frames[i] : UINT64_MAX, trace->long_size,
-			     trace->big_endian);
-	return 0;
+	for (size_t i = 0; i < MAX(stack->depth, PRINTED_FRAMES); i++)
+		buffer_put_number(payload, i < stack->depth ? stack->frames[i] : UINT64_MAX,
+				  setup->trace->long_size);
+	return added_event_write(stacks->added, stacks->kernel_stack, event->cpu, event->time, memo);
 }
 
-/* The frames that go into one event: all of a stack, unless they are hundreds. */
-struct portion {
-	const uint64_t *handles;
-	size_t count;
-	size_t text_size;
-};
-
-static struct portion take_portion(const struct frame_texts *texts, const uint64_t *handles,
-				   size_t most)
+/* Appends the frames that fit one event, which is all unless they are hundreds, and counts them. */
+static size_t put_frames(const struct frame_texts *texts, const uint64_t *handles, size_t depth,
+			 struct buffer *payload)
 {
-	struct portion portion = { handles, 0, 0 };
+	size_t skipped = texts->style == STYLE_ROW ? strlen(ROW_SEPARATOR) : 0;
+	size_t count = 0, size = TEXT_OFFSET;
 
-	for (; portion.count < most; portion.count++) {
-		size_t size = frame_text(texts, handles[portion.count]).size;
+	for (; count < depth; count++, skipped = 0) {
+		struct span text = frame_text(texts, handles[count]);
 
-		if (TEXT_OFFSET + portion.text_size + size >= MOST_PAYLOAD)
+		size += text.size;
+		if (size >= MOST_PAYLOAD)
 			break;
-		portion.text_size += size;
+		buffer_put(payload, text.data + skipped, text.size - skipped);
 	}
-	return portion;
+	return count;
 }
 
-/* A short text is copied with what follows it, in one move, as long as a later one covers that. */
-static void put_frames(const struct frame_texts *texts, struct portion portion, size_t skipped,
-		       uint8_t *at)
+static int write_text(struct stack_events *stacks, const struct event *event,
+		      struct stored_format *format, struct known_stack known, size_t depth)
 {
-	uint8_t *end = at + portion.text_size - skipped;
+	for (size_t done = 0, count; done < depth; done += count) {
+		struct buffer *payload = added_event_begin(stacks->added, format, event->tid);
 
-	for (size_t i = 0; i < portion.count; i++, skipped = 0) {
-		struct span text = frame_text(texts, portion.handles[i]);
-
-		span_advance(&text, skipped);
-		if (text.size <= SHORT_TEXT && end - at >= SHORT_TEXT)
-			memcpy(at, text.data, SHORT_TEXT);
-		else if (text.size <= FRAME_TEXT_SLACK && end - at >= FRAME_TEXT_SLACK)
-			memcpy(at, text.data, FRAME_TEXT_SLACK);
-		else
-			memcpy(at, text.data, text.size);
-		at += text.size;
+		buffer_put_number(payload, 0, TEXT_OFFSET - COMMON_SIZE);
+		count = put_frames(&stacks->frames, known.handles + done, depth - done, payload);
+		buffer_put_number(payload, 0, 1);
+		buffer_patch_number(payload, COMMON_SIZE, count, 4);
+		buffer_patch_number(payload, TEXT_LOCATION,
+				    (payload->size - TEXT_OFFSET) << 16 | TEXT_OFFSET, 4);
+		if (added_event_write(stacks->added, format, event->cpu, event->time,
+				      count == depth ? known.memo : NULL) < 0)
+			return -1;
 	}
-	*end = '\0';
-}
-
-static HOT_INLINE int write_portion(struct stack_events *stacks, const struct event *event,
-				    struct stored_format *format, struct portion portion)
-{
-	size_t skipped = stacks->frames.style == STYLE_ROW ? strlen(ROW_SEPARATOR) : 0;
-	size_t size = portion.text_size - skipped + 1;
-	bool big_endian = stacks->added->setup->trace->big_endian;
-	uint8_t *payload;
-
-	if (cpu_buffers_reserve(stacks->added->buffers, event->cpu, event->time, TEXT_OFFSET + size,
-				&payload) < 0)
-		return -1;
-	format->written++;
-	if (!payload)
-		return 0;
-	put_common_fields(payload, format, row_tid(stacks->added, event->tid), big_endian);
-	store32(payload + COMMON_SIZE, (uint32_t)portion.count, big_endian);
-	store32(payload + TEXT_LOCATION, (uint32_t)size << 16 | TEXT_OFFSET, big_endian);
-	put_frames(&stacks->frames, portion, skipped, payload + TEXT_OFFSET);
 	return 0;
 }
 
@@ -186,57 +131,51 @@ static int write_short_row(struct stack_events *stacks, const struct event *even
 			   struct stored_format *format, const struct address_space *space,
 			   const struct stack *stack)
 {
-	struct buffer *payload = added_event_begin(stacks->added, format, event->tid);
-	uint32_t row;
+	struct short_stack *row;
+	struct draft_memo *memo;
+	struct buffer *payload;
 
 	if (short_stacks_trim(&stacks->short_stacks) < 0 ||
-	    short_stacks_get(&stacks->short_stacks, space, stack, &row) < 0)
+	    short_stacks_find(&stacks->short_stacks, space, stack, &row) < 0)
 		return -1;
+	memo = (struct draft_memo *)row->memo;
+	if (draft_can_repeat(stacks->added->draft, memo))
+		return added_event_repeat(stacks->added, format, event, memo);
+	payload = added_event_begin(stacks->added, format, event->tid);
 	buffer_put_number(payload, stack->depth, 4);
 	buffer_put_number(payload, 0, 4);
-	added_event_put_text(payload, TEXT_LOCATION, interned_key(&stacks->short_stacks.texts, row));
-	return added_event_write(stacks->added, format, event->cpu, event->time);
+	added_event_put_text(payload, TEXT_LOCATION,
+			     interned_key(&stacks->short_stacks.texts, row->text));
+	return added_event_write(stacks->added, format, event->cpu, event->time, memo);
 }
 
-static int write_text(struct stack_events *stacks, const struct event *event,
-		      struct stored_format *format, const struct address_space *space,
-		      const struct stack *stack)
+static int write_stack(struct stack_events *stacks, const struct event *event,
+		       struct stored_format *format, const struct address_space *space,
+		       const struct stack *stack)
 {
 	struct known_stack known;
-	struct stack_memo *memo;
-	struct portion portion;
 
+	if (!stack->depth)
+		return 0;
 	if (stacks->added->setup->options->short_stacks)
 		return write_short_row(stacks, event, format, space, stack);
-	if (look_up(stacks, space, stack, &known) < 0)
+	if (frame_texts_trim(&stacks->frames) < 0 ||
+	    frame_cache_get_stack(&stacks->frames.cache, space, stack, &known) < 0)
 		return -1;
-	memo = known.memo;
-	if (FAST_PATHS && memo->text_size)
-		return write_portion(
-			stacks, event, format,
-			(struct portion){ known.handles, stack->depth, memo->text_size });
-	for (size_t done = 0; done < stack->depth; done += portion.count) {
-		portion = take_portion(&stacks->frames, known.handles + done, stack->depth - done);
-		if (portion.count == stack->depth)
-			memo->text_size = (uint32_t)portion.text_size;
-		if (write_portion(stacks, event, format, portion) < 0)
-			return -1;
-	}
-	return 0;
+	if (draft_can_repeat(stacks->added->draft, known.memo))
+		return added_event_repeat(stacks->added, format, event, known.memo);
+	if (format == stacks->kernel_stack && stacks->frames.style != STYLE_ROW)
+		return write_callers(stacks, event, known.memo);
+	return write_text(stacks, event, format, known, stack->depth);
 }
 
 int stack_events_write(struct stack_events *stacks, const struct event *event)
 {
 	const struct event_detail *detail = event->detail;
 
-	if (detail->kernel.depth &&
-	    (stacks->frames.style == STYLE_ROW ? write_text(stacks, event, stacks->kernel_stack,
-							    &KERNEL_SPACE, &detail->kernel)
-					       : write_callers(stacks, event)) < 0)
+	if (write_stack(stacks, event, stacks->kernel_stack, &KERNEL_SPACE, &detail->kernel) < 0)
 		return -1;
-	return detail->user.depth ? write_text(stacks, event, stacks->user_stack, &detail->space,
-					       &detail->user)
-				  : 0;
+	return write_stack(stacks, event, stacks->user_stack, &detail->space, &detail->user);
 }
 
 int stack_events_count_frames(struct stack_events *stacks)

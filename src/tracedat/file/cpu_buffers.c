@@ -10,13 +10,6 @@ int cpu_buffers_reserve(struct cpu_buffers *buffers, uint32_t cpu, uint64_t time
 	struct cpu_buffer *buffer = &buffers->cpus[cpu];
 	uint8_t *memory;
 
-	*payload = NULL;
-	if (buffers->dry_run) {
-		cpu_stats_count(&buffers->dry_run[cpu], time, size);
-		buffers->dry_run[cpu].losses += buffer->lost != 0;
-		buffer->lost = 0;
-		return 0;
-	}
 	if (!buffer->lost &&
 	    (*payload = page_reserve(&buffer->page, time, size, layout->big_endian)))
 		return 0;
@@ -39,16 +32,15 @@ NO_INLINE int cpu_buffers_add_any(struct cpu_buffers *buffers, uint32_t cpu, uin
 
 	if (cpu_buffers_reserve(buffers, cpu, time, payload.size, &room) < 0)
 		return -1;
-	if (room)
-		memcpy(room, payload.data, payload.size);
+	memcpy(room, payload.data, payload.size);
 	return 0;
 }
 
-void cpu_buffers_add_loss(struct cpu_buffers *buffers, const struct loss *loss)
+void cpu_buffers_add_loss(struct cpu_buffers *buffers, uint32_t cpu, uint64_t count)
 {
-	struct cpu_buffer *buffer = &buffers->cpus[loss->cpu];
+	struct cpu_buffer *buffer = &buffers->cpus[cpu];
 
-	buffer->lost = add_saturating(buffer->lost, loss->count);
+	buffer->lost = add_saturating(buffer->lost, count);
 }
 
 int cpu_buffers_finish(struct cpu_buffers *buffers)

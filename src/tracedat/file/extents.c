@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 
-#define CHUNKS_BUDGET MIB(32)
 #define LARGEST_CHUNK KIB(256)
 #define GATHER_BYTES KIB(512)
 #define CHUNK_COUNT_SIZE 4
@@ -27,7 +26,7 @@ static size_t choose_chunk_size(const struct extents *extents)
 	size_t size = LARGEST_CHUNK, busy_cpus = 0;
 
 	for (uint32_t cpu = 0; cpu < extents->cpu_count; cpu++)
-		busy_cpus += extents->stats[cpu].events != 0;
+		busy_cpus += extents->cpus[cpu].room != 0;
 	while (size * busy_cpus > CHUNKS_BUDGET / 4 && size > KIB(32))
 		size /= 2;
 	while ((uint64_t)size * busy_cpus > CHUNKS_BUDGET)
@@ -35,32 +34,40 @@ static size_t choose_chunk_size(const struct extents *extents)
 	return MAX(size, extents->layout.size);
 }
 
-/* Returns the end of the room, or 0 if too much of it would be slack. */
-static uint64_t set_room_aside(struct extents *extents, uint64_t start)
+void extents_size_by_stats(struct extents *extents, const struct cpu_stats *stats, bool are_exact,
+			   bool has_loss)
 {
-	uint64_t offset = first_offset(extents, start), needed = 0;
+	uint64_t room = 0, needed = 0;
+	size_t largest = 0;
+
+	for (uint32_t cpu = 0; cpu < extents->cpu_count; cpu++)
+		largest = MAX(largest, stats[cpu].largest_payload);
+	extents->layout.size = page_size_for(largest);
+	for (uint32_t cpu = 0; cpu < extents->cpu_count; cpu++) {
+		extents->cpus[cpu].room =
+			(page_count_bound(&extents->layout, &stats[cpu]) + has_loss) *
+			extents->layout.size;
+		room += extents->cpus[cpu].room;
+		needed += stats[cpu].bytes + 4 * stats[cpu].events;
+	}
+	extents->is_staged = !are_exact || !room || room > needed + needed / SLACK_SHARE;
+}
+
+static int set_room_aside(struct extents *extents, uint64_t start)
+{
+	uint64_t offset = first_offset(extents, start);
 
 	for (uint32_t cpu = 0; cpu < extents->cpu_count; cpu++) {
-		const struct cpu_stats *stats = &extents->stats[cpu];
-		struct extent *extent = &extents->cpus[cpu];
-
-		extent->offset = offset;
-		extent->room = (page_count_bound(&extents->layout, stats) + extents->has_loss) *
-			       extents->layout.size;
-		offset += extent->room;
-		needed += stats->bytes + 4 * stats->events;
+		extents->cpus[cpu].offset = offset;
+		offset += extents->cpus[cpu].room;
 	}
-	return offset - start <= needed + needed / SLACK_SHARE ? offset : 0;
+	return output_reserve(extents->ctx, extents->output, offset);
 }
 
 int extents_plan(struct extents *extents, uint64_t start)
 {
 	struct context *ctx = extents->ctx;
-	uint64_t end = 0;
 
-	extents->cpus = allocate(ctx, extents->cpu_count, sizeof(*extents->cpus));
-	if (!extents->cpus)
-		return -1;
 	extents->chunk_size = choose_chunk_size(extents);
 	job_ring_init(&extents->ring, ctx->workers, 1 + 8 * workers_count(ctx->workers));
 	for (unsigned int i = 0; i < extents->ring.count; i++) {
@@ -68,10 +75,8 @@ int extents_plan(struct extents *extents, uint64_t start)
 		extents->packings[i].compressor.compression = extents->compression;
 		extents->packings[i].packed.big_endian = extents->layout.big_endian;
 	}
-	if (start && extents->stats_are_exact && !is_compressed(extents))
-		end = set_room_aside(extents, start);
-	extents->is_staged = !end;
-	return end ? output_reserve(ctx, extents->output, end) : 0;
+	extents->is_staged |= !start || is_compressed(extents);
+	return extents->is_staged ? 0 : set_room_aside(extents, start);
 }
 
 static void compress_chunk(struct job *job)

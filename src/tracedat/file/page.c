@@ -43,6 +43,38 @@ uint64_t page_count_bound(const struct page_layout *layout, const struct cpu_sta
 	return full + 1 + 2 * stats->losses + (span >> (DELTA_BITS + 32));
 }
 
+static size_t record_size_for(size_t payload_size)
+{
+	return ROUND_UP(payload_size, 4) + (payload_size > LONGEST_SHORT_RECORD ? 8 : 4);
+}
+
+void page_counter_add(struct page_counter *counter, unsigned int long_size, uint64_t time,
+		      size_t payload_size)
+{
+	static const int32_t sizes[PAGE_SIZE_COUNT] = { KIB(4),  KIB(8),   KIB(16),  KIB(32),
+							KIB(64), KIB(128), KIB(256), KIB(512) };
+	uint64_t high = (time - counter->time) >> DELTA_BITS;
+	int32_t size = (int32_t)record_size_for(payload_size);
+	int32_t as_first = size + TIME_SIZE + (int32_t)long_size * (1 + counter->has_loss);
+	int32_t as_next = counter->has_loss || high > UINT32_MAX ? INT32_MAX / 2
+								 : size + (high ? 8 : 0);
+
+	/* With no branch in it, the compiler does several sizes at once. */
+	for (size_t i = 0; i < PAGE_SIZE_COUNT; i++) {
+		int32_t in_last = counter->room[i] - as_next, in_new = sizes[i] - as_first;
+
+		counter->pages[i] += in_last < 0;
+		counter->room[i] = in_last < 0 ? in_new : in_last;
+	}
+	counter->time = time;
+	counter->has_loss = false;
+}
+
+uint64_t page_counter_get(const struct page_counter *counter, size_t page_size)
+{
+	return counter->pages[__builtin_ctzll(page_size / SMALLEST_PAGE)];
+}
+
 void page_open(struct page *page, const struct page_layout *layout, uint8_t *memory, uint64_t time,
 	       uint64_t lost)
 {
@@ -63,7 +95,7 @@ uint8_t *page_reserve(struct page *page, uint64_t time, size_t payload_size, boo
 	size_t padded = ROUND_UP(payload_size, 4);
 	uint64_t delta = time - page->time, high = delta >> DELTA_BITS;
 	uint32_t low = (uint32_t)delta & ((1U << DELTA_BITS) - 1);
-	size_t size = padded + (padded > LONGEST_SHORT_RECORD ? 8 : 4) + (high ? 8 : 0);
+	size_t size = record_size_for(payload_size) + (high ? 8 : 0);
 	uint8_t *at = page->at;
 
 	if (size > page->room || high > UINT32_MAX)
