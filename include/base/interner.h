@@ -19,6 +19,10 @@ struct interner {
 	struct table by_hash;
 	uint64_t seed;     /* differs each time, so that no file can be made to collide */
 	size_t most_bytes; /* of `entries`; 0 stands for LIMIT_SECTION_BYTES */
+	struct expected_key {
+		uint64_t hash;
+		size_t size; /* of the part of its entry that will be read */
+	} expected[2]; /* the last is the newest */
 };
 
 struct interned {
@@ -52,6 +56,11 @@ static inline void *interned_value(const struct interner *interner, uint32_t han
 /* Returns 1 if the key is new, and then it has `value_size` zero bytes; 0 if it is known; or -1. */
 MUST_CHECK int intern(struct context *ctx, struct interner *interner, struct span key,
 		      size_t value_size, uint32_t *handle);
+/*
+ * Starts to fetch the key and `value_size` bytes of its value into the processor's cache. That goes
+ * on in the second call from now, so the key should be looked up after the third or later.
+ */
+void interner_expect(struct interner *interner, struct span key, size_t value_size);
 /* NO_HANDLE for a key that is not known. */
 uint32_t interner_find(const struct interner *interner, struct span key);
 /* Goes through the keys in the order of their adding, from NO_HANDLE to NO_HANDLE. */

@@ -21,10 +21,17 @@ struct table {
 	uint64_t seed; /* differs each time, so that no file can be made to collide */
 };
 
-static inline struct table_slot *table_slot_for(const struct table *table, uint64_t key)
+/* The slot at which the search for `key` begins. */
+static inline size_t table_home(const struct table *table, uint64_t key)
 {
 	uint64_t hash = (key ^ table->seed) * GOLDEN_RATIO;
-	size_t at = (size_t)(((hash ^ hash >> 32) * GOLDEN_RATIO) >> 32) & table->mask;
+
+	return (size_t)(((hash ^ hash >> 32) * GOLDEN_RATIO) >> 32) & table->mask;
+}
+
+static inline struct table_slot *table_slot_for(const struct table *table, uint64_t key)
+{
+	size_t at = table_home(table, key);
 
 	while (table->slots[at].key != key && table->slots[at].index_plus_one)
 		at = (at + 1) & table->mask;

@@ -79,6 +79,9 @@ MUST_CHECK int frame_cache_get(struct frame_cache *cache, const struct address_s
 			       uint64_t address, bool is_exact, uint64_t *handle);
 MUST_CHECK int frame_cache_get_stack(struct frame_cache *cache, const struct address_space *space,
 				     const struct stack *stack, struct known_stack *known);
+/* Says that the stack will be asked for after a few others, which makes that faster. */
+void frame_cache_expect(struct frame_cache *cache, const struct address_space *space,
+ const struct stack *stack);
 /* Brings the symbols' counts of frames up to date. */
 MUST_CHECK int frame_cache_count(struct frame_cache *cache);
 /* For a writer that is about to drop what the handles stand for. Not for use in `keep`. */

@@ -6,7 +6,7 @@
 #ifndef TRACE_PIPELINE_H
 #define TRACE_PIPELINE_H
 
-#include "trace/writer.h"
+#include "trace/lookahead.h"
 
 /* Times of things that were kept. While there are none, `first` is later than `last`. */
 struct time_range {
@@ -48,6 +48,8 @@ struct pipeline {
 	struct breaks breaks;
 	const struct writer_setup *setup;
 	struct writer *writer;
+	struct writer *sink; /* takes the calls: the writer, or the look-ahead before it */
+	struct lookahead lookahead;
 	bool is_filtering;
 	bool is_tracking;
 	bool has_loss; /* these two are the trace's, at hand for the short way */
@@ -79,7 +81,7 @@ static HOT_INLINE int pipeline_tracepoint(struct pipeline *pipeline, const struc
 	cpu->tracepoints++;
 	if (pipeline->has_loss)
 		cpu->last_thread = thread_running_after(event, pipeline->big_endian);
-	return pipeline->writer->tracepoint(pipeline->writer, event);
+	return pipeline->sink->tracepoint(pipeline->sink, event);
 }
 
 /* Whether it is worth the reader's while to work out the event's detail. */

@@ -86,6 +86,7 @@ struct writer {
 	int (*finish)(struct writer *writer);
 	void (*free)(struct writer *writer);
 	bool needs_foresight; /* that takes one more pass, which the writer does not see */
+	struct frame_cache *stack_cache; /* may be NULL; if not, user stacks are fetched ahead there */
 
 	ARRAY(struct added_count) added;
 	bool wanted_kernel_symbols; /* it had an address to name, whether or not it could */
@@ -106,6 +107,12 @@ struct writer_type {
 static inline uint64_t shifted_time(const struct writer_setup *setup, uint64_t time)
 {
 	return time + (uint64_t)setup->time_shift;
+}
+
+static inline int writer_take_event(struct writer *writer, const struct event *event)
+{
+	return event->payload.size ? writer->tracepoint(writer, event)
+				   : writer->sample(writer, event);
 }
 
 /* For a writer of stints: whether it is given one of that thread which ends after that time. */

@@ -70,6 +70,25 @@ int intern(struct context *ctx, struct interner *interner, struct span key, size
 	return table_set(ctx, &interner->by_hash, hash, *handle) < 0 ? -1 : 1;
 }
 
+void interner_expect(struct interner *interner, struct span key, size_t value_size)
+{
+	struct expected_key oldest = interner->expected[0];
+	uint64_t hash = hash_key(key, interner->seed);
+	uint32_t handle;
+
+	if (!interner_count(interner))
+		return;
+	__builtin_prefetch(&interner->by_hash.slots[table_home(&interner->by_hash, hash)]);
+	interner->expected[0] = interner->expected[1];
+	interner->expected[1] = (struct expected_key){ hash, entry_size(key.size, value_size) };
+	handle = table_get(&interner->by_hash, oldest.hash);
+	if (handle == NO_INDEX)
+		return;
+	for (size_t at = 0; at < oldest.size; at += 64)
+		__builtin_prefetch((const char *)interned_at(interner, handle) + at);
+	__builtin_prefetch((const char *)interned_at(interner, handle) + oldest.size - 1);
+}
+
 uint32_t interner_find(const struct interner *interner, struct span key)
 {
 	uint64_t hash;

@@ -318,6 +318,7 @@ static void plan_events(struct perfetto *writer)
 	}
 	if (writer->sys_enter || (writer->writer.stint && trace_has_breaks(trace)))
 		writer->writer.end_dry_run = end_dry_run;
+	writer->writer.stack_cache = &writer->samples.frames.cache;
 	writer->writer.needs_foresight = writer->writer.stint || writer->writer.end_dry_run;
 }
 

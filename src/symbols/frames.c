@@ -26,7 +26,7 @@ struct cached_stack {
 	uint64_t uncounted; /* the times it was met since its frames were counted */
 	uint32_t process;
 	uint32_t depth;
-	uint64_t handles[]; /* then the memo, and a byte for each frame that tells if it is exact */
+	uint64_t memo[]; /* then the handles, and a byte for each frame that tells if it is exact */
 };
 
 /* Kernel addresses are looked up as they are, which is what perf and the viewers do. */
@@ -122,9 +122,14 @@ int frame_cache_get(struct frame_cache *cache, const struct address_space *space
 	return count_frame(cache, space, address, is_exact, 1, handle);
 }
 
+static uint64_t *handles_of(const struct frame_cache *cache, struct cached_stack *cached)
+{
+	return cached->memo + ROUND_UP(cache->memo_size, 8) / 8;
+}
+
 static bool *exact_flags(const struct frame_cache *cache, struct cached_stack *cached)
 {
-	return (bool *)(cached->handles + cached->depth) + cache->memo_size;
+	return (bool *)(handles_of(cache, cached) + cached->depth);
 }
 
 int frame_cache_count(struct frame_cache *cache)
@@ -161,10 +166,28 @@ static NO_INLINE int describe_stack(struct frame_cache *cache, const struct addr
 	for (size_t i = 0; i < stack->depth; i++) {
 		exact_flags(cache, cached)[i] = stack_frame_is_exact(stack, i);
 		if (frame_cache_get(cache, space, stack->frames[i], stack_frame_is_exact(stack, i),
-				    &cached->handles[i]) < 0)
+				    &handles_of(cache, cached)[i]) < 0)
 			return -1;
 	}
 	return 0;
+}
+
+static void make_key(struct frame_cache *cache, const struct address_space *space,
+		     const struct stack *stack)
+{
+	cache->key.size = 0;
+	buffer_put(&cache->key, &space->view, sizeof(space->view));
+	buffer_put(&cache->key, stack->frames, stack->depth * sizeof(*stack->frames));
+	if (stack->enters_system_call)
+		buffer_put_number(&cache->key, 0, 1);
+}
+
+void frame_cache_expect(struct frame_cache *cache, const struct address_space *space,
+			const struct stack *stack)
+{
+	make_key(cache, space, stack);
+	interner_expect(&cache->stacks, buffer_span(&cache->key),
+			sizeof(struct cached_stack) + cache->memo_size);
 }
 
 int frame_cache_get_stack(struct frame_cache *cache, const struct address_space *space,
@@ -175,23 +198,19 @@ int frame_cache_get_stack(struct frame_cache *cache, const struct address_space 
 	uint32_t entry;
 	int is_new;
 
-	cache->key.size = 0;
-	buffer_put(&cache->key, &space->view, sizeof(space->view));
-	buffer_put(&cache->key, stack->frames, size);
-	if (stack->enters_system_call)
-		buffer_put_zeros(&cache->key, 1);
+	make_key(cache, space, stack);
 	if (buffer_check(cache->ctx, &cache->key) < 0 ||
 	    ((interner_count(&cache->stacks) == MOST_STACKS ||
 	      cache->stacks.entries.size > MOST_STACK_BYTES) &&
 	     forget_stacks(cache) < 0))
 		return -1;
 	is_new = intern(cache->ctx, &cache->stacks, buffer_span(&cache->key),
-			sizeof(*cached) + size + cache->memo_size + stack->depth, &entry);
+			sizeof(*cached) + ROUND_UP(cache->memo_size, 8) + size + stack->depth, &entry);
 	if (is_new < 0)
 		return -1;
 	cached = interned_value(&cache->stacks, entry);
 	cached->uncounted += !is_new;
-	*known = (struct known_stack){ cached->handles, cached->handles + stack->depth };
+	*known = (struct known_stack){ handles_of(cache, cached), cached->memo };
 	return is_new ? describe_stack(cache, space, stack, cached) : 0;
 }
 

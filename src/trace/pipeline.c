@@ -36,7 +36,7 @@ static int make_ready(struct pipeline *pipeline, uint32_t cpu, uint64_t time, bo
 	if (!own->pending_loss)
 		return 0;
 	own->pending_loss = 0;
-	return pipeline->is_foreseeing ? 0 : pipeline->writer->loss(pipeline->writer, &loss);
+	return pipeline->is_foreseeing ? 0 : pipeline->sink->loss(pipeline->sink, &loss);
 }
 
 static int track(struct pipeline *pipeline, const struct event *event)
@@ -115,7 +115,7 @@ static int add_switch(struct pipeline *pipeline, struct context_switch change)
 	cpu->may_have_gap = true;
 	return pipeline->is_foreseeing
 		       ? 0
-		       : pipeline->writer->context_switch(pipeline->writer, &change);
+		       : pipeline->sink->context_switch(pipeline->sink, &change);
 }
 
 /* Comes before the tracker sees `time`. A thread that is on the CPU as --time begins comes in then.
@@ -138,8 +138,6 @@ static int enter_window(struct pipeline *pipeline, uint32_t cpu, uint64_t time)
 
 int pipeline_any_event(struct pipeline *pipeline, const struct event *event)
 {
-	struct writer *writer = pipeline->writer;
-
 	if (pipeline->is_tracking &&
 	    (enter_window(pipeline, event->cpu, event->time) < 0 || track(pipeline, event) < 0))
 		return -1;
@@ -155,10 +153,7 @@ int pipeline_any_event(struct pipeline *pipeline, const struct event *event)
 	if (make_ready(pipeline, event->cpu, event->time, false) < 0)
 		return -1;
 	count_event(pipeline, event);
-	if (pipeline->is_foreseeing)
-		return 0;
-	return event->payload.size ? writer->tracepoint(writer, event)
-				   : writer->sample(writer, event);
+	return pipeline->is_foreseeing ? 0 : writer_take_event(pipeline->sink, event);
 }
 
 static int take_added_switch(struct tracker_listener *listener, struct context_switch change)
@@ -187,7 +182,7 @@ static int take_gap(struct tracker_listener *listener, struct gap gap)
 	cpu->may_have_gap = cpu->takes_short_way = false;
 	if (check_shift(pipeline, gap.time) < 0)
 		return -1;
-	return pipeline->is_foreseeing ? 0 : pipeline->writer->gap(pipeline->writer, &gap);
+	return pipeline->is_foreseeing ? 0 : pipeline->sink->gap(pipeline->sink, &gap);
 }
 
 static int take_stint(struct tracker_listener *listener, struct stint stint)
@@ -205,7 +200,7 @@ static int take_stint(struct tracker_listener *listener, struct stint stint)
 		stint.until = NEVER;
 		stint.end_state = STATE_RUNNING;
 	}
-	return pipeline->writer->stint(pipeline->writer, &stint);
+	return pipeline->sink->stint(pipeline->sink, &stint);
 }
 
 int pipeline_init(struct pipeline *pipeline, const struct writer_setup *setup,
@@ -225,6 +220,7 @@ int pipeline_init(struct pipeline *pipeline, const struct writer_setup *setup,
 		.cpus = allocate(ctx, trace->cpu_count, sizeof(*pipeline->cpus)),
 		.counts.kept_by_type = allocate(ctx, trace->types.all.count, sizeof(uint64_t)),
 	};
+	pipeline->sink = lookahead_init(&pipeline->lookahead, setup, writer);
 	if (!pipeline->cpus || !pipeline->counts.kept_by_type ||
 	    breaks_init(ctx, &pipeline->breaks, trace) < 0 ||
 	    tracker_init(ctx, &pipeline->tracker, &pipeline->listener, &trace->threads,
@@ -349,12 +345,15 @@ int pipeline_end_pass(struct pipeline *pipeline, uint64_t unplaced_loss)
 		    make_ready(pipeline, cpu, time_of_last_loss(pipeline, &pipeline->cpus[cpu]),
 			       true) < 0)
 			return -1;
+	if (lookahead_flush(&pipeline->lookahead) < 0)
+		return -1;
 	return pipeline->passes > 1 ? 0 : breaks_seal(pipeline->setup->ctx, &pipeline->breaks);
 }
 
 void pipeline_free(struct pipeline *pipeline)
 {
 	tracker_free(&pipeline->tracker);
+	lookahead_free(&pipeline->lookahead);
 	breaks_free(&pipeline->breaks);
 	free(pipeline->cpus);
 	free(pipeline->counts.kept_by_type);

@@ -283,6 +283,7 @@ static struct writer *open_writer(const struct writer_setup *setup)
 		.loss = write_loss,
 		.finish = finish,
 		.free = free_writer,
+		.stack_cache = setup->options->short_stacks ? &dat->stacks.short_stacks.cache : &dat->stacks.frames.cache,
 	};
 	dat->setup = setup;
 	dat->trace = trace;
