@@ -56,11 +56,6 @@ static inline void *interned_value(const struct interner *interner, uint32_t han
 /* Returns 1 if the key is new, and then it has `value_size` zero bytes; 0 if it is known; or -1. */
 MUST_CHECK int intern(struct context *ctx, struct interner *interner, struct span key,
 		      size_t value_size, uint32_t *handle);
-/*
- * Starts to fetch the key and `value_size` bytes of its value into the processor's cache. That goes
- * on in the second call from now, so the key should be looked up after the third or later.
- */
-void interner_expect(struct interner *interner, struct span key, size_t value_size);
 /* NO_HANDLE for a key that is not known. */
 uint32_t interner_find(const struct interner *interner, struct span key);
 /* Goes through the keys in the order of their adding, from NO_HANDLE to NO_HANDLE. */
@@ -70,6 +65,17 @@ static inline size_t interner_count(const struct interner *interner)
 {
 	return interner->by_hash.count;
 }
+
+/* `seed` is from table_new_seed(). */
+uint64_t hash_bytes(struct span key, uint64_t salt, uint64_t seed);
+/* As intern(), for a user that hashes all keys itself. */
+MUST_CHECK int intern_hashed(struct context *ctx, struct interner *interner, struct span key,
+uint64_t hash, size_t value_size, uint32_t *handle);
+/*
+ * Starts to fetch such a key and `value_size` bytes of its value into the processor's cache. That goes
+ * on in the second call from now, so the key should be looked up after the third or later.
+ */
+void interner_expect(struct interner *interner, uint64_t hash, size_t key_size, size_t value_size);
 
 /* Forgets all keys, and keeps their memory for those to come. */
 void interner_clear(struct interner *interner);

@@ -24,6 +24,7 @@ struct symbols {
 	bool shows_lines; /* --source-lines */
 	/* By DSO, and then one for the frames that lie in no map. */
 	struct frame_count *frame_counts;
+	uint64_t stack_seed; /* all caches hash stacks alike */
 };
 
 /* `symbols` is zeroed. Call symbols_free() whatever the result. */

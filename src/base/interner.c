@@ -9,9 +9,9 @@ static uint64_t mix(uint64_t hash, uint64_t word, uint64_t seed)
 }
 
 /* Two chains of multiplications are worked out side by side. */
-static uint64_t hash_key(struct span key, uint64_t seed)
+uint64_t hash_bytes(struct span key, uint64_t salt, uint64_t seed)
 {
-	uint64_t even = key.size, odd = 0;
+	uint64_t even = key.size * seed, odd = salt * seed;
 
 	for (; key.size >= 16; span_advance(&key, 16)) {
 		even = mix(even, load64(key.data, HOST_BIG_ENDIAN), seed);
@@ -29,7 +29,6 @@ static uint32_t probe(const struct interner *interner, struct span key, uint64_t
 {
 	uint32_t handle;
 
-	*hash = hash_key(key, interner->seed);
 	for (; (handle = table_get(&interner->by_hash, *hash)) != NO_INDEX; ++*hash) {
 		const struct interned *known = interned_at(interner, handle);
 
@@ -46,16 +45,13 @@ static size_t entry_size(size_t key_size, size_t value_size)
 	       ROUND_UP(value_size, INTERNED_ALIGNMENT);
 }
 
-int intern(struct context *ctx, struct interner *interner, struct span key, size_t value_size,
-	   uint32_t *handle)
+int intern_hashed(struct context *ctx, struct interner *interner, struct span key, uint64_t hash,
+size_t value_size, uint32_t *handle)
 {
 	struct interned head = { (uint32_t)key.size, (uint32_t)value_size };
 	struct buffer *entries = &interner->entries;
 	size_t most_bytes = interner->most_bytes ? interner->most_bytes : LIMIT_SECTION_BYTES;
-	uint64_t hash;
 
-	if (!interner->seed)
-		interner->seed = table_new_seed(interner);
 	*handle = probe(interner, key, &hash);
 	if (*handle != NO_HANDLE)
 		return 0;
@@ -70,17 +66,24 @@ int intern(struct context *ctx, struct interner *interner, struct span key, size
 	return table_set(ctx, &interner->by_hash, hash, *handle) < 0 ? -1 : 1;
 }
 
-void interner_expect(struct interner *interner, struct span key, size_t value_size)
+int intern(struct context *ctx, struct interner *interner, struct span key, size_t value_size,
+	   uint32_t *handle)
+{
+	if (!interner->seed)
+		interner->seed = table_new_seed(interner);
+	return intern_hashed(ctx, interner, key, hash_bytes(key, 0, interner->seed), value_size, handle);
+}
+
+void interner_expect(struct interner *interner, uint64_t hash, size_t key_size, size_t value_size)
 {
 	struct expected_key oldest = interner->expected[0];
-	uint64_t hash = hash_key(key, interner->seed);
 	uint32_t handle;
 
 	if (!interner_count(interner))
 		return;
 	__builtin_prefetch(&interner->by_hash.slots[table_home(&interner->by_hash, hash)]);
 	interner->expected[0] = interner->expected[1];
-	interner->expected[1] = (struct expected_key){ hash, entry_size(key.size, value_size) };
+	interner->expected[1] = (struct expected_key){ hash, entry_size(key_size, value_size) };
 	handle = table_get(&interner->by_hash, oldest.hash);
 	if (handle == NO_INDEX)
 		return;
@@ -91,7 +94,7 @@ void interner_expect(struct interner *interner, struct span key, size_t value_si
 
 uint32_t interner_find(const struct interner *interner, struct span key)
 {
-	uint64_t hash;
+	uint64_t hash = hash_bytes(key, 0, interner->seed);
 
 	return probe(interner, key, &hash);
 }

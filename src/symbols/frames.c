@@ -172,21 +172,20 @@ static NO_INLINE int describe_stack(struct frame_cache *cache, const struct addr
 	return 0;
 }
 
-static void make_key(struct frame_cache *cache, const struct address_space *space,
-		     const struct stack *stack)
+static uint64_t hash_stack(const struct frame_cache *cache, const struct address_space *space,
+			   const struct stack *stack)
 {
-	cache->key.size = 0;
-	buffer_put(&cache->key, &space->view, sizeof(space->view));
-	buffer_put(&cache->key, stack->frames, stack->depth * sizeof(*stack->frames));
-	if (stack->enters_system_call)
-		buffer_put_number(&cache->key, 0, 1);
+	struct span frames = { (const uint8_t *)stack->frames, stack->depth * sizeof(uint64_t) };
+
+	return hash_bytes(frames, (uint64_t)space->view.space << 32 | space->view.map_count,
+			  cache->symbols->stack_seed);
 }
 
 void frame_cache_expect(struct frame_cache *cache, const struct address_space *space,
-			const struct stack *stack)
+			struct stack *stack)
 {
-	make_key(cache, space, stack);
-	interner_expect(&cache->stacks, buffer_span(&cache->key),
+	stack->hash = hash_stack(cache, space, stack);
+	interner_expect(&cache->stacks, stack->hash, (1 + stack->depth) * sizeof(uint64_t),
 			sizeof(struct cached_stack) + cache->memo_size);
 }
 
@@ -198,13 +197,17 @@ int frame_cache_get_stack(struct frame_cache *cache, const struct address_space 
 	uint32_t entry;
 	int is_new;
 
-	make_key(cache, space, stack);
+	cache->key.size = 0;
+	buffer_put(&cache->key, &space->view, sizeof(space->view));
+	buffer_put(&cache->key, stack->frames, size);
+	if (stack->enters_system_call)
+		buffer_put_number(&cache->key, 0, 1);
 	if (buffer_check(cache->ctx, &cache->key) < 0 ||
 	    ((interner_count(&cache->stacks) == MOST_STACKS ||
 	      cache->stacks.entries.size > MOST_STACK_BYTES) &&
 	     forget_stacks(cache) < 0))
 		return -1;
-	is_new = intern(cache->ctx, &cache->stacks, buffer_span(&cache->key),
+	is_new = intern_hashed(cache->ctx, &cache->stacks, buffer_span(&cache->key), stack->hash ? stack->hash : hash_stack(cache, space, stack),
 			sizeof(*cached) + ROUND_UP(cache->memo_size, 8) + size + stack->depth, &entry);
 	if (is_new < 0)
 		return -1;

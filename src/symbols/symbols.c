@@ -9,6 +9,7 @@ int symbols_init(struct context *ctx, struct symbols *symbols, const struct dso_
 	    strcmp(options->symfs, "none") != 0)
 		symbols->symfs = options->symfs;
 	symbols->shows_lines = options->source_lines;
+	symbols->stack_seed = table_new_seed(symbols);
 	symbols->maps = maps_new(ctx);
 	symbols->dsos = symbols->maps ? dsos_new(ctx, options) : NULL;
 	if (symbols->dsos)

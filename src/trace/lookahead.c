@@ -56,16 +56,18 @@ static int hold(struct context *ctx, struct held_event *held, const struct event
 static int take_event(struct writer *writer, const struct event *event)
 {
 	struct lookahead *lookahead = lookahead_of(writer);
-	const struct event_detail *detail = event->detail;
+	struct held_event *held = &lookahead->held[lookahead->taken % HELD_EVENTS];
 
-	if (!detail)
+	if (!event->detail)
 		return lookahead_flush(lookahead) < 0 ? -1
 						      : writer_take_event(lookahead->next, event);
-	if (detail->user.depth)
-		frame_cache_expect(lookahead->next->stack_cache, &detail->space, &detail->user);
-	if (lookahead->taken - lookahead->released == HELD_EVENTS && release_oldest(lookahead) < 0)
+	if ((lookahead->taken - lookahead->released == HELD_EVENTS && release_oldest(lookahead) < 0) ||
+	    hold(lookahead->ctx, held, event) < 0)
 		return -1;
-	return hold(lookahead->ctx, &lookahead->held[lookahead->taken++ % HELD_EVENTS], event);
+	lookahead->taken++;
+	if (held->detail.user.depth)
+		frame_cache_expect(lookahead->next->stack_cache, &held->detail.space, &held->detail.user);
+	return 0;
 }
 
 /* The next writer, once it has had all that is held; or NULL. */

@@ -27,6 +27,7 @@ struct format {
 	field_array fields;
 	const char *flaw; /* why the field lines are unusable and `fields` is empty, or NULL */
 	enum symbol_need symbol_need;
+	bool enters_system_call;
 
 	/* The subject of a switch or wake-up is the thread that is to run next, or is woken. */
 	enum format_role role;

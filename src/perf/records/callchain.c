@@ -3,8 +3,6 @@
 
 #include <stdlib.h>
 
-#include "base/text.h"
-
 /* A record's size has 16 bits. */
 #define MOST_FRAMES (65536 / 8)
 #define DEFERRED_BUDGET MIB(4)
@@ -24,28 +22,38 @@ struct split {
 	uint64_t deferred_time;
 };
 
+/* Copies the entries up to the next context, and returns their number. */
+static HOT_INLINE size_t take_frames(struct span *entries, bool big_endian, uint64_t *frames)
+{
+	size_t count = 0, most = entries->size / 8;
+	const uint8_t *data = entries->data;
+
+	while (count < most && (frames[count] = load64(data + 8 * count, big_endian)) < CONTEXT_LOWEST)
+		count++;
+	span_advance(entries, 8 * count);
+	return count;
+}
+
 static HOT_INLINE void split_frames(struct callchains *chains, struct span entries, bool big_endian,
 				    uint64_t context, struct split *split)
 {
-	uint64_t *kernel = chains->kernel, *user = chains->user;
-	size_t kernel_depth = 0, user_depth = 0;
-
-	for (; entries.size; span_advance(&entries, 8)) {
+	while (entries.size) {
 		uint64_t entry = load64(entries.data, big_endian);
 
-		if (context == CONTEXT_USER && entry < CONTEXT_LOWEST) {
-			user[user_depth++] = entry;
-		} else if (context == CONTEXT_USER_DEFERRED && !split->is_deferred) {
+		if (context == CONTEXT_USER_DEFERRED && !split->is_deferred) {
 			split->is_deferred = true;
 			split->cookie = entry;
 		} else if (entry >= CONTEXT_LOWEST) {
 			context = entry;
+		} else if (context == CONTEXT_USER) {
+			split->user_depth += take_frames(&entries, big_endian, chains->user + split->user_depth);
+			continue;
 		} else if (context == CONTEXT_KERNEL || context == CONTEXT_HYPERVISOR) {
-			kernel[kernel_depth++] = entry;
+			split->kernel_depth += take_frames(&entries, big_endian, chains->kernel + split->kernel_depth);
+			continue;
 		}
+		span_advance(&entries, 8);
 	}
-	split->kernel_depth = kernel_depth;
-	split->user_depth = user_depth;
 }
 
 static uint64_t first_context(const struct sample *sample, bool big_endian)
@@ -173,8 +181,7 @@ static int use_registers(struct callchains *chains, const struct sample *sample,
 /* At a call's exit the thread may stand elsewhere, as after execve() or a signal's handler. */
 static bool enters_system_call(const struct format *format)
 {
-	return format && strncmp(format->name, "sys_enter", strlen("sys_enter")) == 0 &&
-	       text_ends_with(format->system, "syscalls");
+	return format && format->enters_system_call;
 }
 
 int callchains_resolve(struct context *ctx, struct callchains *chains, const struct sample *sample,
