@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -168,6 +169,8 @@ int main(int argc, char **argv)
 	struct options options;
 	enum exit_status status;
 
+	/* Left to itself, glibc keeps the old copies of large tables that have grown. */
+	mallopt(M_MMAP_THRESHOLD, MIB(1));
 	occupy_standard_descriptors();
 	if (options_parse(&ctx, &options, argc, argv) < 0) {
 		show_error(&ctx.error);
