@@ -22,7 +22,7 @@ struct interner {
 	struct expected_key {
 		uint64_t hash;
 		size_t size; /* of the part of its entry that will be read */
-	} expected[2]; /* the last is the newest */
+	} expected[2];       /* the last is the newest */
 };
 
 struct interned {
@@ -70,10 +70,10 @@ static inline size_t interner_count(const struct interner *interner)
 uint64_t hash_bytes(struct span key, uint64_t salt, uint64_t seed);
 /* As intern(), for a user that hashes all keys itself. */
 MUST_CHECK int intern_hashed(struct context *ctx, struct interner *interner, struct span key,
-uint64_t hash, size_t value_size, uint32_t *handle);
+			     uint64_t hash, size_t value_size, uint32_t *handle);
 /*
- * Starts to fetch such a key and `value_size` bytes of its value into the processor's cache. That goes
- * on in the second call from now, so the key should be looked up after the third or later.
+ * Starts to fetch such a key and `value_size` bytes of its value into the processor's cache. That
+ * goes on in the second call from now, so the key should be looked up after the third or later.
  */
 void interner_expect(struct interner *interner, uint64_t hash, size_t key_size, size_t value_size);
 

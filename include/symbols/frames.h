@@ -43,7 +43,7 @@ struct stack {
 	size_t depth;
 	const bool *is_exact; /* by frame; if it is NULL, all but the first are return addresses */
 	bool enters_system_call; /* then the first, too, follows the instruction that is meant */
-	uint64_t hash; /* 0, unless frame_cache_expect() has set it */
+	uint64_t hash;           /* 0, unless frame_cache_expect() has set it */
 };
 
 static inline bool stack_frame_is_exact(const struct stack *stack, size_t frame)
@@ -82,7 +82,7 @@ MUST_CHECK int frame_cache_get_stack(struct frame_cache *cache, const struct add
 				     const struct stack *stack, struct known_stack *known);
 /* Says that the stack will be asked for after a few others, which makes that faster. */
 void frame_cache_expect(struct frame_cache *cache, const struct address_space *space,
- struct stack *stack);
+			struct stack *stack);
 /* Brings the symbols' counts of frames up to date. */
 MUST_CHECK int frame_cache_count(struct frame_cache *cache);
 /* For a writer that is about to drop what the handles stand for. Not for use in `keep`. */

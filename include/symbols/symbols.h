@@ -21,7 +21,7 @@ struct symbols {
 	struct dsos *dsos;
 	struct jit *jit;
 	const char *symfs; /* the folder that --symfs names, or NULL */
-	bool shows_lines; /* --source-lines */
+	bool shows_lines;  /* --source-lines */
 	/* By DSO, and then one for the frames that lie in no map. */
 	struct frame_count *frame_counts;
 	uint64_t stack_seed; /* all caches hash stacks alike */

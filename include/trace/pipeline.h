@@ -87,7 +87,7 @@ static HOT_INLINE int pipeline_tracepoint(struct pipeline *pipeline, const struc
 /* Whether it is worth the reader's while to work out the event's detail. */
 static inline bool pipeline_wants_detail(const struct pipeline *pipeline, const struct event *event)
 {
-	return !pipeline->is_foreseeing &&
+	return !pipeline->is_foreseeing && !pipeline->writer->end_dry_run &&
 	       (!pipeline->is_filtering ||
 		selection_test(pipeline->setup->selection, event) == FILTER_KEEPS);
 }

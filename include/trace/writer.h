@@ -78,15 +78,17 @@ struct writer {
 	/* May be NULL. Otherwise the writer also `needs_foresight`. */
 	int (*stint)(struct writer *writer, const struct stint *stint);
 	/*
-	 * If this is set, the writer is first given the whole trace only to look at. Then this is
-	 * called, and the trace comes again. That repeats until the writer sets this to NULL.
+	 * If this is set, the writer is first given the whole trace only to look at, with no
+	 * event's detail. Then this is called, and the trace comes again, until the writer sets
+	 * this to NULL.
 	 */
 	int (*end_dry_run)(struct writer *writer);
 	/* Writes what remains, warns of what will mislead in its viewer, and fills in the rest. */
 	int (*finish)(struct writer *writer);
 	void (*free)(struct writer *writer);
 	bool needs_foresight; /* that takes one more pass, which the writer does not see */
-	struct frame_cache *stack_cache; /* may be NULL; if not, user stacks are fetched ahead there */
+	struct frame_cache
+		*stack_cache; /* may be NULL; if not, user stacks are fetched ahead there */
 
 	ARRAY(struct added_count) added;
 	bool wanted_kernel_symbols; /* it had an address to name, whether or not it could */

@@ -46,7 +46,7 @@ static size_t entry_size(size_t key_size, size_t value_size)
 }
 
 int intern_hashed(struct context *ctx, struct interner *interner, struct span key, uint64_t hash,
-size_t value_size, uint32_t *handle)
+		  size_t value_size, uint32_t *handle)
 {
 	struct interned head = { (uint32_t)key.size, (uint32_t)value_size };
 	struct buffer *entries = &interner->entries;
@@ -71,7 +71,8 @@ int intern(struct context *ctx, struct interner *interner, struct span key, size
 {
 	if (!interner->seed)
 		interner->seed = table_new_seed(interner);
-	return intern_hashed(ctx, interner, key, hash_bytes(key, 0, interner->seed), value_size, handle);
+	return intern_hashed(ctx, interner, key, hash_bytes(key, 0, interner->seed), value_size,
+			     handle);
 }
 
 void interner_expect(struct interner *interner, uint64_t hash, size_t key_size, size_t value_size)

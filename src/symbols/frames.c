@@ -81,7 +81,8 @@ static NO_INLINE int describe_frame(struct frame_cache *cache, const struct addr
 	    space->view.map_count == KERNEL_VIEW.map_count) {
 		describe_kernel_frame(&symbols->kernel, &frame);
 	} else {
-		if (describe_user_frame(symbols, space, key->is_exact, cache->wants_lines || symbols->shows_lines, &frame) < 0)
+		if (describe_user_frame(symbols, space, key->is_exact,
+					cache->wants_lines || symbols->shows_lines, &frame) < 0)
 			return -1;
 		cached->dso = frame.path ? frame.map.dso : dsos_count(symbols->dsos);
 	}
@@ -207,8 +208,10 @@ int frame_cache_get_stack(struct frame_cache *cache, const struct address_space 
 	      cache->stacks.entries.size > MOST_STACK_BYTES) &&
 	     forget_stacks(cache) < 0))
 		return -1;
-	is_new = intern_hashed(cache->ctx, &cache->stacks, buffer_span(&cache->key), stack->hash ? stack->hash : hash_stack(cache, space, stack),
-			sizeof(*cached) + ROUND_UP(cache->memo_size, 8) + size + stack->depth, &entry);
+	is_new = intern_hashed(
+		cache->ctx, &cache->stacks, buffer_span(&cache->key),
+		stack->hash ? stack->hash : hash_stack(cache, space, stack),
+		sizeof(*cached) + ROUND_UP(cache->memo_size, 8) + size + stack->depth, &entry);
 	if (is_new < 0)
 		return -1;
 	cached = interned_value(&cache->stacks, entry);

@@ -225,7 +225,8 @@ int short_stacks_find(struct short_stacks *stacks, const struct address_space *s
 	fold(stacks, known.handles, stack->depth);
 	if (buffer_check(ctx, &stacks->text) < 0)
 		return -1;
-	return intern(ctx, &stacks->texts, buffer_span(&stacks->text), 0, &(*found)->text) < 0 ? -1 : 0;
+	return intern(ctx, &stacks->texts, buffer_span(&stacks->text), 0, &(*found)->text) < 0 ? -1
+											       : 0;
 }
 
 int short_stacks_get(struct short_stacks *stacks, const struct address_space *space,

@@ -37,8 +37,8 @@ static int hold(struct context *ctx, struct held_event *held, const struct event
 	size_t user = detail->user.depth * sizeof(uint64_t);
 	size_t counters = detail->counter_count * sizeof(struct counter);
 	size_t flags = detail->user.is_exact ? detail->user.depth * sizeof(bool) : 0;
-	uint8_t *at =
-		buffer_reserve(&held->bytes, kernel + user + counters + flags + event->payload.size);
+	uint8_t *at = buffer_reserve(&held->bytes,
+				     kernel + user + counters + flags + event->payload.size);
 
 	if (!at)
 		return fail_no_memory(ctx);
@@ -61,12 +61,14 @@ static int take_event(struct writer *writer, const struct event *event)
 	if (!event->detail)
 		return lookahead_flush(lookahead) < 0 ? -1
 						      : writer_take_event(lookahead->next, event);
-	if ((lookahead->taken - lookahead->released == HELD_EVENTS && release_oldest(lookahead) < 0) ||
+	if ((lookahead->taken - lookahead->released == HELD_EVENTS &&
+	     release_oldest(lookahead) < 0) ||
 	    hold(lookahead->ctx, held, event) < 0)
 		return -1;
 	lookahead->taken++;
 	if (held->detail.user.depth)
-		frame_cache_expect(lookahead->next->stack_cache, &held->detail.space, &held->detail.user);
+		frame_cache_expect(lookahead->next->stack_cache, &held->detail.space,
+				   &held->detail.user);
 	return 0;
 }
 

@@ -113,9 +113,8 @@ static int add_switch(struct pipeline *pipeline, struct context_switch change)
 	count_other(pipeline, change.cpu, change.time);
 	cpu->last_thread = change.next_tid;
 	cpu->may_have_gap = true;
-	return pipeline->is_foreseeing
-		       ? 0
-		       : pipeline->sink->context_switch(pipeline->sink, &change);
+	return pipeline->is_foreseeing ? 0
+				       : pipeline->sink->context_switch(pipeline->sink, &change);
 }
 
 /* Comes before the tracker sees `time`. A thread that is on the CPU as --time begins comes in then.

@@ -55,8 +55,7 @@ static int write_switch_with_detail(struct tracedat *dat, const struct event *ev
 	const struct event_detail *detail = event->detail;
 
 	if (dat->setup->options->stack_rows)
-		return write_detail(dat, event) < 0 ? -1
-						    : write_recorded(dat, event);
+		return write_detail(dat, event) < 0 ? -1 : write_recorded(dat, event);
 	if (write_recorded(dat, event) < 0)
 		return -1;
 	if (!detail->kernel.depth && !detail->user.depth && !detail->counter_count)
@@ -264,7 +263,8 @@ static int prepare(struct tracedat *dat)
 		return draft_init(ctx, &dat->draft, &dat->buffers);
 	}
 	extents_size_by_stats(extents, trace->kept_stats ? trace->kept_stats : trace->cpu_stats,
-			      !filter_picks_threads(dat->setup->selection->filter), trace->lost != 0);
+			      !filter_picks_threads(dat->setup->selection->filter),
+			      trace->lost != 0);
 	return begin_file(dat, !may_use_symbols(dat));
 }
 
@@ -283,7 +283,8 @@ static struct writer *open_writer(const struct writer_setup *setup)
 		.loss = write_loss,
 		.finish = finish,
 		.free = free_writer,
-		.stack_cache = setup->options->short_stacks ? &dat->stacks.short_stacks.cache : &dat->stacks.frames.cache,
+		.stack_cache = setup->options->short_stacks ? &dat->stacks.short_stacks.cache
+							    : &dat->stacks.frames.cache,
 	};
 	dat->setup = setup;
 	dat->trace = trace;

@@ -111,6 +111,42 @@ record_stacks_around_switch() {
 	equal "$(page_size)" 8192
 }
 
+# Each stack is 58 KB of text, so that 600 are more than the converter keeps to repeat.
+@test "a stack that comes again is the same, in any thread and after any number of others" {
+	local path
+	path=/$(printf 'long%.0s' {1..900})
+	awk 'BEGIN {
+		for (i = 0; i < 1800; i++) print int(i / 3)
+		for (i = 0; i < 60; i++) print i % 20 * 31
+	}' | awk '{ print NR, NR % 3, 20 + NR % 2, 4194304 + 16 * $1 }' >samples
+	{
+		echo "mmap2 tid=20 start=0x400000 length=0x10000 name=$path"
+		awk -v user=$USER '{
+			printf "sample tick time=%d.0 cpu=%d pid=20 tid=%d stack=%d", $1, $2, $3, user
+			for (i = 0; i < 16; i++) printf ",%d", $4 + i
+			print ""
+		}' samples
+	} | TICK=with=callchain record
+	converts in.data
+	same_lines <(awk '{
+		printf "%d [%03d] %d\n", $3, $2, $1
+		for (i = 0; i < 16; i++) printf "%x (%x)\n", $4 + i - 4194304, $4 + i
+	}' samples) <(trace-cmd report -N -i "$OUT" | awk -v start="=> $path+0x" '
+		$4 == "user_stack:" { sub(/.*-/, "", $1); print $1, $2, int($3) }
+		index($0, start) == 1 { print substr($0, length(start) + 1) }')
+	exits 0 in.data - | cmp - "$OUT"
+}
+
+@test "pages are larger where that makes the trace much smaller" {
+	{
+		echo "mmap2 tid=20 start=0x400000 length=0x1000 name=/$(printf 'long%.0s' {1..525})"
+		seq -f "sample tick time=%.1f tid=20 stack=$USER,0x400000" 300
+	} | TICK=with=callchain record
+	converts in.data
+	(($(od -An -t u4 -j 14 -N 4 "$OUT") > 4096 && $(stat -c %s "$OUT") < 300 * 2500))
+	equal "$(report | grep -c '^=> /long.*+0x0 (400000)$')" 300
+}
+
 @test "deep stacks keep every frame, and no context marker" {
 	local kernel user
 	kernel=$(seq -s , $((0xc0000001)) $((0xc0000000 + 500)))

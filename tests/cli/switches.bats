@@ -52,6 +52,16 @@ runs_as_seen() {
 	summary_has ".events == 55 and .added.sched_switch == $(report | grep -c prio=999)"
 }
 
+@test "rows of an unknown thread take its id from a switch that comes after them" {
+	record_switches <<-EOF
+		event cycles type=0 config=0 without=raw with=callchain
+		$(seq -f 'sample cycles time=%.1f tid=-1 stack=-512,0x400000' 3)
+		switch time=5.0 tid=7
+	EOF
+	converts --samples in.data
+	equal "$(report | grep -Ec '^<unknown>--2 .* (perf_cycles|user_stack):')" 6
+}
+
 @test "by task, the other side is unknown, and preempted, sleeping and gone are apart" {
 	record_switches <<-EOF
 		comm time=1.0 tid=7 name=app exec

@@ -33,6 +33,7 @@ static const struct scenario scenarios[] = {
 	{ "zstd", "fixtures/s390x-6.1/zstd.data", "", REPLACES | SHRINKS },
 	{ "stacks", "fixtures/x86_64-6.1/mixed-callchain.data", "--samples --kallsyms kallsyms.gz",
 	  REPLACES | SUMMARIZES },
+	{ "draft", "many-stacks.data", "-j3 --symfs none --kallsyms none", 0 },
 	{ "deferred-stacks", "fixtures/x86_64-7.2/deferred-callchain.data", "--kallsyms none", 0 },
 	{ "disorder", "fixtures/x86_64-6.1/overwrite.data", "--salvage -e sched:* -C 0-2",
 	  REPLACES },

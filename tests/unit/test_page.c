@@ -91,6 +91,19 @@ static void pack(struct round *round)
 	page_close(&page, layout);
 }
 
+static void check_count(const struct round *round)
+{
+	struct page_counter counter = { 0 };
+
+	for (const struct test_event *event = round->events; event < round->events + EVENTS;
+	     event++) {
+		counter.has_loss = event->lost != 0;
+		page_counter_add(&counter, round->layout.long_size, event->time,
+				 event->payload.size);
+	}
+	assert_int_equal(page_counter_get(&counter, round->layout.size), round->page_count);
+}
+
 static void read_back(const struct round *round)
 {
 	const struct page_layout *layout = &round->layout;
@@ -128,6 +141,7 @@ TEST(random_pages_decode_to_their_events_within_the_bound)
 		round.layout.long_size = seed & 2 ? 8 : 4;
 		make_events(&round, seed);
 		pack(&round);
+		check_count(&round);
 		read_back(&round);
 		free(round.pages);
 	}

@@ -52,7 +52,8 @@ static inline struct buffer *added_event_begin(struct added_events *added,
 	added->has_unknown_thread |= tid < 0;
 	payload->size = 0;
 	if (buffer_reserve(payload, COMMON_SIZE)) {
-		put_common_fields(payload->data, format, tid < 0 ? unknown_row_tid(added) : tid, payload->big_endian);
+		put_common_fields(payload->data, format, tid < 0 ? unknown_row_tid(added) : tid,
+				  payload->big_endian);
 		payload->size = COMMON_SIZE;
 	}
 	return payload;

@@ -26,7 +26,7 @@ struct staged_chunk {
 struct extent {
 	uint64_t offset; /* in the file; if staged, not known before extents_finish() */
 	uint64_t size;
-	uint64_t room;       /* that its pages take at most, if not staged; 0 for a CPU with no events */
+	uint64_t room; /* that its pages take at most, if not staged; 0 for a CPU with no events */
 	struct buffer chunk; /* pages that are being filled */
 	ARRAY(struct staged_chunk) staged;
 };
@@ -55,8 +55,8 @@ struct extents {
 };
 
 /*
- * Sets the size of a page and each extent's room from the survey's counts, which are by CPU. If they
- * `are_exact`, those events will be written, and with `has_loss` at most one more on each CPU.
+ * Sets the size of a page and each extent's room from the survey's counts, which are by CPU. If
+ * they `are_exact`, those events will be written, and with `has_loss` at most one more on each CPU.
  */
 void extents_size_by_stats(struct extents *extents, const struct cpu_stats *stats, bool are_exact,
 			   bool has_loss);

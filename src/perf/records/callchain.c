@@ -28,7 +28,8 @@ static HOT_INLINE size_t take_frames(struct span *entries, bool big_endian, uint
 	size_t count = 0, most = entries->size / 8;
 	const uint8_t *data = entries->data;
 
-	while (count < most && (frames[count] = load64(data + 8 * count, big_endian)) < CONTEXT_LOWEST)
+	while (count < most &&
+	       (frames[count] = load64(data + 8 * count, big_endian)) < CONTEXT_LOWEST)
 		count++;
 	span_advance(entries, 8 * count);
 	return count;
@@ -46,10 +47,12 @@ static HOT_INLINE void split_frames(struct callchains *chains, struct span entri
 		} else if (entry >= CONTEXT_LOWEST) {
 			context = entry;
 		} else if (context == CONTEXT_USER) {
-			split->user_depth += take_frames(&entries, big_endian, chains->user + split->user_depth);
+			split->user_depth +=
+				take_frames(&entries, big_endian, chains->user + split->user_depth);
 			continue;
 		} else if (context == CONTEXT_KERNEL || context == CONTEXT_HYPERVISOR) {
-			split->kernel_depth += take_frames(&entries, big_endian, chains->kernel + split->kernel_depth);
+			split->kernel_depth += take_frames(&entries, big_endian,
+							   chains->kernel + split->kernel_depth);
 			continue;
 		}
 		span_advance(&entries, 8);

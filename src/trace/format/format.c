@@ -136,7 +136,7 @@ static int parse_text(struct context *ctx, struct format *format, unsigned int l
 	struct format_parts parts;
 
 	format->enters_system_call = strncmp(format->name, "sys_enter", strlen("sys_enter")) == 0 &&
-	       text_ends_with(format->system, "syscalls");
+				     text_ends_with(format->system, "syscalls");
 	format->flaw = field_lines_check(buffer_span(&format->text), &parts);
 	if (!format->flaw &&
 	    fields_parse(ctx, parts.field_lines, long_size, &format->fields, &format->flaw) < 0)

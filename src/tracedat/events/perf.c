@@ -134,7 +134,8 @@ int perf_events_write_counters(struct perf_events *perf, const struct event *eve
 		added_event_put_text(payload, COUNTER_NAME_LOCATION,
 				     span_of(interned_name(&trace->names,
 							   trace->counters.items[counter->index])));
-		if (added_event_write(perf->added, perf->counter, event->cpu, event->time, NULL) < 0)
+		if (added_event_write(perf->added, perf->counter, event->cpu, event->time, NULL) <
+		    0)
 			return -1;
 	}
 	return 0;
@@ -151,7 +152,8 @@ int perf_events_write_running(struct perf_events *perf, const struct event *sche
 	int32_t tid = thread_running_after(sched_switch, perf->added->setup->trace->big_endian);
 
 	buffer_put_number(added_event_begin(perf->added, perf->running, tid), (uint32_t)tid, 4);
-	return added_event_write(perf->added, perf->running, sched_switch->cpu, sched_switch->time, NULL);
+	return added_event_write(perf->added, perf->running, sched_switch->cpu, sched_switch->time,
+				 NULL);
 }
 
 int perf_events_write_gap(struct perf_events *perf, const struct gap *gap)

@@ -87,7 +87,8 @@ static int write_callers(struct stack_events *stacks, const struct event *event,
 	for (size_t i = 0; i < MAX(stack->depth, PRINTED_FRAMES); i++)
 		buffer_put_number(payload, i < stack->depth ? stack->frames[i] : UINT64_MAX,
 				  setup->trace->long_size);
-	return added_event_write(stacks->added, stacks->kernel_stack, event->cpu, event->time, memo);
+	return added_event_write(stacks->added, stacks->kernel_stack, event->cpu, event->time,
+				 memo);
 }
 
 /* Appends the frames that fit one event, which is all unless they are hundreds, and counts them. */

@@ -135,5 +135,6 @@ int switch_events_write(struct switch_events *switches, const struct context_swi
 	set_thread(switches, &switches->prev, change->prev_tid, change->time);
 	set_thread(switches, &switches->next, change->next_tid, change->time);
 	set_number(payload, switches->prev_state, states[change->prev_state]);
-	return added_event_write(switches->added, switches->stored, change->cpu, change->time, NULL);
+	return added_event_write(switches->added, switches->stored, change->cpu, change->time,
+				 NULL);
 }

@@ -197,7 +197,8 @@ static int play_event(const struct player *player, const struct entry *entry, st
 	struct reference reference = { 0 };
 	uint8_t *payload;
 
-	if (cpu_buffers_reserve(player->buffers, entry->cpu, entry->time, entry->size, &payload) < 0)
+	if (cpu_buffers_reserve(player->buffers, entry->cpu, entry->time, entry->size, &payload) <
+	    0)
 		return -1;
 	if (entry->kind != ENTRY_EVENT) {
 		memcpy(&reference, rest->data, sizeof(reference));

@@ -56,8 +56,8 @@ void page_counter_add(struct page_counter *counter, unsigned int long_size, uint
 	uint64_t high = (time - counter->time) >> DELTA_BITS;
 	int32_t size = (int32_t)record_size_for(payload_size);
 	int32_t as_first = size + TIME_SIZE + (int32_t)long_size * (1 + counter->has_loss);
-	int32_t as_next = counter->has_loss || high > UINT32_MAX ? INT32_MAX / 2
-								 : size + (high ? 8 : 0);
+	int32_t as_next =
+		counter->has_loss || high > UINT32_MAX ? INT32_MAX / 2 : size + (high ? 8 : 0);
 
 	/* With no branch in it, the compiler does several sizes at once. */
 	for (size_t i = 0; i < PAGE_SIZE_COUNT; i++) {
