@@ -13,6 +13,7 @@ struct options {
 	struct conversion_options conversion;
 	ARRAY(const char *) operands;
 	const char *summary; /* or NULL */
+	ARRAY(const char *) waits;
 	bool quiet;
 	bool strict;
 	bool help;

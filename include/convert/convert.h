@@ -5,9 +5,11 @@
 
 #include "convert/preflight.h"
 #include "convert/result.h"
+#include "waits/findings.h"
 
 struct conversion {
 	struct conversion_result result; /* its counts last until conversion_free() */
+	struct findings waits;           /* with `finds_waits` */
 
 	/* The rest is private. */
 	struct context *ctx;
@@ -25,9 +27,11 @@ struct conversion {
 	bool is_freed;
 };
 
-/* Does everything but put the output in place. Call conversion_free() whatever the result. */
-MUST_CHECK int conversion_write(struct context *ctx, struct conversion *conversion,
-				const struct conversion_options *options);
+/* Call conversion_free() whatever follows. */
+void conversion_init(struct context *ctx, struct conversion *conversion,
+		     const struct conversion_options *options);
+/* Does everything but put the output in place. */
+MUST_CHECK int conversion_write(struct conversion *conversion);
 MUST_CHECK int conversion_commit(struct conversion *conversion);
 /*
  * After any failure: makes the result that of a failure, keeps a piped recording, which the pending

@@ -19,6 +19,7 @@ struct conversion_options {
 	struct filter filter;
 	const struct writer_type *writer_type;
 	struct writer_options writer;
+	bool finds_waits;
 };
 
 #endif

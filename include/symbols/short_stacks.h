@@ -33,6 +33,12 @@ MUST_CHECK int short_stacks_find(struct short_stacks *stacks, const struct addre
 /* Sets a handle of `texts`. Stacks that read alike have the same one. */
 MUST_CHECK int short_stacks_get(struct short_stacks *stacks, const struct address_space *space,
 				const struct stack *stack, uint32_t *handle);
+
+static inline bool short_stack_starts_in_library(const struct short_stacks *stacks, uint32_t handle)
+{
+	return handle != NO_HANDLE && *(bool *)interned_value(&stacks->texts, handle);
+}
+
 /* For a user that keeps no handles: bounds the memory, by forgetting all if there is too much. */
 MUST_CHECK int short_stacks_trim(struct short_stacks *stacks);
 void short_stacks_free(struct short_stacks *stacks);

@@ -56,6 +56,8 @@ struct stint {
 	int32_t tid;
 	int32_t priority;
 	enum thread_state end_state;
+	bool saw_start; /* without these, the thread was only known to run at `since` or `until` */
+	bool saw_end;
 };
 
 /* What the recording that an event comes from says of its thread's switches. */

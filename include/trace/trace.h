@@ -77,7 +77,8 @@ struct trace {
 	/* It is sched_switch if a writer may be given switches, and otherwise NULL. */
 	const struct event_type *added_switches;
 	bool lacks_switches; /* some run has only part of sched_switch, and nothing to mend that */
-	bool has_run_ends;   /* some run of perf ends, and another follows */
+	bool has_filtered_switches; /* and the cause is perf's --filter or sampling */
+	bool has_run_ends;          /* some run of perf ends, and another follows */
 	bool has_kernel_stacks;
 	bool has_user_stacks;
 	ARRAY(uint32_t) counters; /* the name of each */
@@ -92,6 +93,8 @@ struct trace {
 	uint64_t first_time;
 	uint64_t last_time;
 	uint64_t lost;
+	uint64_t overwritten_until; /* before this, some CPUs' events are missing; or 0 */
+	bool is_cut;                /* some CPUs' last events are missing */
 };
 
 /* `trace` is zeroed. Call trace_free() whatever the result. */

@@ -75,7 +75,7 @@ struct writer {
 	int (*context_switch)(struct writer *writer, const struct context_switch *change);
 	int (*gap)(struct writer *writer, const struct gap *gap);
 	int (*loss)(struct writer *writer, const struct loss *loss);
-	/* May be NULL. Otherwise the writer also `needs_foresight`. */
+	/* May be NULL. Unless all switches were recorded, stints are right only with foresight. */
 	int (*stint)(struct writer *writer, const struct stint *stint);
 	/*
 	 * If this is set, the writer is first given the whole trace only to look at, with no
@@ -87,8 +87,8 @@ struct writer {
 	int (*finish)(struct writer *writer);
 	void (*free)(struct writer *writer);
 	bool needs_foresight; /* that takes one more pass, which the writer does not see */
-	struct frame_cache
-		*stack_cache; /* may be NULL; if not, user stacks are fetched ahead there */
+	/* May be NULL. Otherwise user stacks are fetched ahead there. */
+	struct frame_cache *stack_cache;
 
 	ARRAY(struct added_count) added;
 	bool wanted_kernel_symbols; /* it had an address to name, whether or not it could */

@@ -18,7 +18,7 @@ _perf_data_to_tracedat() {
 	--format) words='tracedat perfetto' ;;
 	--formats-from) words=live takes_files=true ;;
 	--kallsyms | --symfs) words='auto none' takes_files=true ;;
-	-i | --input | -o | --output | --summary) takes_files=true ;;
+	-i | --input | -o | --output | --summary | --waits) takes_files=true ;;
 	-C | --cpu | -e | --event | -j | --jobs | -p | --pid | -t | --tid) ;;
 	--comm | --machine | --time | --time-offset) ;;
 	*)
@@ -28,7 +28,7 @@ _perf_data_to_tracedat() {
 				--jobs --kallsyms --kernelshark --machine --no-stacks --no-switches
 				--output --pid --quiet --salvage --samples --source-lines
 				--stack-rows --strict --summary --symfs --tid --time --time-offset
-				--version --wall-clock'
+				--version --waits --wall-clock'
 		else
 			takes_files=true
 		fi

@@ -12,6 +12,7 @@ _arguments -s -S \
 	'--symfs=[take the recorded programs from here]:folder: _alternative "words\:choice\:(auto none)" "files\:folder\:_files -/"' \
 	'--debuginfod[also ask the servers in DEBUGINFOD_URLS]' \
 	'--source-lines[add inlined functions, files and lines]' \
+	'*--waits=[report waits and their causes]:report:_files' \
 	'--kernelshark[write each stack on one row, with short names]' \
 	'--stack-rows[write each stack on one row, for KernelShark]' \
 	'--no-switches[leave context-switch records out]' \

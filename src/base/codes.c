@@ -68,6 +68,7 @@ static const char *const warning_names[WARNING_CODE_COUNT] = {
 	[WARNING_LANES] = "lanes",
 	[WARNING_COUNTERS_LEFT_OUT] = "counters-left-out",
 	[WARNING_NOT_CONVERTED] = "not-converted",
+	[WARNING_NO_WAITS] = "no-waits",
 	[WARNING_STAND_IN_IDS] = "stand-in-ids",
 };
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/interrupt.h"
@@ -10,6 +11,7 @@
 #include "cli/options.h"
 #include "cli/report.h"
 #include "cli/summary.h"
+#include "waits/forms.h"
 
 /* Enough for the summary of a failure. */
 #define SUMMARY_ROOM KIB(4)
@@ -19,6 +21,13 @@ enum exit_status {
 	EXIT_NOT_CONVERTED,
 	EXIT_USAGE,
 	EXIT_INCOMPLETE
+};
+
+/* The files beside the trace. One without a path was not asked for. */
+struct reports {
+	struct report summary;
+	struct report *waits;
+	size_t wait_count;
 };
 
 /* Has fatal signals set the flag that checkpoint() reads. Inherited ignores stay. */
@@ -70,20 +79,39 @@ static int write_summary(const struct conversion *conversion, const struct error
 	return status;
 }
 
-/*
- * Exit 1 promises that OUTPUT is as it was, so a summary file goes first: it can be put right if
- * the trace then fails. A summary on a stream cannot, and goes last.
- */
-static int publish(struct conversion *conversion, struct report *summary)
+static int write_waits(const struct conversion *conversion, struct report *report)
 {
-	if (!summary->path)
-		return conversion_commit(conversion);
-	if (!summary->is_stream)
-		return write_summary(conversion, NULL, summary) < 0 ? -1
-								    : conversion_commit(conversion);
-	if (conversion_commit(conversion) < 0)
+	struct buffer text = { 0 };
+	int status;
+
+	waits_put(&text, &conversion->waits, report->path);
+	status = report_write(conversion->ctx, report, &text);
+	buffer_free(&text);
+	return status;
+}
+
+static int write_reports(const struct conversion *conversion, struct reports *reports, bool streams)
+{
+	struct report *summary = &reports->summary;
+
+	for (size_t i = 0; i < reports->wait_count; i++)
+		if (reports->waits[i].is_stream == streams &&
+		    write_waits(conversion, &reports->waits[i]) < 0)
+			return -1;
+	return summary->path && summary->is_stream == streams
+		       ? write_summary(conversion, NULL, summary)
+		       : 0;
+}
+
+/*
+ * Exit 1 promises that OUTPUT is as it was, so reports in files go first: they can be put right if
+ * the trace then fails. Those on streams cannot, and go last.
+ */
+static int publish(struct conversion *conversion, struct reports *reports)
+{
+	if (write_reports(conversion, reports, false) < 0 || conversion_commit(conversion) < 0)
 		return -1;
-	if (write_summary(conversion, NULL, summary) == 0)
+	if (write_reports(conversion, reports, true) == 0)
 		return 0;
 	error_append(conversion->ctx, "; the trace itself was written");
 	return -1;
@@ -95,8 +123,9 @@ static void give_up_summary(struct context *ctx, const struct report *summary)
 	report_remove(ctx, summary);
 }
 
-static void report_failure(struct conversion *conversion, struct report *summary)
+static void report_failure(struct conversion *conversion, struct reports *reports)
 {
+	struct report *summary = &reports->summary;
 	struct error error;
 
 	if (interrupt_pending())
@@ -104,13 +133,27 @@ static void report_failure(struct conversion *conversion, struct report *summary
 	conversion_abandon(conversion);
 	error = conversion->ctx->error;
 	show_error(&error);
+	for (size_t i = 0; i < reports->wait_count; i++)
+		report_remove(conversion->ctx, &reports->waits[i]);
 	if (summary->path && (summary->is_open || !summary->is_stream) &&
 	    write_summary(conversion, &error, summary) < 0)
 		give_up_summary(conversion->ctx, summary);
 }
 
+static int open_waits(struct context *ctx, const struct options *options, struct reports *reports)
+{
+	reports->waits = allocate(ctx, options->waits.count, sizeof(*reports->waits));
+	if (!reports->waits)
+		return -1;
+	for (size_t i = 0; i < options->waits.count; i++)
+		if (report_open(ctx, &reports->waits[reports->wait_count++],
+				options->waits.items[i], options->conversion.force, 0) < 0)
+			return -1;
+	return 0;
+}
+
 static enum exit_status convert(struct context *ctx, const struct options *options,
-				struct report *summary)
+				struct reports *reports)
 {
 	enum exit_status status = EXIT_NOT_CONVERTED;
 	struct conversion conversion;
@@ -119,10 +162,11 @@ static enum exit_status convert(struct context *ctx, const struct options *optio
 
 	if (!options->quiet)
 		meter_attach(&meter, &ctx->progress);
-	result = conversion_write(ctx, &conversion, &options->conversion);
+	conversion_init(ctx, &conversion, &options->conversion);
+	result = open_waits(ctx, options, reports) < 0 ? -1 : conversion_write(&conversion);
 	meter_detach(&meter, &ctx->progress);
-	if (result < 0 || publish(&conversion, summary) < 0) {
-		report_failure(&conversion, summary);
+	if (result < 0 || publish(&conversion, reports) < 0) {
+		report_failure(&conversion, reports);
 	} else {
 		status = options->strict && !conversion.result.is_complete ? EXIT_INCOMPLETE
 									   : EXIT_CONVERTED;
@@ -148,18 +192,21 @@ static enum exit_status print_about(struct context *ctx, const struct options *o
 	return EXIT_NOT_CONVERTED;
 }
 
-static enum exit_status convert_with_summary(struct context *ctx, const struct options *options)
+static enum exit_status convert_with_reports(struct context *ctx, const struct options *options)
 {
-	struct report summary = { 0 };
+	struct reports reports = { 0 };
 	enum exit_status status = EXIT_NOT_CONVERTED;
 
 	catch_signals();
-	if (options->summary && report_open(ctx, &summary, options->summary,
+	if (options->summary && report_open(ctx, &reports.summary, options->summary,
 					    options->conversion.force, SUMMARY_ROOM) < 0)
-		give_up_summary(ctx, &summary);
+		give_up_summary(ctx, &reports.summary);
 	else
-		status = convert(ctx, options, &summary);
-	report_close(&summary);
+		status = convert(ctx, options, &reports);
+	report_close(&reports.summary);
+	for (size_t i = 0; i < reports.wait_count; i++)
+		report_close(&reports.waits[i]);
+	free(reports.waits);
 	return status;
 }
 
@@ -177,7 +224,7 @@ int main(int argc, char **argv)
 		status = ctx.error.code == ERROR_USAGE ? EXIT_USAGE : EXIT_NOT_CONVERTED;
 	} else {
 		status = options.help || options.version ? print_about(&ctx, &options)
-							 : convert_with_summary(&ctx, &options);
+							 : convert_with_reports(&ctx, &options);
 	}
 	options_free(&options);
 	/* A signal that comes once the trace is in place is too late to matter. */

@@ -59,6 +59,15 @@ static int take_summary(struct context *ctx, struct options *options, const char
 	return take_path(ctx, &options->summary, value);
 }
 
+static int take_waits(struct context *ctx, struct options *options, const char *value)
+{
+	const char *path;
+
+	options->conversion.finds_waits = true;
+	options->conversion.dso.inlined_functions = true;
+	return take_path(ctx, &path, value) < 0 ? -1 : array_push(ctx, &options->waits, path);
+}
+
 static int take_jobs(struct context *ctx, struct options *options, const char *value)
 {
 	uint64_t jobs;
@@ -261,6 +270,8 @@ const struct option_entry option_table[] = {
 	  .help = "the trace; all plain arguments are then INPUTs",
 	  .heading = "Everyday" },
 	{ "force", 'f', FLAG(conversion.force), .help = "replace an existing OUTPUT" },
+	{ "waits", .value_name = "FILE", .take = take_waits,
+	  .help = "report waits and causes; - is standard output" },
 	{ "kernelshark", .take = take_kernelshark, .needs = TAKES_STACK_ROWS,
 	  .help = "each stack on one row, with short names" },
 	{ "stack-rows", FLAG(conversion.writer.stack_rows), .needs = TAKES_STACK_ROWS,

@@ -136,6 +136,21 @@ static int check_writer_options(struct context *ctx, const struct options *optio
 	return 0;
 }
 
+static int check_waits_path(struct context *ctx, const struct options *options, size_t index)
+{
+	const char *path = options->waits.items[index];
+	bool is_taken = options->summary && output_paths_collide(path, options->summary);
+
+	for (size_t i = 0; i < index; i++)
+		is_taken |= output_paths_collide(path, options->waits.items[i]);
+	if (is_taken)
+		return fail(ctx, ERROR_USAGE,
+			    "--waits %.200s also takes the summary or another report; name another "
+			    "file",
+			    path);
+	return report_check_path(ctx, &options->conversion, "--waits", path);
+}
+
 static int check_combination(struct context *ctx, const struct options *options)
 {
 	const struct conversion_options *conversion = &options->conversion;
@@ -145,6 +160,9 @@ static int check_combination(struct context *ctx, const struct options *options)
 	if (conversion->writer.file_version == 6 && conversion->writer.compression.kind)
 		return fail(ctx, ERROR_USAGE,
 			    "--file-version 6 has no --compression; drop one of them");
+	for (size_t i = 0; i < options->waits.count; i++)
+		if (check_waits_path(ctx, options, i) < 0)
+			return -1;
 	return options->summary ? report_check_path(ctx, conversion, "--summary", options->summary)
 				: 0;
 }
@@ -212,4 +230,5 @@ void options_free(struct options *options)
 	filter_free(&options->conversion.filter);
 	free(options->conversion.inputs.items);
 	free(options->operands.items);
+	free(options->waits.items);
 }

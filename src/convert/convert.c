@@ -6,6 +6,8 @@
 #include "base/workers.h"
 #include "convert/advice.h"
 #include "convert/preflight.h"
+#include "convert/tee.h"
+#include "waits/writer.h"
 
 /* For less, starting a thread takes longer than it saves. */
 #define WORTH_THREADS KIB(512)
@@ -155,11 +157,19 @@ static int check_not_empty(const struct conversion *conversion)
 	return 0;
 }
 
-/* The survey may be followed by a pass for foresight and by dry runs, before the one that writes.
- */
+static struct writer *open_writers(struct conversion *conversion)
+{
+	struct writer *trace = conversion->options->writer_type->open(&conversion->setup);
+
+	if (!trace || !conversion->options->finds_waits)
+		return trace;
+	return tee_open(conversion->ctx, trace, waits_open(&conversion->waits, &conversion->setup));
+}
+
+/* A pass for foresight and dry runs may come before the one that writes. */
 static int write_trace(struct conversion *conversion)
 {
-	struct writer *writer = conversion->options->writer_type->open(&conversion->setup);
+	struct writer *writer = open_writers(conversion);
 
 	conversion->writer = writer;
 	if (!writer || pipeline_init(&conversion->pipeline, &conversion->setup, writer) < 0 ||
@@ -200,12 +210,9 @@ static int convert(struct conversion *conversion)
 	return output_finish(ctx, &conversion->output);
 }
 
-int conversion_write(struct context *ctx, struct conversion *conversion,
+void conversion_init(struct context *ctx, struct conversion *conversion,
 		     const struct conversion_options *options)
 {
-	struct conversion_result *result = &conversion->result;
-	int status;
-
 	*conversion = (struct conversion){
 		.result = { .machine = &conversion->trace.machine,
 			    .kernel_symbols = &conversion->kernel_symbols },
@@ -221,7 +228,13 @@ int conversion_write(struct context *ctx, struct conversion *conversion,
 			   .tracker = &conversion->pipeline.tracker,
 			   .breaks = &conversion->pipeline.breaks },
 	};
-	status = convert(conversion);
+}
+
+int conversion_write(struct conversion *conversion)
+{
+	struct conversion_result *result = &conversion->result;
+	int status = convert(conversion);
+
 	if (conversion->recording)
 		result->left_out = recording_result(conversion->recording);
 	memcpy(result->filtered, conversion->pipeline.counts.results, sizeof(result->filtered));
@@ -261,6 +274,7 @@ void conversion_free(struct conversion *conversion)
 		return;
 	conversion->is_freed = true;
 	release_output(conversion);
+	findings_free(&conversion->waits);
 	pipeline_free(&conversion->pipeline);
 	selection_free(&conversion->selection);
 	recording_close(conversion->recording);

@@ -223,10 +223,12 @@ int short_stacks_find(struct short_stacks *stacks, const struct address_space *s
 	if ((*found)->text != NO_HANDLE)
 		return 0;
 	fold(stacks, known.handles, stack->depth);
-	if (buffer_check(ctx, &stacks->text) < 0)
+	if (buffer_check(ctx, &stacks->text) < 0 ||
+	    intern(ctx, &stacks->texts, buffer_span(&stacks->text), sizeof(bool), &(*found)->text) < 0)
 		return -1;
-	return intern(ctx, &stacks->texts, buffer_span(&stacks->text), 0, &(*found)->text) < 0 ? -1
-											       : 0;
+	*(bool *)interned_value(&stacks->texts, (*found)->text) =
+		stacks->frames.data[(uint32_t)known.handles[0]] != OF_PROGRAM;
+	return 0;
 }
 
 int short_stacks_get(struct short_stacks *stacks, const struct address_space *space,

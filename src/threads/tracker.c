@@ -117,7 +117,15 @@ static int end_stint(struct tracker *tracker, uint32_t cpu, int32_t tid, uint64_
 		     enum thread_state end_state)
 {
 	struct tracked_cpu *own = &tracker->cpus[cpu];
-	struct stint stint = { MIN(own->since, time), time, cpu, tid, own->priority, end_state };
+	struct stint stint = { .since = MIN(own->since, time),
+			       .until = time,
+			       .cpu = cpu,
+			       .tid = tid,
+			       .priority = own->priority,
+			       .end_state = end_state,
+			       .saw_start = own->since != NEVER && !own->is_presumed,
+			       .saw_end =
+				       end_state != STATE_UNKNOWN && end_state != STATE_RUNNING };
 	const struct stint *last = &own->last_stint;
 
 	own->since = NEVER;

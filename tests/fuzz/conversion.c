@@ -202,7 +202,8 @@ static void convert(const struct run *run, struct context *ctx, const struct opt
 {
 	struct conversion conversion;
 
-	if (conversion_write(ctx, &conversion, &options->conversion) == 0) {
+	conversion_init(ctx, &conversion, &options->conversion);
+	if (conversion_write(&conversion) == 0) {
 		REQUIRE(conversion_commit(&conversion) == 0);
 		check_trace(&conversion, run->output);
 		check_summary(&conversion, NULL);

@@ -87,7 +87,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	taker.trace = &trace;
 	if (!span_starts_with(input, "name", 4))
 		read_tracing_data(&taker, input);
-	else if (take_format(&taker, "sched", input) < 0)
+	else if (format_take(&taker, "sched", input) < 0)
 		REQUIRE(ctx.error.code == ERROR_LIMIT);
 	/* Any bytes will do for a payload, and the input's last are as good as others. */
 	span_advance(&input, size - MIN(size, 96));

@@ -16,6 +16,8 @@ struct format_taker {
 	struct table wanted; /* has a key for each recorded tracepoint's id */
 };
 
+/* Adds the format to the trace if it was recorded and is not there yet. */
+MUST_CHECK int format_take(struct format_taker *taker, const char *system, struct span text);
 /*
  * Takes what it can, even if it then fails with ERROR_DAMAGED. `kallsyms` gets the symbols that
  * old perf put in. `*offset` is advanced by what was sound.

@@ -23,6 +23,7 @@ struct coverage {
 	ARRAY(struct cpu_times) cpus; /* of the CPUs that have any, rising */
 	bool has_all_switches;        /* as sched_switch */
 	bool has_partial_switches;
+	bool has_filtered_switches;
 	bool follows_missing_part; /* a part of its run is missing before it, or was overwritten */
 };
 

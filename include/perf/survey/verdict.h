@@ -18,8 +18,7 @@ struct tally {
 	uint64_t marked_loss;   /* that LOST records tell of */
 	uint64_t unplaced_loss; /* whose CPU is not known */
 	uint64_t filtered_by_bpf;
-	uint64_t overwritten_until; /* the time from which all CPUs are covered, or 0 */
-	uint64_t record_types;      /* a bit for each of the kernel's that was met */
+	uint64_t record_types; /* a bit for each of the kernel's that was met */
 	bool has_aux_data;
 };
 

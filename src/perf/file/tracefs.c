@@ -25,8 +25,7 @@ static int check_same(struct context *ctx, const struct format *known, struct fo
 			      known->system, known->name, known->id);
 }
 
-/* Adds the format to the trace if it was recorded and is not there yet. */
-static int take_format(struct format_taker *taker, const char *system, struct span text)
+int format_take(struct format_taker *taker, const char *system, struct span text)
 {
 	struct trace *trace = taker->trace;
 	const struct event_type *known;
@@ -73,7 +72,7 @@ static struct span take_sized(struct cursor *cursor, size_t width)
 static int take_formats(struct format_taker *taker, struct cursor *cursor, const char *system)
 {
 	for (uint32_t count = cursor_u32(cursor); count && !cursor->overrun; count--)
-		if (take_format(taker, system, take_sized(cursor, 8)) < 0)
+		if (format_take(taker, system, take_sized(cursor, 8)) < 0)
 			return -1;
 	return 0;
 }
@@ -247,7 +246,7 @@ static int take_event(struct listing *listing, const char *path)
 		return -1;
 	listing->files_seen += listing->text.size != 0;
 	listing->formats_seen += format_peek(buffer_span(&listing->text), &name, &id);
-	return take_format(listing->taker, listing->system, buffer_span(&listing->text));
+	return format_take(listing->taker, listing->system, buffer_span(&listing->text));
 }
 
 static int take_system(struct listing *listing, const char *path)

@@ -56,6 +56,9 @@ static void describe_event_types(const struct survey *survey, uint64_t losses)
 		type->is_thinned |= attr_is_thinned(attr);
 		type->is_partial |= is_partial;
 		own->has_partial_switches |= is_switch && attr->samples && is_partial;
+		own->has_filtered_switches |=
+			is_switch && attr->samples &&
+			(attr_is_thinned(attr) || (has_holes && file->command.filters));
 		own->has_all_switches |=
 			is_switch && attr->samples && !is_partial && !attr_is_thinned(attr);
 	}
@@ -121,7 +124,8 @@ static int conclude_file(struct survey *survey, uint64_t losses)
 			    "a part of the run seems to be missing before %.300s, so the trace has "
 			    "a gap there; give all the parts",
 			    file->input.name);
-	survey->tally->overwritten_until = MAX(survey->tally->overwritten_until, overwritten_until);
+	trace->overwritten_until = MAX(trace->overwritten_until, overwritten_until);
+	trace->is_cut |= is_damaged(file) || file->is_killed || file->damage.is_unfinished;
 	for (uint32_t cpu = 0; cpu <= NO_CPU; cpu = next_queue(cpu, trace->cpu_count))
 		if (take_cpu(survey, cpu) < 0)
 			return -1;
@@ -176,6 +180,8 @@ static int describe_switches(struct survey *survey)
 
 		adds_switches |= own->plan->adds_switches;
 		trace->lacks_switches |= own->has_partial_switches && !own->plan->adds_switches;
+		trace->has_filtered_switches |=
+			own->has_filtered_switches && !own->plan->adds_switches;
 	}
 	if (!adds_switches)
 		return 0;

@@ -286,16 +286,16 @@ static void warn_of_flaws(const struct source *source, const struct tally *tally
 			    "tracepoints with `perf record -c 1` and without --no-period, and "
 			    "other events at a lower -F",
 			    tally->throttles);
-	if (tally->overwritten_until)
+	if (trace->overwritten_until)
 		add_warning(ctx, WARNING_OVERWRITTEN,
 			    "perf overwrote the oldest events of busy CPUs, which therefore start "
 			    "later than quiet ones; all CPUs are covered from %" PRIu64
 			    ".%09" PRIu64 " s, so add --time %" PRIu64 ".%09" PRIu64
 			    ", to keep only that",
-			    tally->overwritten_until / NANOSECONDS,
-			    tally->overwritten_until % NANOSECONDS,
-			    tally->overwritten_until / NANOSECONDS,
-			    tally->overwritten_until % NANOSECONDS);
+			    trace->overwritten_until / NANOSECONDS,
+			    trace->overwritten_until % NANOSECONDS,
+			    trace->overwritten_until / NANOSECONDS,
+			    trace->overwritten_until % NANOSECONDS);
 	if (trace->lane_count)
 		add_warning(
 			ctx, WARNING_LANES,
