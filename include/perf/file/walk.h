@@ -70,8 +70,9 @@ static HOT_INLINE int records_next(struct records *records, struct record *recor
 			/* The processor cannot guess where the next records start. */
 			__builtin_prefetch(window->data + 1024);
 			__builtin_prefetch(window->data + 1088);
-			for (size_t line = 128; line < MIN(size, 512); line += 64)
-				__builtin_prefetch(window->data + 1024 + line);
+			if (unlikely(size > 192))
+				for (size_t line = 128; line < 384; line += 64)
+					__builtin_prefetch(window->data + 1024 + line);
 			span_advance(window, size);
 			records->taken++;
 			return 1;
