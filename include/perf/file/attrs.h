@@ -87,6 +87,7 @@ struct plain_attrs {
 	size_t count;
 	size_t id_offset;
 	uint64_t id_mask; /* 0 where there is one attr, and so no need of ids */
+	struct sample_layout layout; /* of them all, so that no field waits for the attr to be found */
 };
 
 /* Zeroed, it is empty. */

@@ -63,15 +63,15 @@ static HOT_INLINE bool sample_decode_plain(const struct plain_attrs *plain, stru
 	       plain->first_id;
 	if (unlikely(slot >= plain->count || !(attr = plain->by_id[slot])))
 		return false;
-	start = attr->sample.fixed_size + 4U;
+	start = plain->layout.fixed_size + 4U;
 	if (unlikely(bytes.size < start + COMMON_SIZE ||
 		     load32(bytes.data + start - 4, big_endian) != bytes.size - start ||
 		     load16(bytes.data + start + COMMON_TYPE_OFFSET, big_endian) != attr->config))
 		return false;
 	*sample = (struct sample){
 		.attr = attr,
-		.time = load64(bytes.data + attr->sample.time, big_endian),
-		.cpu = load32(bytes.data + attr->sample.cpu, big_endian),
+		.time = load64(bytes.data + plain->layout.time, big_endian),
+		.cpu = load32(bytes.data + plain->layout.cpu, big_endian),
 		.payload = { bytes.data + start, bytes.size - start },
 		.used = bytes,
 	};

@@ -218,7 +218,11 @@ static int index_plain_attrs(struct context *ctx, struct attrs *attrs)
 		const struct sample_id *sid = attrs_find_id(attrs, plain->first_id + slot);
 		struct attr *attr = &attrs->all.items[sid ? sid->attr : 0];
 
-		if ((sid || !plain->id_mask) && is_plain(attr))
+		if ((!sid && plain->id_mask) || !is_plain(attr))
+			continue;
+		if (!plain->layout.fixed_size)
+			plain->layout = attr->sample;
+		if (memcmp(&attr->sample, &plain->layout, sizeof(plain->layout)) == 0)
 			plain->by_id[slot] = attr;
 	}
 	return 0;
