@@ -164,11 +164,8 @@ $(BUILD)/static/%.o: %.c | libraries
 DEMO := fixtures/programs/x86_64-6.1
 
 demo: $(BUILD)/$(PROGRAM)
-	$< --force --quiet --kernelshark --symfs $(DEMO)/root $(DEMO)/by-task.data $(BUILD)/demo.dat
-	trace-cmd report -i $(BUILD)/demo.dat >$(BUILD)/demo.txt
-	@echo 'For the picture: kernelshark $(BUILD)/demo.dat'
-	@echo 'Three workers queue for one lock. This is where they were when they left the CPU:'
-	@grep 'user_stack:.* update_table ' $(BUILD)/demo.txt | tail -n 6 | tr -s ' '
+	@echo 'Three workers queue for one lock. For the picture: kernelshark $(BUILD)/demo.dat'
+	$< --force --quiet --waits - --kernelshark --symfs $(DEMO)/root $(DEMO)/by-task.data $(BUILD)/demo.dat
 
 # Tests
 

@@ -10,7 +10,7 @@
 #include "trace/writer.h"
 
 #define STACK_SEPARATOR '\n'
-#define MOST_NOTES 8
+#define MOST_NOTES 9
 
 /* Handles of short stacks, or NO_HANDLE. */
 struct place {
@@ -72,7 +72,9 @@ struct findings {
 	struct tallies waits;
 	struct tallies waits_by_name; /* of their thread */
 	uint64_t left_out;            /* waits whose length is not known */
+	bool has_unwoken_waits;
 	bool knows_wakers;
+	bool lacks_wakeups; /* those by other tasks, and by interrupts that hit those */
 	struct note notes[MOST_NOTES];
 	size_t note_count;
 };

@@ -11,8 +11,8 @@
 
 /* Within a nanosecond they count in this order. */
 enum mark_kind {
-	MARK_OUT,
 	MARK_WAKE,
+	MARK_OUT,
 	MARK_IN,
 	MARK_OUT_AT_ONCE, /* of a stint that has no length */
 };

@@ -6,6 +6,8 @@
 #include "waits/causes.h"
 
 #define DELAY_BUDGET MIB(4)
+/* A CPU takes a thread back sooner than this, unless it has other work. */
+#define PROMPT_RETURN (NANOSECONDS / 1000)
 
 struct standing {
 	uint64_t since;
@@ -100,11 +102,18 @@ static int wake(struct sweep *sweep, const struct mark *mark, uint64_t time)
 static int come_in(struct sweep *sweep, const struct mark *mark, uint64_t time)
 {
 	struct standing *own = &sweep->threads[mark->thread];
+	bool is_known = own->state != STATE_RUNNING;
 
-	/* No later wake-up came, so the early one was for this sleep. */
-	if (is_blocked(own->state) && own->was_woken)
+	/*
+	 * With no later wake-up, the early one was for this sleep. Or else it kept the thread from
+	 * an earlier one, and the later is missing.
+	 */
+	if (is_blocked(own->state) && own->was_woken) {
 		own->state = STATE_RUNNABLE;
-	if (end_state(sweep, mark, time, own->state != STATE_RUNNING) < 0)
+		is_known = !sweep->findings->lacks_wakeups || time - own->since < PROMPT_RETURN;
+	}
+	sweep->findings->has_unwoken_waits |= is_blocked(own->state);
+	if (end_state(sweep, mark, time, is_known) < 0)
 		return -1;
 	*own = (struct standing){ .since = time, .state = STATE_RUNNING, .cpu = mark->cpu };
 	return 0;

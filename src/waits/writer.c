@@ -178,6 +178,11 @@ static void add_notes(const struct waits *waits)
 		  { "no-wakeups",
 		    "Without wake-ups, a wait counts as blocked until its thread runs, and "
 		    "has no cause. Record with `-e sched:sched_waking` too." } },
+		{ has_waits && (waits->waking || waits->wakeup) && findings->lacks_wakeups &&
+			  findings->has_unwoken_waits,
+		  { "some-wakeups",
+		    "Some waits have no wake-up, and count as blocked until their thread "
+		    "runs. `perf record -a` sees all wake-ups." } },
 		{ has_waits && waits->wakeup,
 		  { "no-wakers",
 		    "sched_wakeup does not tell who woke a thread. For causes, record with "
@@ -235,6 +240,7 @@ struct writer *waits_open(struct findings *findings, const struct writer_setup *
 {
 	const struct selection *selection = setup->selection;
 	const struct trace *trace = setup->trace;
+	const struct event_type *wakeups;
 	struct waits *waits =
 		findings_init(findings, setup) < 0 ? NULL : allocate(setup->ctx, 1, sizeof(*waits));
 
@@ -259,6 +265,8 @@ struct writer *waits_open(struct findings *findings, const struct writer_setup *
 	if (!waits->waking)
 		waits->wakeup = find_sched(selection, "sched_wakeup");
 	findings->knows_wakers = waits->waking != NULL;
+	wakeups = waits->waking ? waits->waking : waits->wakeup;
+	findings->lacks_wakeups = !wakeups || wakeups->is_partial || wakeups->is_thinned;
 	if (waits->last_outs)
 		return &waits->writer;
 	free(waits);

@@ -9,6 +9,7 @@
 #include "cli/summary.h"
 #include "inputs.h"
 #include "oracle.h"
+#include "waits/forms.h"
 
 /* From about this size on, threads start and pages are written straight to their place. */
 #define LARGE_BYTES KIB(768)
@@ -39,6 +40,8 @@ static const struct {
 	{ CHOOSE_PROCESSES, "--pid=100-240" },
 	{ CHOOSE_NAMES, "--comm=*o*" },
 	{ CHOOSE_NO_SWITCHES, "--no-switches" },
+	{ CHOOSE_WAITS, "--waits=/dev/null" },
+	{ CHOOSE_KERNELSHARK, "--kernelshark" },
 };
 
 struct run {
@@ -174,13 +177,11 @@ static void check_trace(const struct conversion *conversion, const char *path)
 }
 
 /* No text of the recording may end a JSON string early or reach it as a control character. */
-static void check_summary(const struct conversion *conversion, const struct error *error)
+static void check_json(struct span text)
 {
-	struct buffer text = { 0 };
 	bool in_string = false;
 	int depth = 0;
 
-	summary_put(&text, conversion->ctx, conversion->options, &conversion->result, error);
 	for (size_t i = 0; i < text.size; i++) {
 		uint8_t c = text.data[i];
 
@@ -195,6 +196,46 @@ static void check_summary(const struct conversion *conversion, const struct erro
 		}
 	}
 	REQUIRE(text.size && !in_string && !depth);
+}
+
+static void check_summary(const struct conversion *conversion, const struct error *error)
+{
+	struct buffer text = { 0 };
+
+	summary_put(&text, conversion->ctx, conversion->options, &conversion->result, error);
+	check_json(buffer_span(&text));
+	buffer_free(&text);
+}
+
+static size_t count_lines(const struct findings *findings, const char *path)
+{
+	struct buffer text = { 0 };
+	size_t lines = 0;
+
+	waits_put(&text, findings, path);
+	for (size_t i = 0; i < text.size; i++) {
+		REQUIRE(text.data[i] >= ' ' || text.data[i] == '\n');
+		lines += text.data[i] == '\n';
+	}
+	buffer_free(&text);
+	return lines;
+}
+
+/* No more time is charged to causes than was waited. */
+static void check_waits(const struct findings *findings)
+{
+	uint64_t waited = 0, charged = 0;
+	struct buffer text = { 0 };
+
+	for (size_t i = 0; i < findings->waits.all.count; i++)
+		waited = add_saturating(waited, findings->waits.all.items[i].total);
+	for (size_t i = 0; i < findings->causes.all.count; i++)
+		charged = add_saturating(charged, findings->causes.all.items[i].total);
+	REQUIRE(charged <= waited);
+	REQUIRE(count_lines(findings, "a.md") <= 60);
+	REQUIRE(count_lines(findings, "a.folded") <= findings->waits_by_name.all.count);
+	waits_put(&text, findings, "a.json");
+	check_json(buffer_span(&text));
 	buffer_free(&text);
 }
 
@@ -207,6 +248,8 @@ static void convert(const struct run *run, struct context *ctx, const struct opt
 		REQUIRE(conversion_commit(&conversion) == 0);
 		check_trace(&conversion, run->output);
 		check_summary(&conversion, NULL);
+		if (options->conversion.finds_waits)
+			check_waits(&conversion.waits);
 	} else {
 		enum error_code code = ctx->error.code;
 

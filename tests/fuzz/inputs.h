@@ -45,6 +45,8 @@ enum choice {
 	CHOOSE_PROCESSES = 1 << 18,
 	CHOOSE_NAMES = 1 << 19,
 	CHOOSE_NO_SWITCHES = 1 << 20,
+	CHOOSE_WAITS = 1 << 21,
+	CHOOSE_KERNELSHARK = 1 << 22,
 };
 
 #define CHOICE_BYTES 4

@@ -437,6 +437,7 @@ static void seed_with_names(struct seeder *seeder, unsigned int turn, const stru
 
 	save_conversion(seeder, CHOOSE_SAMPLES | CHOOSE_STACK_ROWS | CHOOSE_SOURCE_LINES, files);
 	save_conversion(seeder, CHOOSE_SAMPLES | CHOOSE_PERFETTO | CHOOSE_SOURCE_LINES, files);
+	save_conversion(seeder, CHOOSE_WAITS | CHOOSE_KERNELSHARK, files);
 	save_conversion(seeder, CHOOSE_SAMPLES | filters[turn % ARRAY_SIZE(filters)], files);
 }
 

@@ -167,8 +167,10 @@ missing_switches() {
 
 @test "no thread's state goes across a loss" {
 	convert x86_64-6.1/lost
+	losses=$(gzip -dc "$CORPUS/x86_64-6.1/lost.script.gz" |
+		sed -nE 's/.* ([0-9]+)\.([0-9]{9}): PERF_RECORD_LOST.*/(\1\2)/p' | paste -sd ,)
 	same "$(printf '%s\n' 1 0)" "$(query "select count(*) > 0 from thread_state where state = 'S' and dur > 0" "
-		select count(*) from thread_state t join slice loss on loss.category = 'loss'
+		with loss(ts) as (values $losses) select count(*) from thread_state t, loss
 			where t.state in ('S', 'D', 'R') and t.ts < loss.ts - 1 and (t.dur < 0 or t.ts + t.dur > loss.ts)")"
 }
 

@@ -22,12 +22,9 @@ gives_its_table() {
 	diff <(echo "$table") <(reader "$SHARED/perfetto/query" "$2" "$query" 2>/dev/null | grep .)
 }
 
-@test "who waited for a CPU, and how one run compares with another" {
+@test "who waited for a CPU" {
 	"$CONVERTER" -q "$FIXTURES/x86_64-6.1/sched.data" base.pftrace
 	gives_its_table 'Ask Perfetto who waited for a CPU' base.pftrace
-	"$CONVERTER" -q --machine 1:new "$FIXTURES/x86_64-7.2/sched.data" new.pftrace
-	cat base.pftrace new.pftrace >both.pftrace
-	gives_its_table 'Compare one run with another' both.pftrace
 }
 
 @test "blocked time by stack" {

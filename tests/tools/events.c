@@ -139,7 +139,8 @@ void put_payload(struct recording *rec, struct bytes *out, const struct event *e
 
 	if (event->type == TYPE_TRACEPOINT) {
 		put_number(&payload, event->config, 2);
-		put_zeros(&payload, 2);
+		put_number(&payload, line_number(line, "flags", 0), 1);
+		put_zeros(&payload, 1);
 		put_number(&payload, line_number(line, "kernel_tid", line_number(line, "tid", 0)),
 			   4);
 		put_zeros(&payload, owner->payload_size - COMMON_FIELDS_SIZE);

@@ -203,7 +203,7 @@ static void add_id_index(struct recording *rec, struct line *line)
 			put_number(&body, event_id(rec, &rec->events[i], cpu), 8);
 			put_number(&body, cpu, 8);
 			put_number(&body, cpu, 8);
-			put_number(&body, UINT64_MAX, 8);
+			put_number(&body, line_number(line, "target", UINT64_MAX), 8);
 		}
 	}
 	finish_record(rec, line, RECORD_ID_INDEX, &body);

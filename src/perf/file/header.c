@@ -71,9 +71,10 @@ static void read_command_line(struct command_line *command, struct cursor words)
 		word = span_of(text);
 		if (span_equals(word, "--"))
 			break;
-		command->filters |=
-			text_take_prefix(&word, "--filter") || text_take_prefix(&word, "-G") ||
-			text_take_prefix(&word, "--cgroup") || span_equals(word, "--exclude-perf");
+		command->filters_fields |= text_take_prefix(&word, "--filter");
+		command->filters |= command->filters_fields || text_take_prefix(&word, "-G") ||
+				    text_take_prefix(&word, "--cgroup") ||
+				    span_equals(word, "--exclude-perf");
 		if (text_take_prefix(&word, "--switch-output"))
 			read_switch_output(command, word);
 	}

@@ -58,7 +58,7 @@ static void describe_event_types(const struct survey *survey, uint64_t losses)
 		own->has_partial_switches |= is_switch && attr->samples && is_partial;
 		own->has_filtered_switches |=
 			is_switch && attr->samples &&
-			(attr_is_thinned(attr) || (has_holes && file->command.filters));
+			(attr_is_thinned(attr) || (has_holes && file->command.filters_fields));
 		own->has_all_switches |=
 			is_switch && attr->samples && !is_partial && !attr_is_thinned(attr);
 	}
