@@ -3,6 +3,8 @@
 #ifndef BASE_CODES_H
 #define BASE_CODES_H
 
+#include <stdbool.h>
+
 enum error_code {
 	ERROR_NONE,
 	ERROR_USAGE,
@@ -74,8 +76,14 @@ enum warning_code {
 	WARNING_NOT_CONVERTED,
 	WARNING_STAND_IN_IDS,
 	WARNING_NO_WAITS,
+	WARNING_NO_FRAME_POINTERS,
 	WARNING_CODE_COUNT
 };
+
+static inline bool is_lack_of_events(enum error_code code)
+{
+	return code == ERROR_NO_TRACEPOINTS || code == ERROR_NO_PAYLOADS || code == ERROR_NO_EVENTS;
+}
 
 const char *error_code_name(enum error_code code);
 const char *warning_code_name(enum warning_code code);

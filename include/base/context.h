@@ -17,6 +17,10 @@
 
 #define PROGRAM_NAME "perf-data-to-tracedat"
 #define MESSAGE_SIZE 2048
+#define WARNING_LABEL "warning: "
+/* The most characters of a warning's line, with the program's name and the label. */
+#define WARNING_WIDTH 200
+#define MOST_WARNINGS (2 * WARNING_CODE_COUNT)
 
 struct error {
 	enum error_code code;
@@ -25,7 +29,9 @@ struct error {
 
 struct warning {
 	enum warning_code code;
-	char message[MESSAGE_SIZE];
+	bool is_printed;  /* the summary has them all */
+	const char *text; /* the format that it was made from */
+	char message[WARNING_WIDTH];
 };
 
 struct progress {
@@ -38,7 +44,7 @@ struct progress {
 
 struct context {
 	struct error error;
-	struct warning warnings[WARNING_CODE_COUNT];
+	struct warning warnings[MOST_WARNINGS];
 	unsigned int warning_count;
 	struct progress progress;
 	const char *scratch_folder;
@@ -60,9 +66,18 @@ void error_clear(struct context *ctx);
 #define fail_limit(ctx, what, limit) \
 	fail_limit_with(ctx, what, limit, "record fewer events, tasks or CPUs, or for less time")
 
-/* Keeps the first warning of each code, so that no input can flood a log. */
-void add_warning(struct context *ctx, enum warning_code code, const char *text, ...)
-	PRINTF_LIKE(3, 4);
+/*
+ * A warning gives the cause and then one cure. Only the first of each `text` is kept, so that no
+ * input can flood a log. `text` may have one PATH_TO_FIT in place of a "%s": that loses as much of
+ * its start as the line is too long.
+ */
+void keep_warning(struct context *ctx, enum warning_code code, bool is_printed, const char *text,
+		  ...) PRINTF_LIKE(4, 5);
+#define FIT_MARK "\037"
+#define PATH_TO_FIT FIT_MARK "%s" FIT_MARK
+#define add_warning(ctx, code, ...) keep_warning(ctx, code, true, __VA_ARGS__)
+/* For the summary alone: what the user neither needs to know nor can mend. */
+#define add_note(ctx, code, ...) keep_warning(ctx, code, false, __VA_ARGS__)
 
 void begin_phase(struct context *ctx, const char *phase, uint64_t total);
 /* Long loops call this with the bytes done since their last call. It fails after a signal. */

@@ -50,6 +50,9 @@ MUST_CHECK int output_write(struct context *ctx, struct output *output, struct s
 /* Sets the error for a failed write_at() of `output->file`, and returns -1. */
 int fail_output(struct context *ctx, const struct output *output, int error);
 
+/* Drops what was written. False if some has gone to a stream, or the file cannot be emptied. */
+bool output_rewind(struct output *output);
+
 /* Does all that can fail short of putting the file in place. */
 MUST_CHECK int output_finish(struct context *ctx, struct output *output);
 MUST_CHECK int output_commit(struct context *ctx, struct output *output);

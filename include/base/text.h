@@ -57,6 +57,8 @@ enum escaping {
 
 /* Writes what it escapes as \xNN. */
 void buffer_put_escaped(struct buffer *buffer, const char *text, enum escaping escaping);
+/* The bytes that ESCAPE_FOR_TERMINAL makes of it. */
+size_t terminal_width(const char *text);
 /* In double quotes, with U+FFFD for bad UTF-8. */
 void buffer_put_json_string(struct buffer *buffer, const char *text);
 /* As one word of a shell command. */

@@ -18,6 +18,8 @@ struct conversion {
 	struct trace trace;
 	struct symbols symbols;
 	struct symbol_choice kernel_symbols;
+	bool sought_kernel_symbols;
+	struct recording_options recording_options; /* with --samples, once that is implied */
 	struct recording *recording;
 	struct selection selection;
 	struct writer_setup setup;

@@ -35,6 +35,7 @@ struct conversion_result {
 	ARRAY(uint64_t) by_cpu;
 	ARRAY(struct added_count) added;
 	ARRAY(struct file_count) files;
+	struct frame_count unmapped; /* the user frames that lie in no map */
 	uint64_t switches;
 	uint32_t busy_cpus;
 	uint32_t first_lane;

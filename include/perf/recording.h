@@ -11,6 +11,7 @@
 
 #include <sys/types.h>
 
+#include "perf/dump_counts.h"
 #include "perf/options.h"
 #include "trace/pipeline.h"
 
@@ -39,8 +40,8 @@ struct recording_result {
 	uint64_t stacks;
 	uint64_t counters;
 	uint64_t switches;
-	uint64_t cut_stacks; /* which were written as far as they could be unwound */
-	bool is_complete;    /* every event that happened is in the recording, and can be read */
+	struct dump_counts dumps;
+	bool is_complete; /* every event that happened is in the recording, and can be read */
 };
 
 /* What the start of a pipe tells of the recording to come. */
@@ -71,6 +72,10 @@ MUST_CHECK int recording_open(struct recording *recording, const char *const *pa
 /* Fails on damage, missing formats or no events, unless the options forgive them. */
 MUST_CHECK int recording_survey(struct recording *recording);
 MUST_CHECK int recording_replay(struct recording *recording, struct pipeline *pipeline);
+/* After a failure: whether it was for want of events, and --samples could give some. */
+bool recording_may_need_samples(const struct recording *recording);
+/* Lets the same paths be opened again, under other options. A pipe is then read from its copy. */
+void recording_rewind(struct recording *recording);
 struct recording_facts recording_facts(const struct recording *recording);
 /* After the survey: what may prove that a local file or the running kernel is the recorded one. */
 struct dso_origin recording_origin(const struct recording *recording);

@@ -21,4 +21,7 @@ void typed_plan_all(struct context *ctx, const struct selection *selection,
 bool typed_put(struct buffer *out, const struct typed_plan *plan, const struct event *event,
 	       bool big_endian);
 
+/* For what is not drawn where selection_lacks_cpus(). */
+void warn_of_missing_cpus(struct context *ctx, const struct selection *selection);
+
 #endif

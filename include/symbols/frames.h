@@ -43,6 +43,7 @@ struct stack {
 	size_t depth;
 	const bool *is_exact; /* by frame; if it is NULL, all but the first are return addresses */
 	bool enters_system_call; /* then the first, too, follows the instruction that is meant */
+	bool is_only_address;    /* of a sample that was recorded without a callchain */
 	uint64_t hash;           /* 0, unless frame_cache_expect() has set it */
 };
 

@@ -12,6 +12,12 @@
 struct frame_count {
 	uint64_t named;
 	uint64_t unnamed;
+	/* The stacks whose innermost frame is here, and of those: */
+	uint64_t stacks;
+	uint64_t alone;  /* with no other frame */
+	uint64_t strays; /* with a caller that lies in no map */
+	/* Other stacks, which go on from a frame here to several in no map. */
+	uint64_t late_strays;
 };
 
 struct symbols {

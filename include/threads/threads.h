@@ -39,10 +39,15 @@ struct former_name {
 };
 
 /* Zeroed, it is empty. */
+/* A round number above PID_LIMIT, so that a stand-in is no real thread's id and is easy to spot. */
+#define FIRST_STAND_IN 5000001
+
 struct threads {
 	ARRAY(struct thread) all;               /* by id, and those of one id by birth */
 	ARRAY(struct former_name) former_names; /* by id and time */
 	struct interner names;
+	int32_t reused_id; /* one whose holders had different names, or 0 */
+	int32_t stand_ins; /* how many have made-up ids */
 };
 
 /* The thread that had the id at that time. NULL if there is none, as for the idle task. */

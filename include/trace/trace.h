@@ -78,6 +78,7 @@ struct trace {
 	const struct event_type *added_switches;
 	bool lacks_switches; /* some run has only part of sched_switch, and nothing to mend that */
 	bool has_filtered_switches; /* and the cause is perf's --filter or sampling */
+	bool has_unused_switches;   /* context-switch records, which --no-switches leaves out */
 	bool has_run_ends;          /* some run of perf ends, and another follows */
 	bool has_kernel_stacks;
 	bool has_user_stacks;
@@ -109,6 +110,13 @@ static inline uint32_t trace_real_cpu_count(const struct trace *trace)
 static inline bool trace_cpu_is_lane(const struct trace *trace, uint32_t cpu)
 {
 	return cpu >= trace_real_cpu_count(trace);
+}
+
+/* The cure for a sched_switch that was recorded only in part. */
+static inline const char *trace_cure_for_switches(const struct trace *trace)
+{
+	return trace->has_unused_switches ? "leave out --no-switches"
+					  : "record with `perf record --switch-events`";
 }
 
 /* Whether events may be missing within it. */

@@ -70,6 +70,7 @@ static const char *const warning_names[WARNING_CODE_COUNT] = {
 	[WARNING_NOT_CONVERTED] = "not-converted",
 	[WARNING_NO_WAITS] = "no-waits",
 	[WARNING_STAND_IN_IDS] = "stand-in-ids",
+	[WARNING_NO_FRAME_POINTERS] = "no-frame-pointers",
 };
 
 const char *error_code_name(enum error_code code)

@@ -263,6 +263,16 @@ int output_write(struct context *ctx, struct output *output, struct span bytes, 
 	return 0;
 }
 
+bool output_rewind(struct output *output)
+{
+	if (output->file < 0)
+		return !output->size;
+	output->size = 0;
+	if (output_is_stream(output))
+		close_quietly(&output->file);
+	return output->file < 0 || ftruncate(output->file, 0) == 0;
+}
+
 static int copy_to_stream(struct context *ctx, struct output *output)
 {
 	uint8_t *block = allocate_raw(ctx, COPY_BYTES);

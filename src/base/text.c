@@ -158,6 +158,19 @@ void buffer_put_escaped(struct buffer *buffer, const char *text, enum escaping e
 	buffer_put(buffer, plain, (size_t)(text - plain));
 }
 
+size_t terminal_width(const char *text)
+{
+	size_t width = 0;
+
+	while (*text) {
+		size_t length = utf8_length(text), size = MAX(length, 1);
+
+		width += is_control(text) || !length ? size * strlen("\\xNN") : size;
+		text += size;
+	}
+	return width;
+}
+
 void buffer_put_json_string(struct buffer *buffer, const char *text)
 {
 	buffer_put_text(buffer, "\"");

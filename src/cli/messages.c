@@ -35,7 +35,8 @@ void show_error(const struct error *error)
 void show_warnings(const struct context *ctx)
 {
 	for (unsigned int i = 0; i < ctx->warning_count; i++)
-		print_line("warning: ", ctx->warnings[i].message);
+		if (ctx->warnings[i].is_printed)
+			print_line(WARNING_LABEL, ctx->warnings[i].message);
 }
 
 static const char *plural(uint64_t count)
@@ -43,24 +44,51 @@ static const char *plural(uint64_t count)
 	return count == 1 ? "" : "s";
 }
 
+/* Such as "7 events, 2 other samples and 1 context switch". Returns whether there is anything. */
+static bool list_written(char *text, size_t size, const struct conversion_result *result)
+{
+	const struct {
+		uint64_t count;
+		const char *name, *plural;
+	} kinds[] = {
+		{ result->tracepoints, "event", "s" },
+		{ result->samples, result->tracepoints ? "other sample" : "sample", "s" },
+		{ result->switches, "context switch", "es" },
+	};
+	size_t left = 0, used = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		left += kinds[i].count != 0;
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		if (!kinds[i].count)
+			continue;
+		left--;
+		used += (size_t)snprintf(text + used, size - used, "%" PRIu64 " %s%s%s",
+					 kinds[i].count, kinds[i].name,
+					 kinds[i].count == 1 ? "" : kinds[i].plural,
+					 left > 1 ? ", "
+					 : left   ? " and "
+						  : "");
+	}
+	return used;
+}
+
 void show_result(const struct conversion_result *result)
 {
 	uint64_t span = result->span;
-	char line[MESSAGE_SIZE], others[64] = "", switches[64] = "";
+	char line[MESSAGE_SIZE], written[128];
 
-	if (result->samples)
-		snprintf(others, sizeof(others), " and %" PRIu64 " other sample%s", result->samples,
-			 plural(result->samples));
-	if (result->switches)
-		snprintf(switches, sizeof(switches), " and %" PRIu64 " context switch%s",
-			 result->switches, result->switches == 1 ? "" : "es");
-	snprintf(line, sizeof(line),
-		 "%" PRIu64 " event%s%s%s on %" PRIu32 " %s%s over %" PRIu64 ".%06" PRIu64
-		 " s, %" PRIu64 " lost, written to %s",
-		 result->tracepoints, plural(result->tracepoints), others, switches,
-		 result->busy_cpus, result->lane_count && !result->first_lane ? "lane" : "CPU",
-		 plural(result->busy_cpus), span / NANOSECONDS, span % NANOSECONDS / 1000,
-		 result->lost, result->output_name);
+	if (list_written(written, sizeof(written), result))
+		snprintf(line, sizeof(line),
+			 "%s on %" PRIu32 " %s%s over %" PRIu64 ".%06" PRIu64 " s, %" PRIu64
+			 " lost, written to %s",
+			 written, result->busy_cpus,
+			 result->lane_count && !result->first_lane ? "lane" : "CPU",
+			 plural(result->busy_cpus), span / NANOSECONDS, span % NANOSECONDS / 1000,
+			 result->lost, result->output_name);
+	else
+		snprintf(line, sizeof(line), "an empty trace, %" PRIu64 " lost, written to %s",
+			 result->lost, result->output_name);
 	if (result->hint)
 		print_line("", result->hint);
 	print_line("", line);

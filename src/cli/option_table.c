@@ -279,7 +279,7 @@ const struct option_entry option_table[] = {
 	{ "source-lines", FLAG(conversion.dso.source_lines),
 	  .help = "add inlined functions, files and lines" },
 	{ "samples", FLAG(conversion.recording.other_samples),
-	  .help = "also convert other samples, and counters" },
+	  .help = "beside tracepoints, convert other samples too" },
 	{ "quiet", 'q', FLAG(quiet), .help = "print errors only" },
 	{ "help", 'h', FLAG(help), .help = "print this help" },
 	{ "version", 'V', FLAG(version), .help = "print the version" },

@@ -15,6 +15,30 @@ static void put_message(struct json *json, const char *key, const char *code, co
 	json_close(json, "}");
 }
 
+/* Each code appears once, with all that was said under it. */
+static void put_warnings(struct json *json, const struct context *ctx)
+{
+	bool was_put[WARNING_CODE_COUNT] = { false };
+
+	json_open(json, "warnings", "[");
+	for (unsigned int i = 0; i < ctx->warning_count; i++) {
+		enum warning_code code = ctx->warnings[i].code;
+		struct buffer messages = { 0 };
+
+		if (was_put[code])
+			continue;
+		was_put[code] = true;
+		for (unsigned int k = i; k < ctx->warning_count; k++)
+			if (ctx->warnings[k].code == code)
+				buffer_printf(&messages, "%s%s", k > i ? "; also, " : "",
+					      ctx->warnings[k].message);
+		put_message(json, NULL, warning_code_name(code), buffer_text(&messages));
+		json->out->failed |= messages.failed;
+		buffer_free(&messages);
+	}
+	json_close(json, "]");
+}
+
 static void put_counts(struct json *json, const struct conversion_result *result)
 {
 	char key[2 * FORMAT_NAME_MOST + 2];
@@ -105,7 +129,8 @@ static void put_files(struct json *json, const struct conversion_result *result)
 		json_close(json, "}");
 	}
 	json_close(json, "]");
-	json_number(json, "cut_stacks", result->left_out.cut_stacks);
+	json_number(json, "cut_stacks", result->left_out.dumps.cut);
+	json_number(json, "unmapped_frames", result->unmapped.unnamed);
 }
 
 static void put_lanes(struct json *json, const struct conversion_result *result)
@@ -135,11 +160,7 @@ void summary_put(struct buffer *out, const struct context *ctx,
 	json_number(&json, "events", result->tracepoints);
 	json_number(&json, "lost", result->lost);
 	json_bool(&json, "complete", result->is_complete);
-	json_open(&json, "warnings", "[");
-	for (unsigned int i = 0; i < ctx->warning_count; i++)
-		put_message(&json, NULL, warning_code_name(ctx->warnings[i].code),
-			    ctx->warnings[i].message);
-	json_close(&json, "]");
+	put_warnings(&json, ctx);
 	json_text(&json, "input", options->inputs.items[0]);
 	json_open(&json, "inputs", "[");
 	for (size_t i = 0; i < options->inputs.count; i++)

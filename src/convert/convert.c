@@ -114,8 +114,10 @@ static int find_kernel_symbols(struct conversion *conversion)
 					recording_origin(conversion->recording) };
 	const char *wanted = conversion->options->kallsyms;
 
-	if (!names_symbol_file(wanted) && !could_use_symbols(&conversion->selection))
+	if (conversion->sought_kernel_symbols ||
+	    (!names_symbol_file(wanted) && !could_use_symbols(&conversion->selection)))
 		return 0;
+	conversion->sought_kernel_symbols = true;
 	return kallsyms_search_finish(conversion->ctx, wanted, &clues, &conversion->symbols,
 				      &conversion->kernel_symbols);
 }
@@ -126,10 +128,7 @@ static int survey(struct conversion *conversion)
 	const struct conversion_options *options = conversion->options;
 	struct context *ctx = conversion->ctx;
 
-	conversion->recording = recording_new(ctx, &options->recording, &options->filter,
-					      &conversion->trace, &conversion->symbols);
-	if (!conversion->recording ||
-	    recording_open(conversion->recording, options->inputs.items, options->inputs.count,
+	if (recording_open(conversion->recording, options->inputs.items, options->inputs.count,
 			   (struct previewer){ check_preview, conversion }) < 0 ||
 	    recording_survey(conversion->recording) < 0 || find_time_shift(conversion) < 0 ||
 	    selection_init(ctx, &conversion->selection, &options->filter, &conversion->trace) < 0)
@@ -153,7 +152,7 @@ static int check_not_empty(const struct conversion *conversion)
 		return 0;
 	if (!conversion->options->recording.allow_empty)
 		return fail_all_filtered(&conversion->pipeline);
-	add_warning(conversion->ctx, WARNING_EMPTY, "there are no events, so the trace is empty");
+	add_note(conversion->ctx, WARNING_EMPTY, "there are no events, so the trace is empty");
 	return 0;
 }
 
@@ -183,6 +182,63 @@ static int write_trace(struct conversion *conversion)
 	return writer->finish(writer);
 }
 
+static int survey_and_write(struct conversion *conversion)
+{
+	return survey(conversion) < 0 ? -1 : write_trace(conversion);
+}
+
+static void free_writer(struct conversion *conversion)
+{
+	if (conversion->writer)
+		conversion->writer->free(conversion->writer);
+	conversion->writer = NULL;
+}
+
+/* Forgets the recording. The kernel's symbols stay, since they may have come through a pipe. */
+static int start_over(struct conversion *conversion)
+{
+	struct ksyms kernel = conversion->symbols.kernel;
+	struct context *ctx = conversion->ctx;
+
+	conversion->symbols.kernel = (struct ksyms){ 0 };
+	findings_free(&conversion->waits);
+	pipeline_free(&conversion->pipeline);
+	selection_free(&conversion->selection);
+	recording_rewind(conversion->recording);
+	symbols_free(&conversion->symbols);
+	trace_free(&conversion->trace);
+	conversion->waits = (struct findings){ 0 };
+	conversion->pipeline = (struct pipeline){ 0 };
+	conversion->selection = (struct selection){ 0 };
+	conversion->symbols = (struct symbols){ .kernel = kernel };
+	conversion->trace = (struct trace){ 0 };
+	ctx->warning_count = 0;
+	error_clear(ctx);
+	return trace_init(ctx, &conversion->trace) < 0
+		       ? -1
+		       : symbols_init(ctx, &conversion->symbols, &conversion->options->dso);
+}
+
+/* After a failure: tries again with --samples, where that could give the events that it lacked. */
+static int imply_samples(struct conversion *conversion)
+{
+	struct error *error = &conversion->ctx->error;
+	enum error_code refusal = error->code;
+
+	if (!recording_may_need_samples(conversion->recording))
+		return -1;
+	free_writer(conversion);
+	if (!output_rewind(&conversion->output))
+		return -1;
+	conversion->recording_options.other_samples = true;
+	if (start_over(conversion) == 0 && survey_and_write(conversion) == 0)
+		return 0;
+	/* Scripts know a recording with nothing in it by the code that it has without --samples. */
+	if (!conversion->writer && is_lack_of_events(refusal) && is_lack_of_events(error->code))
+		error->code = refusal;
+	return -1;
+}
+
 static int convert(struct conversion *conversion)
 {
 	const struct conversion_options *options = conversion->options;
@@ -196,7 +252,10 @@ static int convert(struct conversion *conversion)
 				  &conversion->kernel_symbols) < 0)
 		return -1;
 	start_workers(ctx, options);
-	if (survey(conversion) < 0 || write_trace(conversion) < 0 ||
+	conversion->recording = recording_new(ctx, &conversion->recording_options, &options->filter,
+					      &conversion->trace, &conversion->symbols);
+	if (!conversion->recording ||
+	    (survey_and_write(conversion) < 0 && imply_samples(conversion) < 0) ||
 	    result_count(ctx, &conversion->result, &conversion->pipeline) < 0)
 		return -1;
 	conversion->result.left_out = recording_result(conversion->recording);
@@ -218,6 +277,7 @@ void conversion_init(struct context *ctx, struct conversion *conversion,
 			    .kernel_symbols = &conversion->kernel_symbols },
 		.ctx = ctx,
 		.options = options,
+		.recording_options = options->recording,
 		.output = { .file = -1, .stream = -1 },
 		.setup = { .ctx = ctx,
 			   .options = &options->writer,
@@ -254,9 +314,7 @@ int conversion_commit(struct conversion *conversion)
 static void release_output(struct conversion *conversion)
 {
 	result_clear_counts(&conversion->result);
-	if (conversion->writer)
-		conversion->writer->free(conversion->writer);
-	conversion->writer = NULL;
+	free_writer(conversion);
 	output_close(&conversion->output);
 }
 

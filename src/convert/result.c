@@ -23,6 +23,7 @@ static int count_types(struct context *ctx, struct conversion_result *result,
 static int count_files(struct context *ctx, struct conversion_result *result,
 		       const struct symbols *symbols)
 {
+	result->unmapped = symbols->frame_counts[dsos_count(symbols->dsos)];
 	for (uint32_t dso = 0; dso < dsos_count(symbols->dsos); dso++) {
 		struct frame_count frames = symbols->frame_counts[dso];
 

@@ -9,14 +9,19 @@
 #include "perf/replay.h"
 #include "perf/survey/runs.h"
 #include "perf/survey/survey.h"
+#include "perf/survey/warnings.h"
 
 struct recording {
 	struct source source;
+	struct perf_file *files; /* in the order given */
+	size_t file_count;
 	struct spill_file spill;
 	struct replay_plan plan;
 	struct tally tally;
 	struct previewer previewer;
 	bool failed_preview;
+	bool has_other_samples; /* known once all files are open */
+	bool is_empty;          /* known after the survey */
 };
 
 bool recording_includes(const char *path, const char *output)
@@ -148,6 +153,8 @@ static int preview_pipe(const struct source *source, const struct spilled *descr
 	file.input.main = *description;
 	/* --formats-from may name a pipe too, which can be read only once. */
 	options.formats_from = NULL;
+	/* What --samples would convert is never refused, since that is then implied. */
+	options.other_samples = true;
 	/* A bad description fails again once the pipe is stored, with a fuller message. */
 	if (status == 0 && describe(&trial))
 		status = judge(&trial, previewer);
@@ -175,14 +182,14 @@ static int preview(struct spill_file *spill, const struct spilled *description)
 static int open_file(struct recording *recording, const char *path, bool is_one_of_several)
 {
 	struct source *source = &recording->source;
-	struct perf_file *file = allocate(source->ctx, 1, sizeof(*file));
+	struct perf_file *file = &recording->files[source->file_count];
 	bool other_samples = source->options->other_samples;
 	int status;
 
-	if (!file)
-		return -1;
 	source->files[source->file_count++] = file;
-	status = perf_file_open(source->ctx, file, path, &recording->spill, other_samples);
+	status = file->input.is_spilled ? perf_file_describe(file, other_samples)
+					: perf_file_open(source->ctx, file, path, &recording->spill,
+							 other_samples);
 	if (recording->failed_preview)
 		return -1;
 	if (status == 0)
@@ -204,15 +211,21 @@ int recording_open(struct recording *recording, const char *const *paths, size_t
 	if (count > LIMIT_INPUTS)
 		return fail_limit_with(source->ctx, "recordings", LIMIT_INPUTS,
 				       "convert them in several batches");
-	source->files = allocate(source->ctx, count, sizeof(struct perf_file *));
-	if (!source->files)
-		return -1;
+	if (!recording->files) {
+		recording->files = allocate(source->ctx, count, sizeof(struct perf_file));
+		source->files = allocate(source->ctx, count, sizeof(struct perf_file *));
+		if (!recording->files || !source->files)
+			return -1;
+		recording->file_count = count;
+	}
 	recording->previewer = previewer;
 	/* One of several cannot be judged alone: another may have the events that it lacks. */
 	recording->spill.preview = count == 1 ? preview : NULL;
 	for (size_t i = 0; i < count; i++)
 		if (open_file(recording, paths[i], count > 1) < 0)
 			return -1;
+	for (size_t i = 0; i < count; i++)
+		recording->has_other_samples |= attrs_have_other_samples(&source->files[i]->attrs);
 	if (refuse_by_kind(source) < 0 || runs_sort_files(source) < 0)
 		return -1;
 	source->trace->clock = perf_file_clock(source->files[0]);
@@ -226,11 +239,41 @@ struct dso_origin recording_origin(const struct recording *recording)
 
 int recording_survey(struct recording *recording)
 {
-	if (survey_records(&recording->source, &recording->plan, &recording->tally) < 0 ||
-	    refuse_by_content(&recording->source, &recording->tally) < 0)
+	if (survey_records(&recording->source, &recording->plan, &recording->tally) < 0)
+		return -1;
+	recording->is_empty = !has_content(&recording->source, &recording->tally);
+	if (refuse_by_content(&recording->source, &recording->tally) < 0)
 		return -1;
 	warn_of_recording(&recording->source, &recording->tally);
 	return 0;
+}
+
+bool recording_may_need_samples(const struct recording *recording)
+{
+	const struct error *error = &recording->source.ctx->error;
+
+	return recording->has_other_samples && !recording->source.options->other_samples &&
+	       (is_lack_of_events(error->code) || error->code == ERROR_NO_SUCH_EVENT ||
+		(recording->is_empty && (is_damage(error) || error->code == ERROR_NO_FORMATS)));
+}
+
+void recording_rewind(struct recording *recording)
+{
+	for (size_t i = 0; i < recording->file_count; i++) {
+		struct perf_file *file = &recording->files[i];
+
+		if (file->input.is_spilled) {
+			perf_file_forget(file);
+		} else {
+			perf_file_close(file);
+			*file = (struct perf_file){ 0 };
+		}
+	}
+	replay_plan_free(&recording->plan);
+	recording->plan = (struct replay_plan){ 0 };
+	recording->tally = (struct tally){ 0 };
+	recording->source.lender = (struct lender){ 0 };
+	recording->source.file_count = 0;
 }
 
 int recording_replay(struct recording *recording, struct pipeline *pipeline)
@@ -293,7 +336,7 @@ struct recording_result recording_result(const struct recording *recording)
 		.stacks = tally->callchains_left_out,
 		.counters = tally->counters_left_out,
 		.switches = tally->switches_left_out,
-		.cut_stacks = recording->plan.callchains.cut_stacks,
+		.dumps = recording->plan.callchains.dumps,
 		.is_complete = is_complete(recording),
 	};
 }
@@ -308,8 +351,8 @@ void recording_keep_pipes(const struct recording *recording)
 	     (is_damage(&source->ctx->error) && !attrs_samples(&source->files[0]->attrs) &&
 	      !source->trace->added_switches)))
 		return;
-	for (size_t i = 0; i < source->file_count; i++) {
-		const struct perf_file *file = source->files[i];
+	for (size_t i = 0; i < recording->file_count; i++) {
+		const struct perf_file *file = &recording->files[i];
 
 		/* Only `perf record -o -` writes the pipe form; any other came from a file. */
 		if (file->input.is_only_copy && file->is_pipe && file->attrs.all.count)
@@ -321,10 +364,9 @@ void recording_close(struct recording *recording)
 {
 	if (!recording)
 		return;
-	for (size_t i = 0; i < recording->source.file_count; i++) {
-		perf_file_close(recording->source.files[i]);
-		free(recording->source.files[i]);
-	}
+	for (size_t i = 0; i < recording->file_count; i++)
+		perf_file_close(&recording->files[i]);
+	free(recording->files);
 	free(recording->source.files);
 	close_quietly(&recording->spill.fd);
 	replay_plan_free(&recording->plan);

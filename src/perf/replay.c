@@ -431,7 +431,7 @@ int replay_records(const struct source *source, struct replay_plan *plan, struct
 	int status;
 
 	chains->maps = source->symbols->maps;
-	chains->cut_stacks = 0;
+	chains->dumps = (struct dump_counts){ 0 };
 	if (!chains->unwinder)
 		chains->unwinder = unwinder_new(source->ctx, chains->maps, source->symbols->dsos,
 						source->symbols->jit, trace->machine.architecture,

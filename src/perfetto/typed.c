@@ -106,24 +106,25 @@ static bool switches_are_whole(struct context *ctx, const struct selection *sele
 {
 	struct typed_plan plan;
 	const struct event_type *type = usable_type(selection, "sched_switch", &plan);
-	const char *flaw;
+	const char *flaw, *cure;
 
 	if (!type)
 		return false;
-	if (type->times_recorded > 1)
-		flaw = "was recorded twice; name it once to `perf record`";
-	else if (type->is_partial || type->is_thinned)
-		flaw = "was recorded per task or filtered; record all of it with `perf record -a`, "
-		       "or add `--switch-events`";
-	else if (filter_picks_threads(selection->filter))
-		flaw = "is cut down by --tid, --pid or --comm; leave that out, and pick the "
-		       "threads in Perfetto";
-	else
+	if (type->times_recorded > 1) {
+		flaw = "was recorded twice";
+		cure = "name it once to `perf record`";
+	} else if (type->is_partial || type->is_thinned) {
+		flaw = "was recorded per task or filtered";
+		cure = trace_cure_for_switches(selection->trace);
+	} else if (filter_picks_threads(selection->filter)) {
+		flaw = "is cut down to some threads";
+		cure = "convert them all, and pick the threads in Perfetto";
+	} else {
 		return true;
-	add_warning(
-		ctx, WARNING_SWITCH_GENERIC,
-		"there are no CPU slices or thread states, which would mislead: sched_switch %s",
-		flaw);
+	}
+	add_warning(ctx, WARNING_SWITCH_GENERIC,
+		    "there are no CPU slices or thread states, since sched_switch %s; %s", flaw,
+		    cure);
 	return false;
 }
 
@@ -176,8 +177,20 @@ static void stand_in_for_waking(struct context *ctx, const struct selection *sel
 	plans[wakeup->index].payload_number = PAYLOAD_SCHED_WAKING;
 	add_warning(
 		ctx, WARNING_WAKEUP_AS_WAKING,
-		"sched_wakeup is written as sched_waking, which Perfetto needs for thread states, "
-		"so the waker shown may be wrong; record with `perf record -e sched:sched_waking`");
+		"sched_wakeup stands in for sched_waking, which thread states need, so the waker "
+		"shown may be wrong; %s",
+		event_types_find(&selection->trace->types, "sched", "sched_waking")
+			? "let sched_waking through the filter"
+			: "record with `perf record -e sched:sched_waking`");
+}
+
+void warn_of_missing_cpus(struct context *ctx, const struct selection *selection)
+{
+	add_warning(ctx, WARNING_CPUS_MISSING,
+		    "a thread may go on unseen on the missing CPUs, so its calls and wake-ups are "
+		    "listed but not drawn; %s",
+		    selection->trace->lacks_cpus ? "record all CPUs, without `perf record -C`"
+						 : "leave out --cpu");
 }
 
 static bool is_waking(const struct selection *selection, const struct message *message)
@@ -204,11 +217,7 @@ void typed_plan_all(struct context *ctx, const struct selection *selection,
 		    (message->partner && !can_be_joined(selection, message, type)))
 			continue;
 		if ((message->needs & NEED_ALL_CPUS) && selection_lacks_cpus(selection))
-			add_warning(
-				ctx, WARNING_CPUS_MISSING,
-				"some CPUs are missing, and a thread may go on there unseen, so "
-				"system calls and wake-ups are listed but not drawn; use `perf "
-				"record -a` and no --cpu");
+			warn_of_missing_cpus(ctx, selection);
 		else
 			plans[type->index] = plan;
 	}

@@ -25,7 +25,8 @@ struct cached_frame {
 struct cached_stack {
 	uint64_t uncounted; /* the times it was met since its frames were counted */
 	uint32_t process;
-	uint32_t depth;
+	uint16_t depth;
+	bool is_callchain;
 	uint64_t memo[]; /* then the handles, and a byte for each frame that tells if it is exact */
 };
 
@@ -91,7 +92,7 @@ static NO_INLINE int describe_frame(struct frame_cache *cache, const struct addr
 }
 
 static int count_frame(struct frame_cache *cache, const struct address_space *space,
-		       uint64_t address, bool is_exact, uint64_t times, uint64_t *handle)
+		       uint64_t address, bool is_exact, uint64_t times, struct cached_frame *found)
 {
 	struct frame_key key = { address, space->view, is_exact };
 	struct cached_frame *cached;
@@ -113,14 +114,19 @@ static int count_frame(struct frame_cache *cache, const struct address_space *sp
 
 		*(cached->is_named ? &count->named : &count->unnamed) += times;
 	}
-	*handle = cached->handle;
+	*found = *cached;
 	return 0;
 }
 
 int frame_cache_get(struct frame_cache *cache, const struct address_space *space, uint64_t address,
 		    bool is_exact, uint64_t *handle)
 {
-	return count_frame(cache, space, address, is_exact, 1, handle);
+	struct cached_frame found;
+
+	if (count_frame(cache, space, address, is_exact, 1, &found) < 0)
+		return -1;
+	*handle = found.handle;
+	return 0;
 }
 
 static uint64_t *handles_of(const struct frame_cache *cache, struct cached_stack *cached)
@@ -133,19 +139,53 @@ static bool *exact_flags(const struct frame_cache *cache, struct cached_stack *c
 	return (bool *)(handles_of(cache, cached) + cached->depth);
 }
 
+/*
+ * Finds the handles of a stack's frames, and counts them so many times.
+ *
+ * Where a function keeps no frame pointer, the kernel follows whatever is in that register, and the
+ * stack strays out of the maps. One such frame at the end of a longer stack is harmless: it comes
+ * from the code that starts a thread.
+ */
+static int count_stack(struct frame_cache *cache, const struct address_space *space,
+		       const uint64_t *addresses, struct cached_stack *cached, uint64_t times)
+{
+	struct frame_count *counts = cache->symbols->frame_counts;
+	uint32_t no_map = dsos_count(cache->symbols->dsos), callee = NO_INDEX;
+	bool is_on_track = !cache->is_uncounted && cached->is_callchain;
+	struct cached_frame frame;
+
+	for (size_t i = 0; i < cached->depth; i++) {
+		if (count_frame(cache, space, addresses[i], exact_flags(cache, cached)[i], times,
+				&frame) < 0)
+			return -1;
+		handles_of(cache, cached)[i] = frame.handle;
+		if (!is_on_track || frame.dso == NO_INDEX)
+			continue;
+		if (i == 0) {
+			counts[frame.dso].stacks += times;
+			counts[frame.dso].alone += cached->depth == 1 ? times : 0;
+		} else if (frame.dso == no_map && i == 1) {
+			counts[callee].strays += times;
+		} else if (frame.dso == no_map && i + 1 < cached->depth) {
+			counts[callee].late_strays += times;
+		}
+		is_on_track = frame.dso != no_map;
+		callee = frame.dso;
+	}
+	return 0;
+}
+
 int frame_cache_count(struct frame_cache *cache)
 {
 	for (uint32_t entry = NO_HANDLE; (entry = interner_next(&cache->stacks, entry));) {
 		struct cached_stack *cached = interned_value(&cache->stacks, entry);
 		const uint64_t *key = (const void *)interned_key(&cache->stacks, entry).data;
 		struct address_space space = { .process = cached->process };
-		uint64_t handle;
 
 		memcpy(&space.view, key, sizeof(space.view));
-		for (size_t i = 0; cached->uncounted && i < cached->depth; i++)
-			if (count_frame(cache, &space, key[1 + i], exact_flags(cache, cached)[i],
-					cached->uncounted, &handle) < 0)
-				return -1;
+		if (cached->uncounted &&
+		    count_stack(cache, &space, key + 1, cached, cached->uncounted) < 0)
+			return -1;
 		cached->uncounted = 0;
 	}
 	return 0;
@@ -163,14 +203,11 @@ static NO_INLINE int describe_stack(struct frame_cache *cache, const struct addr
 				    const struct stack *stack, struct cached_stack *cached)
 {
 	cached->process = space->process;
-	cached->depth = (uint32_t)stack->depth;
-	for (size_t i = 0; i < stack->depth; i++) {
+	cached->depth = (uint16_t)stack->depth;
+	cached->is_callchain = !stack->is_only_address;
+	for (size_t i = 0; i < stack->depth; i++)
 		exact_flags(cache, cached)[i] = stack_frame_is_exact(stack, i);
-		if (frame_cache_get(cache, space, stack->frames[i], stack_frame_is_exact(stack, i),
-				    &handles_of(cache, cached)[i]) < 0)
-			return -1;
-	}
-	return 0;
+	return count_stack(cache, space, stack->frames, cached, 1);
 }
 
 static uint64_t hash_stack(const struct frame_cache *cache, const struct address_space *space,

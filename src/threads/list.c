@@ -5,8 +5,6 @@
 
 /* A viewer cannot be given an empty name: it would drop all the names that follow. */
 #define BLANK_NAME "<blank>"
-/* A round number above PID_LIMIT, so that a stand-in is no real thread's id and is easy to spot. */
-#define FIRST_STAND_IN 5000001
 
 static struct life *life_of(const struct history *history, const struct sighting *sighting,
 			    uint64_t time)
@@ -50,13 +48,7 @@ static void give_stand_in_ids(struct history *history)
 		if (!life->thread.tid && has_added_switches(history, life))
 			life->thread.tid = FIRST_STAND_IN + count++;
 	}
-	if (count)
-		add_warning(
-			history->ctx, WARNING_STAND_IN_IDS,
-			"perf ran in a container, where only a tracepoint sample tells a thread's "
-			"kernel id; made-up ids from %d on stand in for %d thread%s with none; "
-			"record with `-e sched:sched_switch` as well",
-			FIRST_STAND_IN, count, count == 1 ? "" : "s");
+	history->threads->stand_ins = count;
 }
 
 /* Two lives of different namespaces have one kernel id. They are one thread if they overlap. */
@@ -123,7 +115,7 @@ static int prefer_holders_with_events(struct history *history)
 	return 0;
 }
 
-static int warn_of_reused_ids(struct history *history)
+static int find_reused_id(struct history *history)
 {
 	for (size_t i = 0; i < history->sightings.all.count; i++) {
 		const struct sighting *seen = &history->sightings.all.items[i];
@@ -136,11 +128,9 @@ static int warn_of_reused_ids(struct history *history)
 		if (id->sighting.tid <= 0 || id->holder == NO_INDEX)
 			continue;
 		last = &history->lives.items[id->holder].thread;
-		if (last->born > seen->first_time && last->name != first->thread.name)
-			add_warning(history->ctx, WARNING_THREAD_ID_REUSED,
-				    "thread ids were used again during the recording, such as %d; "
-				    "each shows under the name of its last holder",
-				    id->sighting.tid);
+		if (last->born > seen->first_time && last->name != first->thread.name &&
+		    !history->threads->reused_id)
+			history->threads->reused_id = id->sighting.tid;
 	}
 	return 0;
 }
@@ -200,7 +190,7 @@ int threads_list(struct history *history, bool records_are_missing)
 	learn_kernel_ids(history);
 	give_stand_in_ids(history);
 	if (find_latest_holders(history) < 0 || prefer_holders_with_events(history) < 0 ||
-	    warn_of_reused_ids(history) < 0)
+	    find_reused_id(history) < 0)
 		return -1;
 	for (size_t i = 0; i < sightings->payload_ids.count; i++)
 		if (sightings->payload_ids.items[i].sighting.tid > 0 &&

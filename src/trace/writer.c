@@ -23,8 +23,9 @@ int writer_replace_format(struct writer *writer, const struct writer_setup *setu
 			    "to replace it by a plain one, or leave the event out with --event",
 			    format->system, format->name, reason);
 	add_warning(setup->ctx, WARNING_FORMAT_REPLACED,
-		    "unsafe formats were replaced by plain ones, such as that of %s:%s: %s",
-		    format->system, format->name, reason);
+		    "unsafe formats, such as that of %.24s:%.40s, were replaced by plain ones; "
+		    "if those will not do, filter the events out",
+		    format->system, format->name);
 	writer->replaced_formats = true;
 	return 0;
 }

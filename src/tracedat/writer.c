@@ -126,9 +126,9 @@ static void advise_on_scheduling(struct context *ctx, const struct selection *se
 	if (switches && selection->trace->lacks_switches)
 		add_warning(
 			ctx, WARNING_SWITCH_PER_TASK,
-			"sched_switch was recorded per task or filtered, so the trace shows tasks "
-			"leaving a CPU but not coming back, and KernelShark's bars and boxes can "
-			"be false; record with `perf record --switch-events`, or with -a");
+			"sched_switch was recorded per task or filtered, so KernelShark's bars and "
+			"boxes can be false; %s",
+			trace_cure_for_switches(selection->trace));
 	/* For latency, KernelShark takes waking, or else wakeup_new, or else wakeup. */
 	if (selection_find(selection, "sched", "sched_wakeup") &&
 	    selection_find(selection, "sched", "sched_wakeup_new") &&
@@ -136,21 +136,18 @@ static void advise_on_scheduling(struct context *ctx, const struct selection *se
 		add_warning(
 			ctx, WARNING_NO_WAKING,
 			"with sched_wakeup_new but no sched_waking, KernelShark draws no latency "
-			"for ordinary wake-ups; record with `perf record -e sched:sched_waking`, "
-			"or convert with --event '!sched_wakeup_new'");
+			"for ordinary wake-ups; %s",
+			selection->filter->patterns.count ? "filter sched_wakeup_new out too"
+							  : "add --event '!sched_wakeup_new'");
 }
 
 static void advise_on_name(struct context *ctx, const struct output *output)
 {
-	struct buffer word = { 0 };
-
-	if (output_is_stream(output) || text_ends_with(output->name, ".dat"))
-		return;
-	buffer_put_shell_word(&word, output->name);
-	add_warning(ctx, WARNING_OUTPUT_NAME,
-		    "KernelShark opens only names that end in .dat; rename it with `mv %s %s.dat`",
-		    buffer_text(&word), buffer_text(&word));
-	buffer_free(&word);
+	if (!output_is_stream(output) && !text_ends_with(output->name, ".dat"))
+		add_warning(ctx, WARNING_OUTPUT_NAME,
+			    "KernelShark opens only names that end in .dat; rename the trace "
+			    "to " PATH_TO_FIT ".dat",
+			    output->name);
 }
 
 static bool has_rows(const struct stored_format *format)

@@ -57,24 +57,9 @@ load helpers
 	says 'perf stat' 'perf record -e'
 }
 
-@test "a recording without tracepoints" {
-	"$TOOLS/build-recording" >in.data <<-EOF
-		machine
-		event cycles type=0 config=0 without=raw
-		sample cycles time=1.0
-	EOF
-	refuses no-tracepoints in.data
-	says 'no tracepoints' 'perf record -e' --samples
-}
-
 @test "tracepoints that never fired" {
 	refuses no-events "$X86/no-samples.data"
 	says --allow-empty
-}
-
-@test "tracepoints without payloads" {
-	refuses no-payloads "$FIXTURES/x86_64-6.1-reboot/no-payload.data"
-	says 'payloads' '-R -c 1'
 }
 
 @test "tracepoints without a time" {

@@ -32,7 +32,7 @@ record_convoy() {
 	holds shown '^=> /opt/demo/convoy\+0x12f5 \([0-9a-f]+2f5\) in update_table\+0x1d$' \
 		'^=> /opt/demo/convoy-fixed\+0x\w+ \(40\w+\) in flush_log\+0x' \
 		'^=> /lib/libc.so.6\+0x\w+ \(\w+\)$'
-	warns no-names '/lib/libc.so.6 \([0-9]+\)' --symfs
+	warns no-names '[0-9]+ in /lib/libc.so.6, which is not here' 'in the symfs'
 	warns names-unverified
 	summary_has '.files[] | select(.path == "/opt/demo/convoy") |
 		.source == "file" and .unnamed_frames == 0 and .frames > 100 and (.verified | not) and
@@ -171,7 +171,7 @@ record_convoy() {
 		converts --symfs $symfs in.data
 		equal "$(report | grep -c '^=> .*program+0x\w* (\w*)$')" 1
 	done
-	warns no-names 'add --symfs DIR'
+	warns no-names 'add --symfs FOLDER'
 	converts --symfs / in.data
 	holds <(report) ' in update_table\+0x4$'
 }

@@ -71,10 +71,31 @@ summary_has() {
 	jq -e "$1" summary.json >/dev/null || fail "untrue: $1" "$(jq -c . summary.json)"
 }
 
-# warns CODE [REGEX...]
-warns() {
+# The summary's message for a code goes to `said`, with one line for each thing that it tells.
+said_under() {
 	summary_has "[.warnings[] | select(.code == \"$1\")] | length == 1" &&
-		says '^perf-data-to-tracedat: warning: ' "${@:2}"
+		jq -r ".warnings[] | select(.code == \"$1\").message | split(\"; also, \")[]" summary.json >said
+}
+
+# Whether a line of `said` is on standard error, as far as it needs no escaping.
+is_printed() {
+	grep -aqFf <(sed 's/[^ -~].*//; /^$/d' said) messages
+}
+
+# warns CODE [REGEX...]: in the summary, and on standard error.
+warns() {
+	said_under "$1" && says '^perf-data-to-tracedat: warning: ' "${@:2}" &&
+		{ is_printed || fail "$1 is not printed"; }
+}
+
+# notes CODE [REGEX...]: in the summary alone.
+notes() {
+	said_under "$1" && holds said "${@:2}" &&
+		{ ! is_printed || fail "$1 is printed"; }
+}
+
+prints_no_warning() {
+	lacks messages ': warning: '
 }
 
 does_not_warn() {
@@ -98,11 +119,12 @@ old_output_is_whole() {
 
 # Running the program
 
-# ends_with STATUS COMMAND...
+# ends_with STATUS COMMAND...: and no warning's line is longer than 200 bytes.
 ends_with() {
 	local actual=0
 	"${@:2}" 2>messages || actual=$?
-	((actual == $1)) || fail "exit $actual, not $1: ${*:2}"
+	((actual == $1)) || fail "exit $actual, not $1: ${*:2}" || return
+	[[ ! -s messages ]] || lacks messages '^perf-data-to-tracedat: warning: .{169}'
 }
 
 # exits STATUS ARGUMENT...

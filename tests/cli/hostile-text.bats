@@ -98,7 +98,7 @@ messages_and_summary_are_harmless() {
 	EOF
 	for form in --source-lines --stack-rows; do
 		converts --force --samples --symfs root "$form" in.data
-		holds messages 'most of them in /absent'
+		holds messages '1 in /absent'
 		messages_and_summary_are_harmless
 		report_with_plugins >shown
 		has_no_controls shown

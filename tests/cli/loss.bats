@@ -91,7 +91,7 @@ marked_as_lost() {
 	report | tail -n 2 >end
 	holds end '\[9 EVENTS DROPPED\]' ' 2\.[0-9]+: perf_lost:'
 	summary_has '.lost == 13'
-	warns lost-cpu-unknown
+	notes lost-cpu-unknown
 }
 
 @test "a count beyond 31 bits does not turn negative" {
@@ -159,7 +159,7 @@ marked_as_lost() {
 		lost_samples count=4301
 	EOF
 	converts in.data
-	warns lost-earlier '4242 of the lost events'
+	notes lost-earlier '4242 of the lost events'
 }
 
 @test "only loss that overlaps --time is marked" {

@@ -114,6 +114,8 @@ has_perfs_names() {
 	EOF
 	converts in.data
 	warns thread-id-reused
+	converts --format perfetto in.data
+	notes thread-id-reused
 }
 
 @test "where a rename was overwritten, the scheduler's later name wins" {

@@ -148,7 +148,7 @@ record_every_instruction() {
 	for spoil in true 'mkfifo root/bin/one.dwo' 'cp two.dwo root/bin/one.dwo'; do
 		rm -f root/bin/one.dwo && $spoil
 		converts --symfs root --source-lines --stack-rows in.data
-		warns no-dwo 'one.dwo is missing .* beside app'
+		warns no-dwo 'one.dwo is missing .* beside /bin/app'
 		user_rows >rows
 		holds rows '^main$' '^other at two.cc:4 '
 		lacks rows 'one\.cc'

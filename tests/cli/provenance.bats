@@ -70,7 +70,7 @@ is_unverified() {
 
 is_refused() {
 	converts in.data && equal "$(functions)" - &&
-		warns wrong-file 'app is not the file that ran' && warns no-names
+		warns wrong-file 'app is not the file that ran' && notes no-names
 }
 
 @test "the mapped inode is verified while untouched, and unverified once its ctime has changed" {

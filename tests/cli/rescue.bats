@@ -241,8 +241,9 @@ kernel_map() {
 	summary_has '.events == 0 and .first_time == null'
 }
 
-@test "--allow-empty does not hide damage or missing payloads" {
-	refuses no-payloads --allow-empty "$FIXTURES/x86_64-6.1-reboot/no-payload.data"
+@test "--allow-empty does not hide damage or missing times" {
+	ticks 1 3 | TICK=without=time record
+	refuses no-payloads --allow-empty in.data
 	head -c 2000 "$BASIC" >in.data
 	refuses truncated --allow-empty in.data
 }
@@ -262,10 +263,8 @@ kernel_map() {
 		event cycles type=0 config=0 without=raw
 		sample cycles time=1.0
 	EOF
-	refuses no-tracepoints in.data
-	says '--samples --salvage'
-	refuses no-formats --samples in.data
+	refuses no-formats in.data
 	says --salvage
 	lacks messages --formats-from
-	converts --samples --salvage in.data
+	converts --salvage in.data
 }

@@ -230,12 +230,14 @@ fails_early() {
 }
 
 @test "so does a pipe with nothing to convert" {
-	printf '%s\n' 'machine pipe' 'event cycles type=0 config=0 without=raw' round |
+	printf '%s\n' 'machine pipe' 'event cycles type=0 config=0 without=raw,time' round |
 		"$TOOLS/build-recording" >in.data
 	fails_early no-tracepoints
-	says '^perf-data-to-tracedat: standard input: no tracepoints' --samples
-	fails_early no-such-event --samples --event perf_cylces
-	TICK=without=raw record pipe </dev/null
+	says '^perf-data-to-tracedat: standard input: .* without a time'
+	printf '%s\n' 'machine pipe' 'event cycles type=0 config=0 without=raw' round |
+		"$TOOLS/build-recording" >in.data
+	fails_early no-such-event --event perf_cylces
+	TICK=without=time record pipe </dev/null
 	fails_early no-payloads
 }
 

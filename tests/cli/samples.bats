@@ -74,12 +74,10 @@ record_profile() {
 		sample cycles time=3.0 tid=7
 		sample cycles time=6.0 tid=8
 	EOF
-	refuses no-tracepoints in.data
-	says 'with --samples$'
-	converts --samples in.data
+	converts in.data
 	equal "$(report | sed -E 's/^.*-([0-9]+ \S+ .).*/\1/' | xargs)" \
 		'7 [000] 1 8 [001] 2 7 [000] 3 9 [000] 5 8 [001] 6'
-	warns lanes 'in place of real CPUs' --sample-cpu
+	notes lanes 'in place of real CPUs' --sample-cpu
 	summary_has '.lanes == {first: 0, count: 2}'
 }
 
@@ -92,6 +90,83 @@ record_profile() {
 	converts --samples in.data
 	equal "$(report | cut -d ' ' -f 2,4 | xargs)" '[003] tick: [004] perf_cycles:'
 	summary_has '.lanes == {first: 4, count: 1}'
+	warns lanes 'after the real CPUs'
+}
+
+# implies_samples ARGUMENT...: they give the trace and the summary that --samples gives.
+implies_samples() {
+	local format
+	for format in tracedat perfetto; do
+		exits 0 -f --format $format --summary expected.json --samples -o "$OUT" "$@" &&
+			mv "$OUT" expected.trace &&
+			exits 0 --format $format --summary summary.json -o "$OUT" "$@" &&
+			cmp expected.trace "$OUT" && cmp expected.json summary.json &&
+			exits 0 --format $format -o - "$@" >streamed && cmp expected.trace streamed || return
+	done
+}
+
+@test "a plain profile converts without a flag or a warning, from a file or a pipe" {
+	local script=$'sample cycles time=1.0 tid=7 misc=2\nsample cycles time=2.0 tid=7 misc=2'
+	record_profile <<<"$script"
+	implies_samples --kallsyms none in.data
+	equal "$(cat messages)" \
+		'perf-data-to-tracedat: 2 samples on 1 lane over 1.000000 s, 0 lost, written to standard output'
+	printf '%s\n' 'machine pipe' 'event cycles type=0 config=0 without=raw' "$script" |
+		"$TOOLS/build-recording" >in.data
+	converts --samples in.data
+	mv "$OUT" expected.trace
+	gzip <in.data | converts_to expected.trace -
+	summary_has '.added.perf_cycles == 2'
+}
+
+@test "--samples is implied for several recordings, of which one is compressed" {
+	record_profile <<<'sample cycles time=5.0 tid=7'
+	gzip <in.data >later.data.gz
+	record_profile <<<'sample cycles time=1.0 tid=7'
+	implies_samples later.data.gz in.data
+	summary_has '.added.perf_cycles == 2'
+}
+
+@test "--samples is implied where the tracepoints never fired, or have no payloads" {
+	printf '%s\n' 'event cycles type=0 config=0 without=raw' 'sample cycles time=1.0' | record
+	implies_samples in.data
+	summary_has '.events == 0 and .added.perf_cycles == 1'
+	implies_samples "$FIXTURES/x86_64-6.1-reboot/no-payload.data"
+}
+
+@test "--samples is implied where the filters leave only other samples, and not otherwise" {
+	record <<-EOF
+		event cycles type=0 config=0 without=raw
+		sample tick time=1.0 cpu=0 tid=7
+		sample cycles time=2.0 cpu=1 tid=8
+	EOF
+	for filter in --event=perf_cycles '--event=!tick' --cpu=1 --time=1.5, --tid=8; do
+		implies_samples "$filter" in.data
+		summary_has '.events == 0 and .added.perf_cycles == 1'
+	done
+	converts --kallsyms <(gzip -dc "$X86/kallsyms.gz") --tid 8 <(cat in.data)
+	summary_has '.added.perf_cycles == 1 and .symbols.source == "file"'
+	converts --tid 7,8 in.data
+	summary_has '.events == 1 and .left_out.other_samples == 1'
+	converts --event tick in.data
+	notes samples-left-out
+	refuses no-events --tid 9 in.data
+}
+
+@test "--allow-empty still makes an empty trace of a profile" {
+	record_profile <<<'sample cycles time=1.0 tid=7'
+	converts --allow-empty in.data
+	equal "$(report)" ''
+	warns samples-left-out --samples 'an empty trace, 0 lost'
+}
+
+@test "a profile without samples gets one refusal, whose advice works" {
+	record_profile </dev/null
+	refuses no-tracepoints in.data
+	equal "$(wc -l <messages)" 1
+	says 'it holds no samples' --allow-empty
+	lacks messages --samples
+	converts --allow-empty in.data
 }
 
 @test "--samples is not advised for samples that have no time" {

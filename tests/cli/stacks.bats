@@ -217,7 +217,7 @@ record_stacks_around_switch() {
 @test "without its program, a DWARF dump gives the sampled frame alone" {
 	agrees_with_perf x86_64-6.1/dwarf --symfs none
 	equal "$(our_frames user_stack | cut -d ' ' -f 3 | sort | uniq -c | xargs)" '41 1'
-	warns dwarf-stacks '41 DWARF stacks end early' --symfs
+	notes dwarf-stacks '41 of 41 DWARF stacks end early'
 	summary_has '.cut_stacks == 41'
 }
 

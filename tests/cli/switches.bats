@@ -204,7 +204,7 @@ runs_as_seen() {
 		converts in.data
 		equal "$(story | xargs)" '1 -2 S 7 2 7 R -2 3 -2 S 7 4 7 S -2'
 	done
-	warns lanes
+	notes lanes
 }
 
 @test "a filter makes the threads that it drops unknown" {
@@ -221,7 +221,7 @@ runs_as_seen() {
 @test "--no-switches leaves them out, and counts them" {
 	converts --symfs none --no-switches "$PROGRAMS/by-task.data"
 	summary_has '.added.sched_switch == null and .left_out.switches > 0'
-	warns switch-per-task
+	warns switch-per-task 'leave out --no-switches'
 	refuses no-tracepoints --no-switches "$PROGRAMS/switches-only.data"
 }
 

@@ -42,7 +42,7 @@ static void unwind_through(struct context *ctx, struct dsos *dsos, const struct 
 				    .register_mask = UINT64_MAX,
 				    .registers = { registers, sizeof(registers) },
 				    .stack = { stack, sizeof(stack) } };
-	struct unwound result = { addresses, is_exact, CAPACITY, 0, false };
+	struct unwound result = { addresses, is_exact, CAPACITY, 0, CUT_NONE };
 	struct maps *maps = maps_new(ctx);
 	struct unwinder *unwinder;
 

@@ -131,7 +131,7 @@ static void check(const struct machine *machine, const struct user_state *state)
 {
 	uint64_t addresses[CAPACITY], caller;
 	bool is_exact[CAPACITY];
-	struct unwound result = { addresses, is_exact, CAPACITY, 0, false };
+	struct unwound result = { addresses, is_exact, CAPACITY, 0, CUT_NONE };
 	struct map map;
 
 	REQUIRE(unwind_stack(machine->unwinder, state, &result) == 0 && result.depth <= CAPACITY);

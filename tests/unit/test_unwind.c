@@ -266,7 +266,7 @@ static unsigned int check_stack(bool is_cut, const uint64_t *expected, size_t de
 {
 	uint64_t addresses[CAPACITY];
 	bool is_exact[CAPACITY];
-	struct unwound result = { addresses, is_exact, CAPACITY, 0, false };
+	struct unwound result = { addresses, is_exact, CAPACITY, 0, CUT_NONE };
 	unsigned int exact = 0;
 
 	/* The second round finds its rules in the cache. */
@@ -274,11 +274,21 @@ static unsigned int check_stack(bool is_cut, const uint64_t *expected, size_t de
 		assert_ok(unwind_stack(t.unwinder, &t.state, &result));
 		assert_int_equal(result.depth, depth);
 		assert_memory_equal(addresses, expected, depth * sizeof(*expected));
-		assert_int_equal(result.is_cut, is_cut);
+		assert_int_equal(result.cut != CUT_NONE, is_cut);
 	}
 	for (size_t i = 0; i < depth; i++)
 		exact |= (unsigned int)is_exact[i] << i;
 	return exact;
+}
+
+static enum cut cause_of_cut(void)
+{
+	uint64_t addresses[CAPACITY];
+	bool is_exact[CAPACITY];
+	struct unwound result = { addresses, is_exact, CAPACITY, 0, CUT_NONE };
+
+	assert_ok(unwind_stack(t.unwinder, &t.state, &result));
+	return result.cut;
 }
 
 static void unwind_leaf_and_caller(const struct target *target, bool in_debug_frame,
@@ -358,11 +368,14 @@ TEST(a_stack_ends_where_knowledge_does)
 	assert_stack(false, IN(1, 0), IN(1, 4));
 	set_stack(8, 0x1234); /* in no map */
 	assert_stack(true, IN(1, 0), IN(1, 4));
+	assert_int_equal(cause_of_cut(), CUT_OTHERWISE);
 	set_stack(8, IN(9, 4)); /* in no table */
 	set_stack(16, IN(0, 4));
 	assert_stack(true, IN(1, 0), IN(1, 4), IN(9, 4));
+	assert_int_equal(cause_of_cut(), CUT_BY_TABLES);
 	t.state.stack.size = 15;
 	assert_stack(true, IN(1, 0), IN(1, 4));
+	assert_int_equal(cause_of_cut(), CUT_BY_DUMP);
 	sample_at(VDSO + 16);
 	assert_stack(true, VDSO + 16);
 	sample_at(IN(1, 0));

@@ -87,7 +87,8 @@ struct plain_attrs {
 	size_t count;
 	size_t id_offset;
 	uint64_t id_mask; /* 0 where there is one attr, and so no need of ids */
-	struct sample_layout layout; /* of them all, so that no field waits for the attr to be found */
+	struct sample_layout
+		layout; /* of them all, so that no field waits for the attr to be found */
 };
 
 /* Zeroed, it is empty. */
@@ -114,6 +115,8 @@ MUST_CHECK int attrs_add_ids(struct context *ctx, struct attrs *attrs, struct sp
 MUST_CHECK int attrs_read_id_index(struct context *ctx, struct attrs *attrs, struct cursor body);
 /* Checks that samples can be told apart, and decides which are skipped. There is at least one. */
 MUST_CHECK int attrs_seal(struct context *ctx, struct attrs *attrs, bool other_samples);
+/* Whether --samples makes a difference to any of the events. */
+bool attrs_have_other_samples(const struct attrs *attrs);
 /* Whether the kernel wrote a sample for only some of the tracepoint's hits. */
 bool attr_is_thinned(const struct attr *attr);
 /* Whether its samples are converted as a tracepoint's events, and not as mere samples. */

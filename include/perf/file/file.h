@@ -27,6 +27,7 @@ struct command_line {
 	bool is_known;
 	bool filters;         /* some event was recorded through a filter or a cgroup */
 	bool filters_fields;  /* by --filter, which can keep some of a thread's switches */
+	bool sizes_buffers;   /* with -m */
 	bool switches_output; /* this is one of several files of one run */
 	bool switches_by_size;
 	uint64_t switch_period; /* in nanoseconds; 0 unless it switches by time */

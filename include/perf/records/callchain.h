@@ -4,6 +4,7 @@
 #define PERF_RECORDS_CALLCHAIN_H
 
 #include "base/sorter.h"
+#include "perf/dump_counts.h"
 #include "perf/records/sample.h"
 #include "symbols/unwind/unwind.h"
 #include "trace/event.h"
@@ -21,7 +22,7 @@ struct callchains {
 	/* The second pass needs these two set. */
 	struct maps *maps;
 	struct unwinder *unwinder;
-	uint64_t cut_stacks; /* that could not be unwound to their end */
+	struct dump_counts dumps;
 };
 
 /* The first pass gives it every sample with a stack, and every CALLCHAIN_DEFERRED record. */

@@ -25,7 +25,8 @@ struct sample_extras {
 	struct span off_cpu;   /* u64 ids, period */
 	struct span user_registers;
 	struct span user_stack;
-	bool is_32_bit; /* the thread, by its registers */
+	bool dump_could_grow; /* it is full, and not of the largest size */
+	bool is_32_bit;       /* the thread, by its registers */
 };
 
 /* 0 if the samples have none. perf also gives 0 to what it makes up, and means the first attr. */

@@ -26,6 +26,7 @@ struct tally {
 MUST_CHECK int refuse_by_kind(const struct source *source);
 /* After the survey: refuses what the options do not forgive. */
 MUST_CHECK int refuse_by_content(const struct source *source, const struct tally *tally);
-void warn_of_recording(const struct source *source, const struct tally *tally);
+/* Whether the survey found anything to convert. */
+bool has_content(const struct source *source, const struct tally *tally);
 
 #endif

@@ -19,6 +19,14 @@ struct user_state {
 	struct span stack;      /* from the stack pointer up, as far as the kernel could copy */
 };
 
+/* Why a stack ends before its outermost frame. */
+enum cut {
+	CUT_NONE,
+	CUT_BY_DUMP,   /* the caller's frame lies beyond it */
+	CUT_BY_TABLES, /* the file is there, and has none for the address */
+	CUT_OTHERWISE,
+};
+
 /* The caller provides the arrays, with room for `capacity` frames. */
 struct unwound {
 	uint64_t *addresses; /* innermost first */
@@ -29,7 +37,7 @@ struct unwound {
 	bool *is_exact;
 	size_t capacity;
 	size_t depth;
-	bool is_cut; /* the dump, the unwind tables or the room ended too soon */
+	enum cut cut;
 };
 
 /*

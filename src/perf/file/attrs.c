@@ -188,6 +188,15 @@ static enum skip reason_to_skip(const struct attr *attr, bool other_samples)
 	return attr->sample.time ? SKIP_NONE : SKIP_NO_TIME_OR_CPU;
 }
 
+bool attrs_have_other_samples(const struct attrs *attrs)
+{
+	for (size_t i = 0; i < attrs->all.count; i++)
+		if (reason_to_skip(&attrs->all.items[i], true) !=
+		    reason_to_skip(&attrs->all.items[i], false))
+			return true;
+	return false;
+}
+
 static bool is_plain(const struct attr *attr)
 {
 	return attr_has_payloads(attr) && attr->skip == SKIP_NONE && attr->sample.cpu &&

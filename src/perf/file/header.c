@@ -71,6 +71,8 @@ static void read_command_line(struct command_line *command, struct cursor words)
 		word = span_of(text);
 		if (span_equals(word, "--"))
 			break;
+		command->sizes_buffers |=
+			strncmp(text, "-m", 2) == 0 || strncmp(text, "--mmap-pages", 12) == 0;
 		command->filters_fields |= text_take_prefix(&word, "--filter");
 		command->filters |= command->filters_fields || text_take_prefix(&word, "-G") ||
 				    text_take_prefix(&word, "--cgroup") ||

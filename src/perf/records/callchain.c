@@ -143,16 +143,19 @@ static int allocate_stacks(struct context *ctx, struct callchains *chains)
 	return chains->is_exact ? 0 : -1;
 }
 
-static int unwind_dump(struct callchains *chains, const struct user_state *state,
+static int unwind_dump(struct callchains *chains, const struct user_state *state, bool could_grow,
 		       struct stack *stack)
 {
-	struct unwound unwound = { chains->user, chains->is_exact, MOST_FRAMES, 0, false };
+	struct unwound unwound = { chains->user, chains->is_exact, MOST_FRAMES, 0, CUT_NONE };
 
 	if (unwind_stack(chains->unwinder, state, &unwound) < 0)
 		return -1;
 	stack->depth = unwound.depth;
 	stack->is_exact = chains->is_exact;
-	chains->cut_stacks += unwound.is_cut;
+	chains->dumps.all++;
+	chains->dumps.cut += unwound.cut != CUT_NONE;
+	chains->dumps.too_small += unwound.cut == CUT_BY_DUMP && could_grow;
+	chains->dumps.without_tables += unwound.cut == CUT_BY_TABLES && unwound.depth <= 2;
 	return 0;
 }
 
@@ -178,7 +181,9 @@ static int use_registers(struct callchains *chains, const struct sample *sample,
 
 	if (detail->user.depth)
 		return restore_leaf_caller(chains, &state, &detail->user);
-	return extras->user_stack.size ? unwind_dump(chains, &state, &detail->user) : 0;
+	return extras->user_stack.size
+		       ? unwind_dump(chains, &state, extras->dump_could_grow, &detail->user)
+		       : 0;
 }
 
 /* At a call's exit the thread may stand elsewhere, as after execve() or a signal's handler. */

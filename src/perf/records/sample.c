@@ -17,6 +17,9 @@ static struct span take_counters(struct cursor *cursor, uint64_t read_format)
 	return (struct span){ start, (size_t)(cursor->rest.data - start) };
 }
 
+/* About what is left of a record for `--call-graph dwarf,65528`. */
+#define LARGEST_DUMP KIB(60)
+
 static int fail_short(struct context *ctx)
 {
 	return fail(ctx, ERROR_DAMAGED, "a sample is shorter than its fields");
@@ -74,6 +77,7 @@ static void take_user_state(struct cursor *cursor, const struct attr *attr,
 	extras->is_32_bit = abi == REGS_ABI_32;
 	extras->user_registers = registers;
 	extras->user_stack = (struct span){ stack.data, (size_t)MIN(filled, stack.size) };
+	extras->dump_could_grow = filled >= stack.size && stack.size < LARGEST_DUMP;
 	*cursor = rest;
 }
 

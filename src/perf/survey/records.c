@@ -130,7 +130,9 @@ static void note_type(struct survey *survey, uint32_t type)
 	else if (!is_simpleperf_record(type) &&
 		 (type < RECORD_FIRST_OF_TOOL || type > RECORD_LAST_KNOWN_OF_TOOL))
 		add_warning(survey->ctx, WARNING_UNKNOWN_RECORDS,
-			    "records of unknown type, such as %" PRIu32 ", were passed over", type);
+			    "records of unknown type, such as %" PRIu32
+			    ", were passed over; if they matter, `perf report -D` shows them",
+			    type);
 }
 
 static NO_INLINE int survey_side_band(struct survey *survey, struct record record)

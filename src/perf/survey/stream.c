@@ -165,9 +165,10 @@ static bool skips_a_part(const struct trial *trial, const struct perf_file *earl
 	}
 	if (has_hole)
 		add_warning(file->ctx, WARNING_PART_MISSING,
-			    "a part of the run seems to be missing before %.50s; if so, -z makes "
+			    "a part of the run seems to be missing before " PATH_TO_FIT
+			    "; if so, -z makes "
 			    "the events from there on false, so give all the parts",
-			    base_name(file->input.name));
+			    file->input.name);
 	return false;
 }
 

@@ -121,7 +121,8 @@ static int conclude_file(struct survey *survey, uint64_t losses)
 	own->follows_missing_part = overwritten_until || lacks_part;
 	if (lacks_part && !overwritten_until && own->plan->run != survey->index)
 		add_warning(survey->ctx, WARNING_PART_MISSING,
-			    "a part of the run seems to be missing before %.300s, so the trace has "
+			    "a part of the run seems to be missing before " PATH_TO_FIT
+			    ", so the trace has "
 			    "a gap there; give all the parts",
 			    file->input.name);
 	trace->overwritten_until = MAX(trace->overwritten_until, overwritten_until);
@@ -183,6 +184,8 @@ static int describe_switches(struct survey *survey)
 		trace->has_filtered_switches |=
 			own->has_filtered_switches && !own->plan->adds_switches;
 	}
+	trace->has_unused_switches =
+		survey->tally->switches_left_out && !survey->source->options->switches;
 	if (!adds_switches)
 		return 0;
 	trace->added_switches = event_types_add_switch(survey->ctx, &trace->types);

@@ -11,6 +11,7 @@
 #include "perfetto/calls/match.h"
 #include "perfetto/fields.h"
 #include "perfetto/tracks.h"
+#include "perfetto/typed.h"
 
 #define SORT_BUDGET MIB(8)
 /* That is what a track's uuid has room for. */
@@ -47,9 +48,7 @@ static int add_pair(struct slices *slices, const struct pair *pair)
 	const struct writer_setup *setup = slices->setup;
 
 	if (!(pair->traits & PAIR_INTERRUPT) && selection_lacks_cpus(setup->selection))
-		add_warning(setup->ctx, WARNING_CPUS_MISSING,
-			    "some CPUs are missing, and a thread may go on there unseen, so its "
-			    "calls are listed but not drawn; use `perf record -a` and no --cpu");
+		warn_of_missing_cpus(setup->ctx, setup->selection);
 	if ((pair->traits & PAIR_SYSCALL) && selection_lacks_cpus(setup->selection))
 		return 0;
 	for (enum side side = SIDE_ENTRY; side < SIDE_COUNT; side++)

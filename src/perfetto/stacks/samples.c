@@ -236,7 +236,7 @@ static int write_ip(struct samples *samples, const struct event *event, int32_t 
 	struct event_detail stacks = { .space = event->detail->space };
 
 	*(event->detail->in_kernel ? &stacks.kernel : &stacks.user) =
-		(struct stack){ .frames = &event->detail->ip, .depth = 1 };
+		(struct stack){ .frames = &event->detail->ip, .depth = 1, .is_only_address = true };
 	return write_row(samples, event, process, &stacks);
 }
 

@@ -47,14 +47,12 @@ static int fit_given_file(struct search *search)
 	}
 	choice->verified = fit == FIT_VERIFIED;
 	if (!choice->verified)
-		add_warning(
-			search->ctx, WARNING_SYMBOLS_UNVERIFIED,
-			"the symbols in %s are unverified: %s", choice->path,
-			fit == FIT_LENGTH_UNKNOWN
-				? "the kernel's length cannot be compared, so make sure that they "
-				  "are of the recorded build"
-				: "they cannot be lined up with the recorded kernel's address, so "
-				  "make sure that they are of the recorded boot");
+		add_warning(search->ctx, WARNING_SYMBOLS_UNVERIFIED,
+			    "the symbols in " PATH_TO_FIT " are unverified: %s", choice->path,
+			    fit == FIT_LENGTH_UNKNOWN ? "the kernel's length is unknown; make sure "
+							"that they are of the recorded build"
+						      : "the kernel's address is unknown; make "
+							"sure that they are of the recorded boot");
 	return 0;
 }
 

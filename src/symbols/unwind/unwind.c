@@ -9,6 +9,8 @@
 #include "symbols/unwind/vdso.h"
 
 #define ARM64_FEWEST_ADDRESS_BITS 36
+/* A frame that seems to end further beyond the dump comes from a register that holds none. */
+#define LARGEST_FRAME MIB(1)
 
 struct unwinder {
 	const struct architecture *arch[2]; /* by `is_32_bit`; NULL if unknown */
@@ -362,6 +364,20 @@ static HOT_INLINE int step_out(struct unwinder *unwinder, struct unwind *unwind,
 	return step(unwind, rule);
 }
 
+static NO_INLINE enum cut why_cut(const struct unwind *unwind, const struct rule *rule)
+{
+	const struct architecture *arch = unwind->arch;
+	uint64_t end = unwind->stack.start + unwind->stack.bytes.size, top;
+
+	if (rule->kind == RULE_NONE && rule->elf_arch && !rule->is_in_vdso)
+		return CUT_BY_TABLES;
+	if (rule->kind == RULE_JIT && register_get(&unwind->registers, arch->fp_column, &top))
+		top += 2 * (uint64_t)arch->word_size;
+	else if (rule->kind < RULE_CALL || !locate(unwind, &unwind->registers, &rule->cfa, 0, &top))
+		return CUT_OTHERWISE;
+	return top > end && top - end < LARGEST_FRAME ? CUT_BY_DUMP : CUT_OTHERWISE;
+}
+
 static int list_frames(struct unwinder *unwinder, struct unwind *unwind, struct unwound *result)
 {
 	const struct rule *rule = enter_sampled(unwinder, unwind);
@@ -374,19 +390,20 @@ static int list_frames(struct unwinder *unwinder, struct unwind *unwind, struct 
 		result->is_exact[frame] = unwind->is_exact || rule->kind == RULE_SIGNAL;
 		status = step_out(unwinder, unwind, rule, result);
 		if (status <= 0) {
-			result->is_cut = rule->kind != RULE_OUTERMOST;
+			result->cut =
+				rule->kind == RULE_OUTERMOST ? CUT_NONE : why_cut(unwind, rule);
 			return status;
 		}
 		if (!unwind->pc) {
 			/* A signal that interrupts address 0 was raised by a call to it. */
-			result->is_cut = unwind->is_exact;
+			result->cut = unwind->is_exact ? CUT_OTHERWISE : CUT_NONE;
 			return 0;
 		}
 		rule = enter_caller(unwinder, unwind);
 		if (rule && rule->kind == RULE_UNMAPPED)
 			break;
 	}
-	result->is_cut = true;
+	result->cut = CUT_OTHERWISE;
 	return rule ? 0 : -1;
 }
 
@@ -396,13 +413,13 @@ int unwind_stack(struct unwinder *unwinder, const struct user_state *state, stru
 	struct unwind unwind;
 
 	result->depth = 0;
-	result->is_cut = false;
+	result->cut = CUT_NONE;
 	if (!unwinder->arch[state->is_32_bit] && unwinder->asks_files &&
 	    ask_files(unwinder, state) < 0)
 		return -1;
 	arch = unwinder->arch[state->is_32_bit];
 	if (!arch || !begin_unwind(unwinder, arch, state, &unwind)) {
-		result->is_cut = true;
+		result->cut = CUT_OTHERWISE;
 		return 0;
 	}
 	unwind.sampled_pc = unwind.pc;

@@ -291,8 +291,8 @@ static int open_dwo(struct source_lines *source, struct unit *unit, Dwarf_Die *t
 		add_warning(
 			source->ctx, WARNING_NO_DWO,
 			"%.30s is missing or of another build, so its code has no source lines; "
-			"put the .dwo files beside %.40s",
-			base_name(path), base_name(program));
+			"put the .dwo files beside " PATH_TO_FIT,
+			base_name(path), program);
 	return found;
 }
 
