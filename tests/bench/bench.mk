@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# make bench [RECORDING=perf.data] [RUNS=10] [ROWS=pattern] [AGAINST=program]: see docs/performance.md.
+# make bench [RECORDING=perf.data] [RUNS=5] [ROWS=pattern] [AGAINST=program]: see docs/performance.md.
 $(BUILD)/tests/bench/derive: $(BUILD)/tests/bench/derive.o $(LIBRARY_OBJECTS)
 	$(call say,LINK,$@)
 	$(Q)$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
