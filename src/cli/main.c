@@ -217,7 +217,7 @@ int main(int argc, char **argv)
 	enum exit_status status;
 
 	/* Left to itself, glibc keeps the old copies of large tables that have grown. */
-	mallopt(M_MMAP_THRESHOLD, MIB(1));
+	mallopt(M_MMAP_THRESHOLD, KIB(128));
 	occupy_standard_descriptors();
 	if (options_parse(&ctx, &options, argc, argv) < 0) {
 		show_error(&ctx.error);
