@@ -127,14 +127,29 @@ is_refused() {
 	warns wrong-file
 }
 
-@test "another inode rules a file out, however old it is" {
+@test "another inode rules a file out if it was there when perf ended, or is younger than the map" {
 	need_inodes
 	cp "$DEMO/convoy" app
 	cp "$DEMO/convoy" other
 	runs app
+	mv other app
 	perf_ends
+	is_refused
+	runs app
+	perf_ends
+	cp app other
 	mv other app
 	is_refused
+}
+
+@test "an old copy that came there after perf ended gives unverified names" {
+	need_inodes
+	cp "$DEMO/convoy" app
+	runs app
+	perf_ends
+	cp -p app other
+	mv other app
+	is_unverified
 }
 
 @test "the header's build id holds whatever became of the file after perf ended" {

@@ -48,6 +48,7 @@ static const struct scenario scenarios[] = {
 	{ "perfetto-stream", "fixtures/x86_64-6.1/per-thread.data", "--format perfetto",
 	  TO_STREAM },
 	{ "names", PROGRAMS "stripped.data", SYMFS, 0 },
+	{ "waits", PROGRAMS "by-task.data", SYMFS "--kernelshark --waits /dev/null", 0 },
 	{ "languages", PROGRAMS "languages.data", SYMFS "--stack-rows --samples", 0 },
 	{ "jitdump", "jit.data", "--symfs . --source-lines", 0 },
 	{ "source-lines", PROGRAMS "fp.data", SYMFS "--source-lines", 0 },

@@ -42,8 +42,7 @@ enum evidence {
 
 /* Whether the file is the inode that a map's record names. */
 enum evidence weigh_inode(int fd, const struct stat *status, const struct dso_id *id);
-/* Whether it is a jitted-PID-INDEX.so, which `perf inject --jit` makes long after its map's time.
- */
+/* Whether it is a jitted-PID-INDEX.so, which `perf inject --jit` makes long after its map. */
 bool is_injected(const char *path);
 
 struct verdict {
