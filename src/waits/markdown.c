@@ -176,16 +176,32 @@ static void put_headline(struct buffer *out, const struct findings *findings, co
 	buffer_put_text(out, ").\n");
 }
 
-static void put_opening(struct buffer *out, const struct findings *findings,
-			const struct thread_times *most_delayed)
+/* Waits are summed over threads, so delays must be too before the two are compared. */
+static struct tally all_delays(const struct findings *findings)
+{
+	struct tally all = { 0 };
+
+	for (size_t i = 0; i < findings->threads.count; i++) {
+		const struct tally *own = &findings->threads.items[i].delays;
+
+		if (!own->total)
+			continue;
+		tally_add(&all, &own->longest, own->total);
+		all.count += own->count - 1;
+	}
+	return all;
+}
+
+static void put_opening(struct buffer *out, const struct findings *findings)
 {
 	const char *opening = findings->knows_wakers
 				      ? "No thread held another up. The most waiting, "
 				      : "Who held threads up is unknown. The most waiting, ";
 	const struct tally *most = findings->waits.all.count ? findings->waits.all.items : NULL;
+	struct tally delays = all_delays(findings);
 
-	if (most_delayed && (!most || most_delayed->delays.total > most->total))
-		most = &most_delayed->delays;
+	if (delays.total > (most ? most->total : 0))
+		most = &delays;
 	if (findings->causes.all.count)
 		put_headline(out, findings, "Threads were held up for ", " by ",
 			     findings->causes.all.items);
@@ -338,7 +354,7 @@ void markdown_put(struct buffer *out, const struct findings *findings)
 	const struct thread_times *most_delayed[MOST_ROWS] = { 0 };
 
 	find_most_delayed(findings, most_delayed);
-	put_opening(out, findings, most_delayed[0]);
+	put_opening(out, findings);
 	put_tallies(out, findings, "Causes: what held other threads up, summed over those",
 		    "Held up,Times,Longest,At,Thread,Was", &findings->causes);
 	put_tallies(out, findings, "Waits: where threads were blocked, idle ones too",

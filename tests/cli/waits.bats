@@ -374,3 +374,17 @@ finds() {
 	ends_with 5 env jq --slurpfile base base.json -f gate.jq w.json
 	says 'flush.*13000'
 }
+
+@test "without a cause, the first sentence sums the delays of threads, as it does their waits" {
+	{
+		runs 1 14 && sleeps 2 14 idle
+		switches 2 0 0 $PREEMPTED 11
+		switches 3 0 11 $PREEMPTED 12
+		switches 7 0 12 $PREEMPTED 13
+		timer_wakes 9 14 && runs 9 14
+		switches 9 0 13 $SLEEPING 11
+		switches 10 0 11 $SLEEPING 12
+	} | record_sched
+	reports in.data
+	holds w.md 'most waiting, 9.0 s, was by .t11. and others waiting for a CPU \(2 times; longest 6.0 s, at 3.000000\)'
+}
