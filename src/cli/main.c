@@ -90,28 +90,22 @@ static int write_waits(const struct conversion *conversion, struct report *repor
 	return status;
 }
 
-static int write_reports(const struct conversion *conversion, struct reports *reports, bool streams)
+/*
+ * Exit 1 promises that OUTPUT is as it was, so the reports go first: a file can be put right if the
+ * trace then fails. A summary on a stream cannot, and goes last.
+ */
+static int publish(struct conversion *conversion, struct reports *reports)
 {
 	struct report *summary = &reports->summary;
 
 	for (size_t i = 0; i < reports->wait_count; i++)
-		if (reports->waits[i].is_stream == streams &&
-		    write_waits(conversion, &reports->waits[i]) < 0)
+		if (write_waits(conversion, &reports->waits[i]) < 0)
 			return -1;
-	return summary->path && summary->is_stream == streams
-		       ? write_summary(conversion, NULL, summary)
-		       : 0;
-}
-
-/*
- * Exit 1 promises that OUTPUT is as it was, so reports in files go first: they can be put right if
- * the trace then fails. Those on streams cannot, and go last.
- */
-static int publish(struct conversion *conversion, struct reports *reports)
-{
-	if (write_reports(conversion, reports, false) < 0 || conversion_commit(conversion) < 0)
+	if ((summary->path && !summary->is_stream &&
+	     write_summary(conversion, NULL, summary) < 0) ||
+	    conversion_commit(conversion) < 0)
 		return -1;
-	if (write_reports(conversion, reports, true) == 0)
+	if (!summary->is_stream || write_summary(conversion, NULL, summary) == 0)
 		return 0;
 	error_append(conversion->ctx, "; the trace itself was written");
 	return -1;
