@@ -66,19 +66,6 @@ void error_clear(struct context *ctx);
 #define fail_limit(ctx, what, limit) \
 	fail_limit_with(ctx, what, limit, "record fewer events, tasks or CPUs, or for less time")
 
-/*
- * A warning gives the cause and then one cure. Only the first of each `text` is kept, so that no
- * input can flood a log. `text` may have one PATH_TO_FIT in place of a "%s": that loses as much of
- * its start as the line is too long.
- */
-void keep_warning(struct context *ctx, enum warning_code code, bool is_printed, const char *text,
-		  ...) PRINTF_LIKE(4, 5);
-#define FIT_MARK "\037"
-#define PATH_TO_FIT FIT_MARK "%s" FIT_MARK
-#define add_warning(ctx, code, ...) keep_warning(ctx, code, true, __VA_ARGS__)
-/* For the summary alone: what the user neither needs to know nor can mend. */
-#define add_note(ctx, code, ...) keep_warning(ctx, code, false, __VA_ARGS__)
-
 void begin_phase(struct context *ctx, const char *phase, uint64_t total);
 /* Long loops call this with the bytes done since their last call. It fails after a signal. */
 MUST_CHECK int checkpoint(struct context *ctx, uint64_t bytes);

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "base/warning.h"
 #include "convert/stack_advice.h"
 
 #define MOST_LISTED 12

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "base/warning.h"
 #include "base/workers.h"
 #include "convert/advice.h"
 #include "convert/preflight.h"

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/warning.h"
 #include "symbols/user/jit_dump.h"
 
 #define HANDFUL 10

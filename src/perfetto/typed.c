@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "perfetto/typed.h"
 
+#include "base/warning.h"
 #include "perfetto/proto.h"
 
 #define PAYLOAD_SCHED_WAKING 20

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "base/warning.h"
 #include "perfetto/bundles.h"
 #include "perfetto/calls/slices.h"
 #include "perfetto/cuts.h"

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "trace/writer.h"
 
+#include "base/warning.h"
+
 bool writer_gets_later_stint(const struct writer_setup *setup, int32_t tid, uint64_t time)
 {
 	return selection_keeps_thread(setup->selection, tid, time) &&
@@ -24,7 +26,7 @@ int writer_replace_format(struct writer *writer, const struct writer_setup *setu
 			    format->system, format->name, reason);
 	add_warning(setup->ctx, WARNING_FORMAT_REPLACED,
 		    "unsafe formats, such as that of %.24s:%.40s, were replaced by plain ones; "
-		    "if those will not do, filter the events out",
+		    "if need be, filter those events out",
 		    format->system, format->name);
 	writer->replaced_formats = true;
 	return 0;

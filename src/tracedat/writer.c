@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "base/warning.h"
 #include "tracedat/events/perf.h"
 #include "tracedat/events/stacks.h"
 #include "tracedat/events/switches.h"

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/warning.h"
 #include "waits/states.h"
 
 #define MARK_BUDGET MIB(8)

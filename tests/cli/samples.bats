@@ -140,7 +140,7 @@ implies_samples() {
 		sample tick time=1.0 cpu=0 tid=7
 		sample cycles time=2.0 cpu=1 tid=8
 	EOF
-	for filter in --event=perf_cycles '--event=!tick' --cpu=1 --time=1.5, --tid=8; do
+	for filter in --event=perf_cycles '--event=!tick' --cpu=1 '--time=1.5,' --tid=8; do
 		implies_samples "$filter" in.data
 		summary_has '.events == 0 and .added.perf_cycles == 1'
 	done

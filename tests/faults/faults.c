@@ -57,7 +57,7 @@ static const struct scenario scenarios[] = {
 	{ "unwinding", PROGRAMS "dwarf-profile.data", SYMFS "--samples --stack-rows", REPLACES },
 	{ "switches", PROGRAMS "by-task.data", "--symfs none --comm convoy", 0 },
 	{ "lanes", "lanes", "--samples", SHRINKS },
-	{ "implied-samples", "lanes", "", FROM_PIPE | SUMMARIZES },
+	{ "implied-samples", "lanes", "--no-switches", FROM_PIPE | REPLACES | SUMMARIZES },
 	{ "counters", "counters", SYMFS "--samples", 0 },
 	{ "several-inputs", "part-3 part-1.gz part-2", SYMFS, REPLACES },
 	{ "packed-parts", "packed-2 packed-1", "", 0 },

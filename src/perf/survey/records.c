@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "perf/survey/records.h"
 
+#include "base/warning.h"
 #include "perf/file/walk.h"
 #include "perf/records/stored_symbols.h"
 

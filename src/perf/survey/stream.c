@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "base/warning.h"
 #include "perf/file/walk.h"
 #include "perf/records/task.h"
 

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/warning.h"
 #include "perf/file/open.h"
 #include "perf/survey/records.h"
 #include "perf/survey/stream.h"

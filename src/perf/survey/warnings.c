@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "base/warning.h"
 #include "perf/file/open.h"
 
 static void warn_of_damage(struct context *ctx, const struct perf_file *file)

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "base/warning.h"
 #include "symbols/kernel/ksyms.h"
 #include "symbols/user/elf_file.h"
 #include "symbols/user/provenance.h"

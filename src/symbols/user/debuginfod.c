@@ -8,6 +8,7 @@
 #include <time.h>
 
 #include "base/memory.h"
+#include "base/warning.h"
 
 #define LIBRARY "libdebuginfod.so.1"
 

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/warning.h"
 #include "symbols/user/demangle.h"
 #include "symbols/user/elf_file.h"
 #include "symbols/user/functions.h"
