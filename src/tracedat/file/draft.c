@@ -9,6 +9,7 @@
 #define BLOCK_COUNT 8
 /* While the draft is played, the last payloads that were kept lie in a ring of this size. */
 #define KEPT_BYTES MIB(32)
+#define FETCH_DISTANCE 12 /* in entries */
 /* Pages are made twice as large if that saves one part in this many of the trace. */
 #define SAVING_SHARE 32
 
@@ -191,45 +192,77 @@ struct player {
 	int32_t unknown_tid;
 };
 
-static int play_event(const struct player *player, const struct entry *entry, struct span *rest)
+/* An entry with what follows it. */
+struct whole_entry {
+	struct entry head;
+	struct reference reference;
+	const uint8_t *payload;
+};
+
+/* False at the block's end. */
+static HOT_INLINE bool take_entry(const struct player *player, struct span *rest,
+				  struct whole_entry *entry)
+{
+	if (rest->size < sizeof(entry->head))
+		return false;
+	memcpy(&entry->head, rest->data, sizeof(entry->head));
+	span_advance(rest, sizeof(entry->head));
+	entry->reference = (struct reference){ 0 };
+	if (entry->head.kind == ENTRY_KEPT || entry->head.kind == ENTRY_REPEAT) {
+		memcpy(&entry->reference, rest->data, sizeof(entry->reference));
+		span_advance(rest, sizeof(entry->reference));
+	}
+	if (entry->head.kind == ENTRY_REPEAT) {
+		entry->payload = player->kept + entry->reference.offset;
+	} else {
+		entry->payload = rest->data;
+		span_advance(rest, ROUND_UP(entry->head.size, 4));
+	}
+	return entry->head.kind != ENTRY_END;
+}
+
+/* A kept payload has mostly left the processor's cache by the time it is repeated. */
+static HOT_INLINE void fetch_entry(const struct player *player, struct span *ahead)
+{
+	struct whole_entry entry;
+
+	if (!take_entry(player, ahead, &entry) || entry.head.kind != ENTRY_REPEAT)
+		return;
+	for (size_t at = 0; at < entry.head.size; at += 64)
+		__builtin_prefetch(entry.payload + at);
+	__builtin_prefetch(entry.payload + entry.head.size - 1);
+}
+
+static int play_event(const struct player *player, const struct whole_entry *entry)
 {
 	bool big_endian = player->buffers->extents.layout.big_endian;
-	struct reference reference = { 0 };
+	const struct entry *head = &entry->head;
 	uint8_t *payload;
 
-	if (cpu_buffers_reserve(player->buffers, entry->cpu, entry->time, entry->size, &payload) <
-	    0)
+	if (cpu_buffers_reserve(player->buffers, head->cpu, head->time, head->size, &payload) < 0)
 		return -1;
-	if (entry->kind != ENTRY_EVENT) {
-		memcpy(&reference, rest->data, sizeof(reference));
-		span_advance(rest, sizeof(reference));
-	}
-	if (entry->kind == ENTRY_REPEAT) {
-		memcpy(payload, player->kept + reference.offset, entry->size);
-		store32(payload + COMMON_PID_OFFSET, (uint32_t)reference.tid, big_endian);
-	} else {
-		memcpy(payload, rest->data, entry->size);
-		span_advance(rest, ROUND_UP(entry->size, 4));
-	}
-	if (entry->kind == ENTRY_KEPT)
-		memcpy(player->kept + reference.offset, payload, entry->size);
-	if (entry->lacks_thread)
+	memcpy(payload, entry->payload, head->size);
+	if (head->kind == ENTRY_KEPT)
+		memcpy(player->kept + entry->reference.offset, entry->payload, head->size);
+	if (head->lacks_thread)
 		store32(payload + COMMON_PID_OFFSET, (uint32_t)player->unknown_tid, big_endian);
+	else if (head->kind == ENTRY_REPEAT)
+		store32(payload + COMMON_PID_OFFSET, (uint32_t)entry->reference.tid, big_endian);
 	return 0;
 }
 
 static int play_block(const struct player *player, struct span block)
 {
-	struct entry entry;
+	struct span rest = block, ahead = block;
+	struct whole_entry entry;
 
-	for (struct span rest = block; rest.size >= sizeof(entry);) {
-		memcpy(&entry, rest.data, sizeof(entry));
-		span_advance(&rest, sizeof(entry));
-		if (entry.kind == ENTRY_END)
-			break;
-		if (entry.kind == ENTRY_LOSS)
-			cpu_buffers_add_loss(player->buffers, entry.cpu, entry.time);
-		else if (play_event(player, &entry, &rest) < 0)
+	for (size_t i = 0; i < FETCH_DISTANCE; i++)
+		fetch_entry(player, &ahead);
+	while (take_entry(player, &rest, &entry)) {
+		fetch_entry(player, &ahead);
+		if (entry.head.kind == ENTRY_LOSS)
+			cpu_buffers_add_loss(player->buffers, entry.head.cpu, entry.head.time);
+		else if (play_event(player, &entry) < 0)
 			return -1;
 	}
 	return checkpoint(player->buffers->extents.ctx, block.size);
