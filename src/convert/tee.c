@@ -110,6 +110,7 @@ struct writer *tee_open(struct context *ctx, struct writer *trace, struct writer
 		.finish = finish,
 		.free = free_tee,
 		.needs_foresight = trace->needs_foresight || report->needs_foresight,
+		.stack_cache = trace->stack_cache,
 	};
 	return &tee->writer;
 }

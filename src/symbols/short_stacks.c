@@ -224,7 +224,8 @@ int short_stacks_find(struct short_stacks *stacks, const struct address_space *s
 		return 0;
 	fold(stacks, known.handles, stack->depth);
 	if (buffer_check(ctx, &stacks->text) < 0 ||
-	    intern(ctx, &stacks->texts, buffer_span(&stacks->text), sizeof(bool), &(*found)->text) < 0)
+	    intern(ctx, &stacks->texts, buffer_span(&stacks->text), sizeof(bool), &(*found)->text) <
+		    0)
 		return -1;
 	*(bool *)interned_value(&stacks->texts, (*found)->text) =
 		stacks->frames.data[(uint32_t)known.handles[0]] != OF_PROGRAM;

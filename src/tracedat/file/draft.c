@@ -216,7 +216,7 @@ static HOT_INLINE bool take_entry(const struct player *player, struct span *rest
 		entry->payload = player->kept + entry->reference.offset;
 	} else {
 		entry->payload = rest->data;
-		span_advance(rest, ROUND_UP(entry->head.size, 4));
+		span_advance(rest, ROUND_UP((size_t)entry->head.size, 4));
 	}
 	return entry->head.kind != ENTRY_END;
 }
