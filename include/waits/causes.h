@@ -10,8 +10,7 @@
 #include "base/spool.h"
 #include "waits/findings.h"
 
-/* A thread leaves a state. It entered that with its previous turn, and its first is from unknown.
- */
+/* A thread leaves the state that its last turn began. Its first turn is from STATE_UNKNOWN. */
 struct turn {
 	uint64_t time;
 	uint32_t thread;

@@ -110,6 +110,8 @@ static inline struct span findings_stack(const struct findings *findings, uint32
 				   : interned_key(&findings->stacks.texts, handle);
 }
 
+/* The main thread of its process, or itself if that is not known. */
+uint32_t findings_leader(const struct findings *findings, uint32_t thread, uint64_t time);
 /* Never empty, and without control characters. */
 void findings_put_name(struct buffer *out, const struct findings *findings, uint32_t thread);
 void tally_add(struct tally *tally, const struct episode *episode, uint64_t amount);

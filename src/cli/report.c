@@ -112,8 +112,7 @@ void report_remove(struct context *ctx, const struct report *report)
 {
 	const char *path = report->output.path;
 
-	/* It passed the check at the start, and the same failure may keep it from being read now.
-	 */
+	/* It passed the check at the start, and may now be unreadable for the same cause. */
 	if (path[0] && recording_protect(ctx, path) == 0 && kind_of_file(path) != KIND_BINARY)
 		unlink(path);
 }

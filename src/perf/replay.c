@@ -122,8 +122,7 @@ static struct perf_ids off_cpu_ids(const struct trace *trace, struct span off_cp
 						  : (struct perf_ids){ high, low };
 }
 
-/* Recorded by task, an event can also be of a thread that only woke one of those that perf follows.
- */
+/* By task, an event can also be of a thread that only woke one of those that perf follows. */
 static enum switch_records records_for(const struct replay *replay, const struct file_plan *file,
 				       const struct sample *sample, int32_t perf_tid)
 {

@@ -12,8 +12,7 @@ enum place {
 	AFTER_ALL_BREAKS
 };
 
-/* An exec that changes its thread's id is a break in that thread's calls: it returns under the new
- * one. */
+/* An exec that changes its thread's id cuts the call, which returns under the new id. */
 static bool ends_in_exec(const struct cuts *cuts, int32_t tid, uint64_t time)
 {
 	const struct thread *thread = threads_find(&cuts->setup->trace->threads, tid, time);

@@ -166,8 +166,7 @@ static int write_stint(struct writer *base, const struct stint *stint)
 	if (is_dry_run(writer))
 		return has_length ? cuts_note(&writer->cuts, CUT_STATE, stint->tid, stint->since)
 				  : 0;
-	/* A state cannot be ended where a break begins, so one that reaches there is never begun.
-	 */
+	/* No state can be ended at a break, so one that reaches there is never begun. */
 	if (stint->tid != IDLE_THREAD && stint->end_state != STATE_RUNNING &&
 	    stint->end_state != STATE_DEAD &&
 	    cuts_include(&writer->cuts, CUT_STATE, stint->tid, stint->until))
@@ -304,8 +303,7 @@ static void plan_events(struct perfetto *writer)
 	typed_plan_all(writer->setup->ctx, selection, writer->plans);
 	writer->has_switches = selection_adds_switches(selection) ||
 			       (recorded && writer->plans[recorded->index].payload_number);
-	/* A typed sched_switch cannot follow an added one, end at a break, or begin where --time
-	 * does. */
+	/* A typed sched_switch cannot follow an added one, end at a break, or begin at --time. */
 	if (writer->has_switches && (trace->added_switches || trace_has_breaks(trace) ||
 				     selection->filter->start > trace->first_time)) {
 		if (recorded)

@@ -17,8 +17,7 @@ struct tracked_cpu {
 	uint64_t since; /* NEVER if no switch was seen to bring the thread in */
 	uint64_t until; /* the last time at which it is known to be running */
 	bool uses_records;
-	bool is_presumed;  /* only its events show the thread, so only its switch away makes a stint
-			    */
+	bool is_presumed;  /* only events show it, so only its switch away makes a stint */
 	bool is_followed;  /* a record will tell when it leaves */
 	int32_t last_left; /* the thread whose switch away has been told, until the next comes in */
 	struct stint last_stint;

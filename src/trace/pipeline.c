@@ -117,8 +117,7 @@ static int add_switch(struct pipeline *pipeline, struct context_switch change)
 				       : pipeline->sink->context_switch(pipeline->sink, &change);
 }
 
-/* Comes before the tracker sees `time`. A thread that is on the CPU as --time begins comes in then.
- */
+/* Comes before the tracker sees `time`. Whoever is on the CPU as --time begins comes in then. */
 static int enter_window(struct pipeline *pipeline, uint32_t cpu, uint64_t time)
 {
 	uint64_t start = pipeline->setup->selection->filter->start;

@@ -19,6 +19,15 @@ int findings_init(struct findings *findings, const struct writer_setup *setup)
 	return 0;
 }
 
+uint32_t findings_leader(const struct findings *findings, uint32_t thread, uint64_t time)
+{
+	const struct threads *threads = &findings->setup->trace->threads;
+	const struct thread *leader =
+		threads_find(threads, findings_thread(findings, thread)->process, time);
+
+	return leader ? (uint32_t)thread_index(threads, leader) : thread;
+}
+
 void findings_put_name(struct buffer *out, const struct findings *findings, uint32_t thread)
 {
 	const char *name = findings_name(findings, thread);
@@ -57,13 +66,12 @@ static int tallies_add(struct context *ctx, struct tallies *tallies, struct tall
 /* Threads of one program are counted together, unless only the thread tells where they were. */
 static struct tally_key key_of(const struct findings *findings, const struct episode *episode)
 {
-	const struct thread *thread = findings_thread(findings, episode->thread), *leader;
 	struct tally_key key = { episode->place, episode->state, episode->thread };
 
-	if (episode->place.user == NO_HANDLE && episode->state != STATE_RUNNABLE)
-		return key;
-	leader = threads_find(&findings->setup->trace->threads, thread->process, episode->time);
-	key.owner = (leader ? leader : thread)->name;
+	if (episode->place.user != NO_HANDLE || episode->state == STATE_RUNNABLE)
+		key.owner = findings_thread(findings, findings_leader(findings, episode->thread,
+								      episode->time))
+				    ->name;
 	return key;
 }
 

@@ -111,8 +111,7 @@ static void put_json(struct buffer *out, const struct findings *findings)
 	json_end(&json);
 }
 
-/* Flame-graph tools take ';' for a separator, '#' for a comment, and a last word of digits for a
- * count. */
+/* To flame-graph tools, ';' is a separator, '#' a comment, and a last word of digits a count. */
 static void put_folded_name(struct buffer *out, struct span name)
 {
 	size_t number = name.size;

@@ -195,7 +195,7 @@ static struct tally all_delays(const struct findings *findings)
 static void put_opening(struct buffer *out, const struct findings *findings)
 {
 	const char *opening = findings->knows_wakers
-				      ? "No thread held another up. The most waiting, "
+				      ? "No thread was seen to hold another up. The most waiting, "
 				      : "Who held threads up is unknown. The most waiting, ";
 	const struct tally *most = findings->waits.all.count ? findings->waits.all.items : NULL;
 	struct tally delays = all_delays(findings);
@@ -363,10 +363,11 @@ void markdown_put(struct buffer *out, const struct findings *findings)
 	if (findings->left_out || findings->note_count)
 		buffer_put_text(out, "\n");
 	if (findings->left_out)
-		buffer_printf(out,
-			      "- %" PRIu64
-			      " wait%s left out, for lying across lost events or a gap.\n",
-			      findings->left_out, findings->left_out == 1 ? " was" : "s were");
+		buffer_printf(
+			out,
+			"- %" PRIu64
+			" wait%s left out, for want of events: lost ones, or ones not recorded.\n",
+			findings->left_out, findings->left_out == 1 ? " was" : "s were");
 	for (size_t i = 0; i < findings->note_count; i++)
 		buffer_printf(out, "- %s\n", findings->notes[i].text);
 }

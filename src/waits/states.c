@@ -8,6 +8,8 @@
 #define DELAY_BUDGET MIB(4)
 /* A CPU takes a thread back sooner than this, unless it has other work. */
 #define PROMPT_RETURN (NANOSECONDS / 1000)
+/* An exit within the last such part of a wait is taken for what ended it. */
+#define LAST_PART 20
 
 struct standing {
 	uint64_t since;
@@ -22,6 +24,7 @@ struct sweep {
 	struct findings *findings;
 	struct interval covered;
 	struct standing *threads;
+	uint64_t *last_exits; /* of any thread in a process, by its main thread */
 	struct spool turns;
 	struct sorter delays; /* by thread and length */
 	uint32_t ranked_thread;
@@ -57,6 +60,21 @@ static int count_episode(struct sweep *sweep, const struct episode *episode)
 	return sorter_add_room(sweep->findings->setup->ctx, &sweep->delays, by_length, 0) ? 0 : -1;
 }
 
+static uint64_t *last_exit_beside(const struct sweep *sweep, uint32_t thread, uint64_t time)
+{
+	return &sweep->last_exits[findings_leader(sweep->findings, thread, time)];
+}
+
+/*
+ * By task, perf lets go of a thread before that wakes the one that joins it. Such a wait would pass
+ * for a sleep of the thread's own choice, and so for a cause.
+ */
+static bool may_be_join(const struct sweep *sweep, const struct episode *wait, uint64_t end)
+{
+	return sweep->findings->lacks_wakeups &&
+	       end - *last_exit_beside(sweep, wait->thread, end) < wait->length / LAST_PART;
+}
+
 /* Ends the thread's state, which counts only if it `was_kept` up to `time`. */
 static int end_state(struct sweep *sweep, const struct mark *mark, uint64_t time, bool was_kept)
 {
@@ -77,6 +95,8 @@ static int end_state(struct sweep *sweep, const struct mark *mark, uint64_t time
 	    findings->threads.items[mark->waker].has_run) {
 		turn.waker = mark->waker;
 		turn.place = mark->place;
+	} else if (is_blocked(episode.state) && may_be_join(sweep, &episode, time)) {
+		turn.state = STATE_UNKNOWN;
 	}
 	if (count_episode(sweep, &episode) < 0)
 		return -1;
@@ -124,6 +144,8 @@ static int go_out(struct sweep *sweep, const struct mark *mark, uint64_t time)
 	struct standing *own = &sweep->threads[mark->thread];
 	bool is_known = mark->state == STATE_RUNNABLE || is_blocked(mark->state);
 
+	if (mark->state == STATE_DEAD)
+		*last_exit_beside(sweep, mark->thread, time) = time;
 	/* The CPUs' clocks differ a little, and it has already come in on another. */
 	if (mark->saw_start && (own->state != STATE_RUNNING || own->cpu != mark->cpu))
 		return 0;
@@ -168,18 +190,22 @@ static int take_delay(void *user, struct sort_key key, struct span bytes)
 int states_follow(struct findings *findings, struct sorter *marks, struct interval covered)
 {
 	struct context *ctx = findings->setup->ctx;
-	struct sweep sweep = { .findings = findings,
-			       .covered = covered,
-			       .threads = allocate(ctx, findings->threads.count,
-						   sizeof(*sweep.threads)),
-			       .delays.budget = DELAY_BUDGET };
+	struct sweep sweep = {
+		.findings = findings,
+		.covered = covered,
+		.threads = allocate(ctx, findings->threads.count, sizeof(*sweep.threads)),
+		.last_exits = allocate(ctx, findings->threads.count, sizeof(uint64_t)),
+		.delays.budget = DELAY_BUDGET
+	};
 	int status = 0;
 
-	if (!sweep.threads || sorter_drain(ctx, marks, take_mark, &sweep) < 0 ||
+	if (!sweep.threads || !sweep.last_exits ||
+	    sorter_drain(ctx, marks, take_mark, &sweep) < 0 ||
 	    sorter_drain(ctx, &sweep.delays, take_delay, &sweep) < 0 ||
 	    causes_find(findings, &sweep.turns) < 0)
 		status = -1;
 	free(sweep.threads);
+	free(sweep.last_exits);
 	spool_free(&sweep.turns);
 	sorter_free(&sweep.delays);
 	return status;

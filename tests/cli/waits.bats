@@ -158,7 +158,7 @@ finds() {
 		reports in.data
 		finds '.causes == []'
 		rows waits <<<'lock S 1 3 3 2 12'
-		holds w.md '^No thread held another up'
+		holds w.md '^No thread was seen to hold another up'
 	done
 }
 
@@ -194,6 +194,19 @@ finds() {
 	reports in.data
 	threads <<<$'11 18 0 0\n12 6 0 10'
 	finds '.left_out == 1 and any(.notes[]; .code == "some-wakeups")'
+}
+
+@test "by task, a join is no cause, although the exit's wake-up is missing" {
+	{
+		echo id_index target=10
+		runs 1 11 && runs 1 12 && runs 1 14
+		sleeps 2 14 idle && sleeps 2 11 lock && switches 99 1 12 $DEAD 0
+		runs 100 11 && sleeps 101 11 flush && runs 104 11
+		wakes 104 11 14 produce && sleeps 105 11 && runs 105 14 && sleeps 106 14
+	} | record_sched
+	reports in.data
+	rows causes <<<$'flush blocked 1 3 3 101 11\nproduce running 1 1 1 104 11'
+	finds '.waits[1].total_ns == 98e9'
 }
 
 @test "threads that wake each other are each charged once" {

@@ -86,9 +86,8 @@ struct plain_attrs {
 	uint64_t first_id;
 	size_t count;
 	size_t id_offset;
-	uint64_t id_mask; /* 0 where there is one attr, and so no need of ids */
-	struct sample_layout
-		layout; /* of them all, so that no field waits for the attr to be found */
+	uint64_t id_mask;            /* 0 where there is one attr, and so no need of ids */
+	struct sample_layout layout; /* of them all, to be read before the attr is found */
 };
 
 /* Zeroed, it is empty. */

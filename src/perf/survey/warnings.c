@@ -18,8 +18,7 @@ static void warn_of_damage(struct context *ctx, const struct perf_file *file)
 					"before them; give every part from the first on",
 			    name);
 	else if (needs_salvage(file))
-		/* The message is cut after the offset. Without --salvage, the refusal has the rest.
-		 */
+		/* It is cut after the offset. Without --salvage, the refusal has the rest. */
 		add_warning(ctx, WARNING_SALVAGED,
 			    PATH_TO_FIT ": %.*s; salvaged the %" PRIu64
 					" events that are whole; %s",

@@ -141,8 +141,7 @@ static int await_answer(struct debuginfod *servers)
 	return -1;
 }
 
-/* A server that refuses costs no time, and another may answer, so only a timeout ends the asking.
- */
+/* A refusal costs no time, and another server may answer, so only a timeout ends the asking. */
 static void note_failure(struct debuginfod *servers, int error)
 {
 	servers->has_timed_out = error == ETIME;

@@ -36,8 +36,7 @@ int ranges_add_labels(struct context *ctx, struct ranges *ranges, struct ranges 
 {
 	size_t count = labels->all.count;
 	struct range *all = labels->all.items;
-	/* By label: the highest end of the ranges that start since the label before, up to itself.
-	 */
+	/* By label: the highest end of the ranges that start from the label before up to it. */
 	uint64_t *reach = allocate(ctx, count + 1, sizeof(*reach)), covered = 0;
 	int status = reach ? 0 : -1;
 

@@ -195,8 +195,7 @@ struct verdict weigh_program(const struct dso_origin *origin, struct dso_mapping
 		return (struct verdict){ .evidence = EVIDENCE_FOR };
 	if (evidence == EVIDENCE_FOR && (!origin->wall_at_last_time || changed >= mapping.time))
 		verdict.evidence = EVIDENCE_NEITHER;
-	/* An old file that came there only after perf had ended may be a copy of the one that ran.
-	 */
+	/* An old file that came there after perf ended may be a copy of the one that ran. */
 	if (evidence == EVIDENCE_AGAINST && origin->wall_at_last_time && !verdict.written &&
 	    nanoseconds_of(status->st_ctim) > mapping.perf_ended)
 		verdict.evidence = EVIDENCE_NEITHER;

@@ -28,8 +28,7 @@ bool split_unit_path(Dwarf_Die *skeleton, const char *program, unsigned int atte
 		name = text_of(skeleton, DW_AT_GNU_dwo_name);
 	if (!name || attempt > 2)
 		return false;
-	/* First where it was built, then as the program's folder holds it, then beside the program.
-	 */
+	/* Where it was built, then by its path from the program's folder, then in that folder. */
 	if (attempt == 2)
 		name = base_name(name);
 	if (attempt || !folder || *name == '/')

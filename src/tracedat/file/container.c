@@ -322,8 +322,7 @@ static void begin_version_6(struct container *container)
 		metadata_put(head, which, &container->sources, &container->extents->layout);
 	buffer_put_number(head, trace->cpu_count, 4);
 	buffer_put_string(head, "options  ");
-	/* The name comes again after the CPUs. Given an empty option, trace-cmd reads stale memory.
-	 */
+	/* The name follows the CPUs too. Given an empty option, trace-cmd reads stale memory. */
 	put_clock_option(head, clock);
 	put_machine_options(head, &trace->machine);
 	buffer_put_number(head, OPTION_DONE, 2);
