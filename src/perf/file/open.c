@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "perf/file/open.h"
 
+#include "perf/file/features.h"
 #include "perf/file/header.h"
 #include "perf/file/walk.h"
 
