@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "cli/report.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -13,7 +14,8 @@
 enum kind {
 	KIND_TEXT,
 	KIND_BINARY,
-	KIND_UNREADABLE
+	KIND_FORBIDDEN,
+	KIND_UNREADABLE, /* for another cause than its mode */
 };
 
 /* Where there is nothing to lose, as in an empty or a missing file, that counts as text. */
@@ -31,6 +33,8 @@ static enum kind kind_of_file(const char *path)
 		return S_ISBLK(status.st_mode) ? KIND_BINARY : KIND_TEXT;
 	size = (size_t)MIN((uint64_t)status.st_size, sizeof(start));
 	fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+	if (fd < 0 && errno == EACCES)
+		return KIND_FORBIDDEN;
 	is_read = fd >= 0 && read_at(fd, start, size, 0) == 0;
 	close_quietly(&fd);
 	for (size_t i = 0; is_read && i < size; i++)
@@ -41,12 +45,18 @@ static enum kind kind_of_file(const char *path)
 
 static int check_replaceable(struct context *ctx, const char *path, bool force)
 {
+	enum kind kind;
+
 	if (recording_protect(ctx, path) < 0) {
 		error_append(ctx, "; name another file");
 		return -1;
 	}
-	if (force || output_names_descriptor(path) || kind_of_file(path) == KIND_TEXT)
+	kind = force || output_names_descriptor(path) ? KIND_TEXT : kind_of_file(path);
+	if (kind == KIND_TEXT)
 		return 0;
+	if (kind == KIND_UNREADABLE)
+		return fail(ctx, ERROR_OUTPUT,
+			    "cannot read %.1000s, to see that it may be replaced", path);
 	return fail(ctx, ERROR_OUTPUT_EXISTS,
 		    "%.1000s exists and cannot be read as text; name another file, or add --force "
 		    "to replace it",
@@ -72,7 +82,8 @@ int report_check_path(struct context *ctx, const struct conversion_options *opti
 	if (check_replaceable(ctx, path, options->force) == 0)
 		return 0;
 	error_prepend(ctx, "%s: ", option);
-	ctx->error.code = ERROR_USAGE;
+	if (ctx->error.code != ERROR_OUTPUT)
+		ctx->error.code = ERROR_USAGE;
 	return -1;
 }
 
