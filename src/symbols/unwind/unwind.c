@@ -231,7 +231,8 @@ static bool step_by_frame_pointer(struct unwind *unwind)
 {
 	const struct architecture *arch = unwind->arch;
 	struct registers *registers = &unwind->registers;
-	uint64_t word = arch->word_size, sp, fp, saved_fp, pc;
+	uint64_t sp, fp, saved_fp, pc;
+	size_t word = arch->word_size;
 
 	if (!arch->fp_column || !register_get(registers, arch->sp_column, &sp) ||
 	    !register_get(registers, arch->fp_column, &fp) || fp < sp || fp % word ||
