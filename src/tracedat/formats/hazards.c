@@ -120,7 +120,7 @@ static const char *examine_access(const struct format *format, struct span token
 		return "it reaches into an element of an array";
 	/* It prints a mask of CPUs without asking whether it found the field. */
 	if ((span_equals(token, "__get_cpumask") || span_equals(token, "__get_rel_cpumask")) &&
-	    !field_named(&format->fields, take_operand(&rest)))
+	    is_char(peek_token(rest), "(") && !field_named(&format->fields, take_operand(&rest)))
 		return "it prints CPUs from a field that it does not have";
 	return NULL;
 }
