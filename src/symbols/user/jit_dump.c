@@ -175,10 +175,10 @@ static int take_lines(struct dump_reader *reader, const struct jit_load *load, s
 		    array_push(reader->ctx, &dump->lines, line) < 0)
 			return -1;
 	}
-	while (body.rest.size)
+	while (body.rest.size && !body.overrun)
 		if (cursor_number(&body, 1))
 			return 0;
-	return 1;
+	return !body.overrun;
 }
 
 /* Lines that are garbled cost only themselves. */
