@@ -85,9 +85,9 @@ MUST_CHECK int frame_cache_get_stack(struct frame_cache *cache, const struct add
 void frame_cache_expect(struct frame_cache *cache, const struct address_space *space,
 			struct stack *stack);
 /* Brings the symbols' counts of frames up to date. */
-MUST_CHECK int frame_cache_count(struct frame_cache *cache);
+void frame_cache_count(struct frame_cache *cache);
 /* For a writer that is about to drop what the handles stand for. Not for use in `keep`. */
-MUST_CHECK int frame_cache_forget(struct frame_cache *cache);
+void frame_cache_forget(struct frame_cache *cache);
 void frame_cache_free(struct frame_cache *cache);
 
 #endif

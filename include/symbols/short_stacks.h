@@ -21,7 +21,7 @@ struct short_stacks {
 
 /* It is valid until the next look-up. */
 struct short_stack {
-	uint32_t text;   /* a handle of `texts` */
+	uint32_t text;   /* a handle of `texts`; stacks that read alike have the same one */
 	uint64_t memo[]; /* zero at first; it has what the user added to the cache's `memo_size` */
 };
 
@@ -30,9 +30,6 @@ void short_stacks_init(struct short_stacks *stacks, struct context *ctx, struct 
 		       const char *separator);
 MUST_CHECK int short_stacks_find(struct short_stacks *stacks, const struct address_space *space,
 				 const struct stack *stack, struct short_stack **found);
-/* Sets a handle of `texts`. Stacks that read alike have the same one. */
-MUST_CHECK int short_stacks_get(struct short_stacks *stacks, const struct address_space *space,
-				const struct stack *stack, uint32_t *handle);
 
 static inline bool short_stack_starts_in_library(const struct short_stacks *stacks, uint32_t handle)
 {
@@ -40,7 +37,7 @@ static inline bool short_stack_starts_in_library(const struct short_stacks *stac
 }
 
 /* For a user that keeps no handles: bounds the memory, by forgetting all if there is too much. */
-MUST_CHECK int short_stacks_trim(struct short_stacks *stacks);
+void short_stacks_trim(struct short_stacks *stacks);
 void short_stacks_free(struct short_stacks *stacks);
 
 void buffer_put_short_name(struct buffer *out, const char *name, bool is_rust);

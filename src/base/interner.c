@@ -5,7 +5,7 @@
 
 static uint64_t mix(uint64_t hash, uint64_t word, uint64_t seed)
 {
-	return (hash ^ hash >> 32 ^ word) * seed;
+	return ((hash << 32 | hash >> 32) ^ word) * seed;
 }
 
 /* Two chains of multiplications are worked out side by side. */

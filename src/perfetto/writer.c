@@ -244,9 +244,9 @@ static int finish(struct writer *base)
 			    "record with `perf record --sample-cpu`",
 			    trace->lane_count);
 	if (bundles_finish(&writer->bundles) < 0 || slices_write(writer->slices) < 0 ||
-	    lifetimes_write(&writer->lifetimes, !may_run_unseen) < 0 ||
-	    frame_cache_count(&writer->samples.frames.cache) < 0 || count_added(writer) < 0)
+	    lifetimes_write(&writer->lifetimes, !may_run_unseen) < 0 || count_added(writer) < 0)
 		return -1;
+	frame_cache_count(&writer->samples.frames.cache);
 	return packets_finish(&writer->packets);
 }
 

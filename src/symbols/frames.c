@@ -12,10 +12,17 @@ struct frame_key {
 	uint64_t is_exact;
 };
 
+#define NO_DSO 0x7fffffffU
+
+/* Where a frame is counted. */
+struct frame_origin {
+	uint32_t dso : 31; /* an index of the frame counts, or NO_DSO in the kernel */
+	uint32_t is_named : 1;
+};
+
 struct cached_frame {
 	uint64_t handle;
-	uint32_t dso; /* an index of the frame counts, or NO_INDEX in the kernel */
-	bool is_named;
+	struct frame_origin origin;
 };
 
 /*
@@ -24,10 +31,9 @@ struct cached_frame {
  */
 struct cached_stack {
 	uint64_t uncounted; /* the times it was met since its frames were counted */
-	uint32_t process;
-	uint16_t depth;
+	uint32_t depth;
 	bool is_callchain;
-	uint64_t memo[]; /* then the handles, and a byte for each frame that tells if it is exact */
+	uint64_t memo[]; /* then the frames' handles, and then their origins */
 };
 
 /* Kernel addresses are looked up as they are, which is what perf and the viewers do. */
@@ -76,8 +82,8 @@ static NO_INLINE int describe_frame(struct frame_cache *cache, const struct addr
 {
 	struct symbols *symbols = cache->symbols;
 	struct frame frame = { .address = key->address };
+	uint32_t dso = NO_DSO;
 
-	cached->dso = NO_INDEX;
 	if (space->view.space == KERNEL_VIEW.space &&
 	    space->view.map_count == KERNEL_VIEW.map_count) {
 		describe_kernel_frame(&symbols->kernel, &frame);
@@ -85,14 +91,16 @@ static NO_INLINE int describe_frame(struct frame_cache *cache, const struct addr
 		if (describe_user_frame(symbols, space, key->is_exact,
 					cache->wants_lines || symbols->shows_lines, &frame) < 0)
 			return -1;
-		cached->dso = frame.path ? frame.map.dso : dsos_count(symbols->dsos);
+		dso = frame.path ? frame.map.dso : dsos_count(symbols->dsos);
 	}
-	cached->is_named = frame.function.name != NULL;
+	cached->origin = (struct frame_origin){ dso & NO_DSO, frame.function.name != NULL };
 	return cache->keep(cache->user, &frame, &cached->handle);
 }
 
-static int count_frame(struct frame_cache *cache, const struct address_space *space,
-		       uint64_t address, bool is_exact, uint64_t times, struct cached_frame *found)
+/* The result is valid until the next call, or NULL. */
+static const struct cached_frame *find_frame(struct frame_cache *cache,
+					     const struct address_space *space, uint64_t address,
+					     bool is_exact)
 {
 	struct frame_key key = { address, space->view, is_exact };
 	struct cached_frame *cached;
@@ -105,27 +113,29 @@ static int count_frame(struct frame_cache *cache, const struct address_space *sp
 			(struct span){ (const uint8_t *)&key, sizeof(key) }, sizeof(*cached),
 			&entry);
 	if (is_new < 0)
-		return -1;
+		return NULL;
 	cached = interned_value(&cache->frames, entry);
-	if (is_new && describe_frame(cache, space, &key, cached) < 0)
-		return -1;
-	if (cached->dso != NO_INDEX && !cache->is_uncounted) {
-		struct frame_count *count = &cache->symbols->frame_counts[cached->dso];
+	return is_new && describe_frame(cache, space, &key, cached) < 0 ? NULL : cached;
+}
 
-		*(cached->is_named ? &count->named : &count->unnamed) += times;
-	}
-	*found = *cached;
-	return 0;
+static void count_frame(const struct frame_cache *cache, struct frame_origin origin, uint64_t times)
+{
+	struct frame_count *counts = cache->symbols->frame_counts;
+
+	if (origin.dso != NO_DSO && !cache->is_uncounted)
+		*(origin.is_named ? &counts[origin.dso].named : &counts[origin.dso].unnamed) +=
+			times;
 }
 
 int frame_cache_get(struct frame_cache *cache, const struct address_space *space, uint64_t address,
 		    bool is_exact, uint64_t *handle)
 {
-	struct cached_frame found;
+	const struct cached_frame *frame = find_frame(cache, space, address, is_exact);
 
-	if (count_frame(cache, space, address, is_exact, 1, &found) < 0)
+	if (!frame)
 		return -1;
-	*handle = found.handle;
+	count_frame(cache, frame->origin, 1);
+	*handle = frame->handle;
 	return 0;
 }
 
@@ -134,32 +144,29 @@ static uint64_t *handles_of(const struct frame_cache *cache, struct cached_stack
 	return cached->memo + ROUND_UP(cache->memo_size, 8) / 8;
 }
 
-static bool *exact_flags(const struct frame_cache *cache, struct cached_stack *cached)
+static struct frame_origin *origins_of(const struct frame_cache *cache, struct cached_stack *cached)
 {
-	return (bool *)(handles_of(cache, cached) + cached->depth);
+	return (struct frame_origin *)(handles_of(cache, cached) + cached->depth);
 }
 
 /*
- * Finds the handles of a stack's frames, and counts them so many times.
- *
  * Where a function keeps no frame pointer, the kernel follows whatever is in that register, and the
  * stack strays out of the maps. One such frame at the end of a longer stack is harmless: it comes
  * from the code that starts a thread.
  */
-static int count_stack(struct frame_cache *cache, const struct address_space *space,
-		       const uint64_t *addresses, struct cached_stack *cached, uint64_t times)
+static void count_stack(const struct frame_cache *cache, struct cached_stack *cached)
 {
 	struct frame_count *counts = cache->symbols->frame_counts;
-	uint32_t no_map = dsos_count(cache->symbols->dsos), callee = NO_INDEX;
+	uint32_t no_map = dsos_count(cache->symbols->dsos), callee = NO_DSO;
 	bool is_on_track = !cache->is_uncounted && cached->is_callchain;
-	struct cached_frame frame;
+	uint64_t times = cached->uncounted;
 
+	cached->uncounted = 0;
 	for (size_t i = 0; i < cached->depth; i++) {
-		if (count_frame(cache, space, addresses[i], exact_flags(cache, cached)[i], times,
-				&frame) < 0)
-			return -1;
-		handles_of(cache, cached)[i] = frame.handle;
-		if (!is_on_track || frame.dso == NO_INDEX)
+		struct frame_origin frame = origins_of(cache, cached)[i];
+
+		count_frame(cache, frame, times);
+		if (!is_on_track || frame.dso == NO_DSO)
 			continue;
 		if (i == 0) {
 			counts[frame.dso].stacks += times;
@@ -172,42 +179,35 @@ static int count_stack(struct frame_cache *cache, const struct address_space *sp
 		is_on_track = frame.dso != no_map;
 		callee = frame.dso;
 	}
-	return 0;
 }
 
-int frame_cache_count(struct frame_cache *cache)
+void frame_cache_count(struct frame_cache *cache)
 {
-	for (uint32_t entry = NO_HANDLE; (entry = interner_next(&cache->stacks, entry));) {
-		struct cached_stack *cached = interned_value(&cache->stacks, entry);
-		const uint64_t *key = (const void *)interned_key(&cache->stacks, entry).data;
-		struct address_space space = { .process = cached->process };
-
-		memcpy(&space.view, key, sizeof(space.view));
-		if (cached->uncounted &&
-		    count_stack(cache, &space, key + 1, cached, cached->uncounted) < 0)
-			return -1;
-		cached->uncounted = 0;
-	}
-	return 0;
+	for (uint32_t entry = NO_HANDLE; (entry = interner_next(&cache->stacks, entry));)
+		count_stack(cache, interned_value(&cache->stacks, entry));
 }
 
-static int forget_stacks(struct frame_cache *cache)
+static void forget_stacks(struct frame_cache *cache)
 {
-	if (frame_cache_count(cache) < 0)
-		return -1;
+	frame_cache_count(cache);
 	interner_clear(&cache->stacks);
-	return 0;
 }
 
 static NO_INLINE int describe_stack(struct frame_cache *cache, const struct address_space *space,
 				    const struct stack *stack, struct cached_stack *cached)
 {
-	cached->process = space->process;
-	cached->depth = (uint16_t)stack->depth;
+	cached->depth = (uint32_t)stack->depth;
 	cached->is_callchain = !stack->is_only_address;
-	for (size_t i = 0; i < stack->depth; i++)
-		exact_flags(cache, cached)[i] = stack_frame_is_exact(stack, i);
-	return count_stack(cache, space, stack->frames, cached, 1);
+	for (size_t i = 0; i < stack->depth; i++) {
+		const struct cached_frame *frame =
+			find_frame(cache, space, stack->frames[i], stack_frame_is_exact(stack, i));
+
+		if (!frame)
+			return -1;
+		handles_of(cache, cached)[i] = frame->handle;
+		origins_of(cache, cached)[i] = frame->origin;
+	}
+	return 0;
 }
 
 static uint64_t hash_stack(const struct frame_cache *cache, const struct address_space *space,
@@ -230,39 +230,37 @@ void frame_cache_expect(struct frame_cache *cache, const struct address_space *s
 int frame_cache_get_stack(struct frame_cache *cache, const struct address_space *space,
 			  const struct stack *stack, struct known_stack *known)
 {
-	size_t size = stack->depth * sizeof(*stack->frames);
+	size_t value_size = sizeof(struct cached_stack) + ROUND_UP(cache->memo_size, 8) +
+			    stack->depth * (sizeof(uint64_t) + sizeof(struct frame_origin));
 	struct cached_stack *cached;
 	uint32_t entry;
 	int is_new;
 
 	cache->key.size = 0;
 	buffer_put(&cache->key, &space->view, sizeof(space->view));
-	buffer_put(&cache->key, stack->frames, size);
+	buffer_put(&cache->key, stack->frames, stack->depth * sizeof(*stack->frames));
 	if (stack->enters_system_call)
 		buffer_put_number(&cache->key, 0, 1);
-	if (buffer_check(cache->ctx, &cache->key) < 0 ||
-	    ((interner_count(&cache->stacks) == MOST_STACKS ||
-	      cache->stacks.entries.size > MOST_STACK_BYTES) &&
-	     forget_stacks(cache) < 0))
+	if (buffer_check(cache->ctx, &cache->key) < 0)
 		return -1;
-	is_new = intern_hashed(
-		cache->ctx, &cache->stacks, buffer_span(&cache->key),
-		stack->hash ? stack->hash : hash_stack(cache, space, stack),
-		sizeof(*cached) + ROUND_UP(cache->memo_size, 8) + size + stack->depth, &entry);
+	if (interner_count(&cache->stacks) == MOST_STACKS ||
+	    cache->stacks.entries.size > MOST_STACK_BYTES)
+		forget_stacks(cache);
+	is_new = intern_hashed(cache->ctx, &cache->stacks, buffer_span(&cache->key),
+			       stack->hash ? stack->hash : hash_stack(cache, space, stack),
+			       value_size, &entry);
 	if (is_new < 0)
 		return -1;
 	cached = interned_value(&cache->stacks, entry);
-	cached->uncounted += !is_new;
+	cached->uncounted++;
 	*known = (struct known_stack){ handles_of(cache, cached), cached->memo };
 	return is_new ? describe_stack(cache, space, stack, cached) : 0;
 }
 
-int frame_cache_forget(struct frame_cache *cache)
+void frame_cache_forget(struct frame_cache *cache)
 {
-	if (forget_stacks(cache) < 0)
-		return -1;
+	forget_stacks(cache);
 	interner_clear(&cache->frames);
-	return 0;
 }
 
 void frame_cache_free(struct frame_cache *cache)

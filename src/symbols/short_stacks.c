@@ -202,12 +202,10 @@ static void fold(struct short_stacks *stacks, const uint64_t *handles, size_t de
 		buffer_put_text(&stacks->text, "...");
 }
 
-static int forget_frames(struct short_stacks *stacks)
+static void forget_frames(struct short_stacks *stacks)
 {
-	if (frame_cache_forget(&stacks->cache) < 0)
-		return -1;
+	frame_cache_forget(&stacks->cache);
 	stacks->frames.size = 0;
-	return 0;
 }
 
 int short_stacks_find(struct short_stacks *stacks, const struct address_space *space,
@@ -216,8 +214,9 @@ int short_stacks_find(struct short_stacks *stacks, const struct address_space *s
 	struct context *ctx = stacks->cache.ctx;
 	struct known_stack known;
 
-	if ((stacks->frames.size > TEXT_BUDGET && forget_frames(stacks) < 0) ||
-	    frame_cache_get_stack(&stacks->cache, space, stack, &known) < 0)
+	if (stacks->frames.size > TEXT_BUDGET)
+		forget_frames(stacks);
+	if (frame_cache_get_stack(&stacks->cache, space, stack, &known) < 0)
 		return -1;
 	*found = known.memo;
 	if ((*found)->text != NO_HANDLE)
@@ -232,23 +231,12 @@ int short_stacks_find(struct short_stacks *stacks, const struct address_space *s
 	return 0;
 }
 
-int short_stacks_get(struct short_stacks *stacks, const struct address_space *space,
-		     const struct stack *stack, uint32_t *handle)
-{
-	struct short_stack *found;
-
-	if (short_stacks_find(stacks, space, stack, &found) < 0)
-		return -1;
-	*handle = found->text;
-	return 0;
-}
-
-int short_stacks_trim(struct short_stacks *stacks)
+void short_stacks_trim(struct short_stacks *stacks)
 {
 	if (stacks->texts.entries.size < 2 * TEXT_BUDGET)
-		return 0;
+		return;
 	interner_clear(&stacks->texts);
-	return forget_frames(stacks);
+	forget_frames(stacks);
 }
 
 void short_stacks_free(struct short_stacks *stacks)

@@ -168,8 +168,7 @@ static int begin_file(struct tracedat *dat, bool symbols_are_known)
 
 static int write_draft(struct tracedat *dat)
 {
-	if (stack_events_count_frames(&dat->stacks) < 0)
-		return -1;
+	stack_events_count_frames(&dat->stacks);
 	/* The draft needs their memory. */
 	stack_events_free(&dat->stacks);
 	frame_texts_free(&dat->perf.places);

@@ -46,19 +46,28 @@ static uint32_t find_thread(const struct waits *waits, int32_t tid, uint64_t tim
 	return thread ? (uint32_t)thread_index(threads, thread) : NO_INDEX;
 }
 
+/* Sets a handle of the findings' texts, unless the stack is empty. */
+static int find_text(struct waits *waits, const struct address_space *space,
+		     const struct stack *stack, uint32_t *text)
+{
+	struct short_stack *found;
+
+	if (!stack->depth)
+		return 0;
+	waits->has_stacks = true;
+	if (short_stacks_find(&waits->findings->stacks, space, stack, &found) < 0)
+		return -1;
+	*text = found->text;
+	return 0;
+}
+
 static int find_place(struct waits *waits, const struct event_detail *detail, struct place *place)
 {
-	struct short_stacks *stacks = &waits->findings->stacks;
-
 	if (!detail)
 		return 0;
-	waits->has_stacks |= detail->kernel.depth || detail->user.depth;
-	if (detail->kernel.depth &&
-	    short_stacks_get(stacks, &KERNEL_SPACE, &detail->kernel, &place->kernel) < 0)
+	if (find_text(waits, &KERNEL_SPACE, &detail->kernel, &place->kernel) < 0)
 		return -1;
-	return detail->user.depth
-		       ? short_stacks_get(stacks, &detail->space, &detail->user, &place->user)
-		       : 0;
+	return find_text(waits, &detail->space, &detail->user, &place->user);
 }
 
 static int add_last_out(struct waits *waits, struct last_out *out)

@@ -41,7 +41,7 @@ void interned_frames_put_ids(const struct interned_frames *frames, struct buffer
 			     uint32_t field, uint32_t handle);
 bool interned_frames_are_full(const struct interned_frames *frames);
 /* Ids are used again afterwards, so every sequence must clear its tables. */
-MUST_CHECK int interned_frames_forget(struct interned_frames *frames);
+void interned_frames_forget(struct interned_frames *frames);
 void interned_frames_free(struct interned_frames *frames);
 
 #endif

@@ -24,7 +24,7 @@ struct frame_texts {
 void frame_texts_init(struct frame_texts *texts, const struct writer_setup *setup,
 		      enum frame_style style, size_t memo_size);
 /* Keeps the memory bounded, by forgetting all if there is too much. */
-MUST_CHECK int frame_texts_trim(struct frame_texts *texts);
+void frame_texts_trim(struct frame_texts *texts);
 void frame_texts_free(struct frame_texts *texts);
 
 /* The text is valid until the next look-up. */

@@ -22,7 +22,7 @@ MUST_CHECK int stack_events_declare(struct stack_events *stacks, struct added_ev
 				    struct used_symbols *symbols);
 MUST_CHECK int stack_events_write(struct stack_events *stacks, const struct event *event);
 /* Brings the symbols' counts of frames up to date. */
-MUST_CHECK int stack_events_count_frames(struct stack_events *stacks);
+void stack_events_count_frames(struct stack_events *stacks);
 void stack_events_free(struct stack_events *stacks);
 
 #endif

@@ -259,14 +259,12 @@ bool interned_frames_are_full(const struct interned_frames *frames)
 	       frames->texts.entries.size > MOST_TEXT_BYTES;
 }
 
-int interned_frames_forget(struct interned_frames *frames)
+void interned_frames_forget(struct interned_frames *frames)
 {
-	if (frame_cache_forget(&frames->cache) < 0)
-		return -1;
+	frame_cache_forget(&frames->cache);
 	frames->all.count = 0;
 	interner_clear(&frames->texts);
 	table_clear(&frames->sent);
-	return 0;
 }
 
 void interned_frames_free(struct interned_frames *frames)

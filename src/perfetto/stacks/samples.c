@@ -66,16 +66,16 @@ int samples_init(struct samples *samples, struct packets *packets)
 	return samples->sessions ? 0 : -1;
 }
 
-static int forget_stacks_if_full(struct samples *samples)
+static void forget_stacks_if_full(struct samples *samples)
 {
 	if (interner_count(&samples->callstacks) < MOST_CALLSTACKS &&
 	    samples->callstacks.entries.size < MOST_CALLSTACK_BYTES &&
 	    samples->kernel_serial < UINT32_MAX && !interned_frames_are_full(&samples->frames))
-		return 0;
+		return;
 	interner_clear(&samples->callstacks);
 	samples->kernel_serial = 0;
 	samples->generation++;
-	return interned_frames_forget(&samples->frames);
+	interned_frames_forget(&samples->frames);
 }
 
 static int send_callstack(struct samples *samples, uint32_t id)
@@ -207,8 +207,8 @@ static int write_row(struct samples *samples, const struct event *event, int32_t
 	size_t packet, sample;
 	uint32_t callstack;
 
-	if (forget_stacks_if_full(samples) < 0 ||
-	    (!session->totals && open_session(samples, session) < 0) ||
+	forget_stacks_if_full(samples);
+	if ((!session->totals && open_session(samples, session) < 0) ||
 	    (session->generation != samples->generation &&
 	     clear_sequence(samples, session, event->type->name) < 0))
 		return -1;

@@ -128,14 +128,12 @@ void frame_texts_init(struct frame_texts *texts, const struct writer_setup *setu
 						  .memo_size = memo_size } };
 }
 
-int frame_texts_trim(struct frame_texts *texts)
+void frame_texts_trim(struct frame_texts *texts)
 {
 	if (texts->text.size < (texts->style == STYLE_PLACE ? TEXT_BUDGET / 2 : TEXT_BUDGET))
-		return 0;
-	if (frame_cache_forget(&texts->cache) < 0)
-		return -1;
+		return;
+	frame_cache_forget(&texts->cache);
 	texts->text.size = 0;
-	return 0;
 }
 
 void frame_texts_free(struct frame_texts *texts)

@@ -107,8 +107,8 @@ int perf_events_write_sample(struct perf_events *perf, const struct event *event
 	struct span place;
 	uint64_t handle;
 
-	if (frame_texts_trim(&perf->places) < 0 ||
-	    frame_cache_get(&perf->places.cache, detail->in_kernel ? &KERNEL_SPACE : &detail->space,
+	frame_texts_trim(&perf->places);
+	if (frame_cache_get(&perf->places.cache, detail->in_kernel ? &KERNEL_SPACE : &detail->space,
 			    detail->ip, true, &handle) < 0)
 		return -1;
 	place = frame_text(&perf->places, handle);

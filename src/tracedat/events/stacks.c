@@ -136,8 +136,8 @@ static int write_short_row(struct stack_events *stacks, const struct event *even
 	struct draft_memo *memo;
 	struct buffer *payload;
 
-	if (short_stacks_trim(&stacks->short_stacks) < 0 ||
-	    short_stacks_find(&stacks->short_stacks, space, stack, &row) < 0)
+	short_stacks_trim(&stacks->short_stacks);
+	if (short_stacks_find(&stacks->short_stacks, space, stack, &row) < 0)
 		return -1;
 	memo = (struct draft_memo *)row->memo;
 	if (draft_can_repeat(stacks->added->draft, memo))
@@ -160,8 +160,8 @@ static int write_stack(struct stack_events *stacks, const struct event *event,
 		return 0;
 	if (stacks->added->setup->options->short_stacks)
 		return write_short_row(stacks, event, format, space, stack);
-	if (frame_texts_trim(&stacks->frames) < 0 ||
-	    frame_cache_get_stack(&stacks->frames.cache, space, stack, &known) < 0)
+	frame_texts_trim(&stacks->frames);
+	if (frame_cache_get_stack(&stacks->frames.cache, space, stack, &known) < 0)
 		return -1;
 	if (draft_can_repeat(stacks->added->draft, known.memo))
 		return added_event_repeat(stacks->added, format, event, known.memo);
@@ -179,11 +179,10 @@ int stack_events_write(struct stack_events *stacks, const struct event *event)
 	return write_stack(stacks, event, stacks->user_stack, &detail->space, &detail->user);
 }
 
-int stack_events_count_frames(struct stack_events *stacks)
+void stack_events_count_frames(struct stack_events *stacks)
 {
-	return frame_cache_count(&stacks->frames.cache) < 0
-		       ? -1
-		       : frame_cache_count(&stacks->short_stacks.cache);
+	frame_cache_count(&stacks->frames.cache);
+	frame_cache_count(&stacks->short_stacks.cache);
 }
 
 void stack_events_free(struct stack_events *stacks)
