@@ -7,37 +7,17 @@
  */
 #include "symbols/user/jit.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/limits.h"
 #include "symbols/user/elf_file.h"
-#include "symbols/user/jit_map.h"
-#include "symbols/user/provenance.h"
-#include "symbols/user/safe_open.h"
+#include "symbols/user/jit_file.h"
 
 #define LOAD_SHADOW (UINT64_C(1) << 62)
 /* The JIT maps of so many ancestors are asked for inherited code. */
 #define MOST_ANCESTORS 16
 /* Each takes some kilobytes. Further loads are passed by their frame pointers. */
 #define MOST_UNWIND_TABLES 16384
-
-enum jit_state {
-	JIT_MISSING,
-	JIT_REFUSED,
-	JIT_UNVERIFIED,
-	JIT_VERIFIED,
-};
-
-/* A jitdump or a JIT map. A jitdump whose times are of no use is turned into a JIT map. */
-struct jit_file {
-	char *path;
-	enum jit_state state;
-	bool is_dump;
-	struct jit_dump dump;
-	struct jit_map map;
-};
 
 /* For one DSO, the first file with which each of these happened. */
 struct jit_outcome {
@@ -78,12 +58,8 @@ void jit_free(struct jit *jit)
 {
 	if (!jit)
 		return;
-	for (size_t i = 0; i < jit->files.count; i++) {
-		jit_dump_free(&jit->files.items[i]->dump);
-		jit_map_free(&jit->files.items[i]->map);
-		free(jit->files.items[i]->path);
-		free(jit->files.items[i]);
-	}
+	for (size_t i = 0; i < jit->files.count; i++)
+		jit_file_free(jit->files.items[i]);
 	for (size_t i = 0; i < jit->unwind_tables.count; i++)
 		elf_file_close(&jit->unwind_tables.items[i]);
 	free(jit->unwind_tables.items);
@@ -103,150 +79,28 @@ static struct jit_file *file_under(const struct jit *jit, const struct table *ta
 	return index == NO_INDEX ? NULL : jit->files.items[index];
 }
 
-/* Adds a file that counts as missing, and enters it in `table`. */
-static struct jit_file *add_file(struct jit *jit, const char *path, struct table *table,
-				 uint32_t key)
+/* Takes the file, which may be NULL after a failure, and enters it in `table`. */
+static int keep_file(struct jit *jit, struct jit_file *file, struct table *table, uint32_t key)
 {
-	struct jit_file *file = allocate(jit->ctx, 1, sizeof(*file));
-	char tried[PATH_MAX];
-
 	if (!file || array_push(jit->ctx, &jit->files, file) < 0) {
-		free(file);
-		return NULL;
+		jit_file_free(file);
+		return -1;
 	}
-	snprintf(tried, sizeof(tried), "%s%s", dsos_root(jit->dsos), path);
-	file->path = copy_text(jit->ctx, tried, strlen(tried));
-	return file->path && table_set(jit->ctx, table, key, jit->files.count - 1) == 0 ? file
-											: NULL;
-}
-
-/* Sets the owner of a process that is still running. */
-static bool is_running(uint32_t process, uid_t *owner)
-{
-	struct stat status;
-	char path[32];
-
-	snprintf(path, sizeof(path), "/proc/%u", process);
-	if (stat(path, &status) < 0)
-		return false;
-	*owner = status.st_uid;
-	return true;
-}
-
-static bool is_sudo_user(uid_t user)
-{
-	const char *variable = getenv("SUDO_UID");
-	struct span text = span_of(variable ? variable : "");
-	uint64_t number;
-
-	return text_take_number(&text, 10, &number) && !text.size && number == user;
-}
-
-/* Anyone can put a file in /tmp, or a link to another's. Only root records others' processes. */
-static bool is_trusted(const struct dso_origin *origin, const struct stat *status, uint32_t process)
-{
-	uid_t user = status->st_uid, owner;
-
-	if (status->st_nlink != 1)
-		return false;
-	if (user == origin->owner || user == geteuid() || user == 0)
-		return true;
-	return origin->owner == 0 &&
-	       (is_sudo_user(user) || (is_running(process, &owner) && user == owner));
-}
-
-/* `mapping` is that of the dump itself, or for a JIT map that of the memory with the code. */
-static enum jit_state weigh(const struct dso_origin *origin, const struct jit_file *file, int fd,
-			    const struct stat *status, uint32_t process, struct dso_mapping mapping)
-{
-	uint64_t written = nanoseconds_of(status->st_mtim);
-	enum evidence inode =
-		file->is_dump ? weigh_inode(fd, status, &mapping.id) : EVIDENCE_NEITHER;
-	uid_t owner;
-
-	if (inode == EVIDENCE_FOR)
-		return JIT_VERIFIED;
-	/* What was last written before the memory was mapped, or the machine booted, is stale. */
-	if (!is_trusted(origin, status, process) ||
-	    recording_time_of(origin, written + 2 * FILE_CLOCK_TICK) <
-		    (mapping.was_before_perf ? 1 : mapping.time))
-		return JIT_REFUSED;
-	if (inode == EVIDENCE_AGAINST)
-		return JIT_UNVERIFIED;
-	/* What was written after the process and perf had ended may be a later process's. */
-	return written <= mapping.perf_ended || is_running(process, &owner) ? JIT_VERIFIED
-									    : JIT_UNVERIFIED;
-}
-
-/* Sets the file's state. Returns 1 with `fd` open if it is to be read, 0 or -1. */
-static int open_file(struct jit *jit, struct jit_file *file, const char *path, uint32_t process,
-		     uint32_t dso, int *fd, struct stat *status)
-{
-	const char *root = dsos_root(jit->dsos);
-	const struct dso_origin *origin = *root ? NULL : dsos_local_origin(jit->dsos);
-	char resolved[PATH_MAX];
-	/* On this computer, a link in place of the file is not followed. */
-	int found = *root ? resolve_below(jit->ctx, root, path, resolved) : origin != NULL;
-
-	if (found > 0)
-		found = open_regular(jit->ctx, *root ? resolved : path, fd, status);
-	if (found <= 0)
-		return found;
-	file->state =
-		origin ? weigh(origin, file, *fd, status, process, dso_mapping(jit->dsos, dso))
-		       : JIT_UNVERIFIED;
-	if (file->state == JIT_REFUSED)
-		close_quietly(fd);
-	return file->state != JIT_REFUSED;
-}
-
-static int blame(const struct jit *jit, const struct jit_file *file, int status)
-{
-	if (status < 0 && jit->ctx->error.code == ERROR_SYMBOLS)
-		error_prepend(jit->ctx, "cannot read the symbols in %.200s: ", file->path);
-	return status;
-}
-
-static int turn_into_map(struct jit *jit, struct jit_file *file)
-{
-	const struct jit_dump *dump = &file->dump;
-
-	for (size_t i = 0; i < dump->loads.count; i++) {
-		const struct jit_load *load = &dump->loads.items[i];
-		const char *name =
-			load->name ? interned_name(&dump->texts, load->name) : "[unknown]";
-
-		if (functions_add(jit->ctx, &file->map.functions, load->start,
-				  load->end - load->start, span_of(name)) < 0)
-			return -1;
-	}
-	return jit_map_seal(jit->ctx, &file->map);
+	return table_set(jit->ctx, table, key, jit->files.count - 1);
 }
 
 int jit_add_dump(struct jit *jit, uint32_t dso, uint32_t process, jit_map_fn add, void *user)
 {
-	const char *path = dso_mapping(jit->dsos, dso).path;
 	struct jit_file *file;
-	struct stat status;
-	int fd, found;
 
 	if (!dsos_root(jit->dsos))
 		return 0;
-	file = add_file(jit, path, &jit->dump_by_dso, dso);
-	if (!file || table_set(jit->ctx, &jit->dump_by_process, process, jit->files.count - 1) < 0)
+	file = jit_file_read_dump(jit->ctx, jit->dsos, dso, process, jit->wants_lines);
+	if (keep_file(jit, file, &jit->dump_by_dso, dso) < 0 ||
+	    table_set(jit->ctx, &jit->dump_by_process, process, jit->files.count - 1) < 0)
 		return -1;
-	file->is_dump = true;
-	found = open_file(jit, file, path, process, dso, &fd, &status);
-	if (found > 0) {
-		found = jit_dump_read(jit->ctx, fd, (uint64_t)status.st_size, jit->wants_lines,
-				      &file->dump);
-		file->state = found ? file->state : JIT_MISSING;
-		close_quietly(&fd);
-	}
-	if (found <= 0)
-		return blame(jit, file, found);
-	if (file->dump.counts_cycles || strcmp(dsos_clock(jit->dsos), "mono") != 0)
-		return turn_into_map(jit, file);
+	if (file->state <= JIT_REFUSED || file->map.functions.is_sealed)
+		return 0;
 	for (size_t i = 0; i < file->dump.loads.count; i++) {
 		const struct jit_load *load = &file->dump.loads.items[i];
 
@@ -257,44 +111,15 @@ int jit_add_dump(struct jit *jit, uint32_t dso, uint32_t process, jit_map_fn add
 	return 0;
 }
 
-static int read_map(struct jit *jit, struct jit_file *file, int fd, size_t size)
-{
-	uint8_t *text = allocate_raw(jit->ctx, size);
-	int error, status;
-
-	if (!text)
-		return -1;
-	error = read_at(fd, text, size, 0);
-	/* The runtime may be in the middle of its last line, whose name would come out cut. */
-	while (!error && !*dsos_root(jit->dsos) && size && text[size - 1] != '\n')
-		size--;
-	status = error ? file_trouble(jit->ctx, error)
-		       : jit_map_parse(jit->ctx, (struct span){ text, size }, &file->map);
-	free(text);
-	return status < 0 ? -1 : jit_map_seal(jit->ctx, &file->map);
-}
-
 /* The process's perf-PID.map, which is read when it is first asked for. */
 static struct jit_file *map_of(struct jit *jit, uint32_t process, uint32_t dso)
 {
 	struct jit_file *file = file_under(jit, &jit->map_by_process, process);
-	struct stat status;
-	char path[32];
-	int fd, found;
 
 	if (file)
 		return file;
-	snprintf(path, sizeof(path), "/tmp/perf-%u.map", process);
-	file = add_file(jit, path, &jit->map_by_process, process);
-	if (!file)
-		return NULL;
-	found = open_file(jit, file, path, process, dso, &fd, &status);
-	if (found > 0) {
-		if (status.st_size <= (off_t)MOST_JIT_MAP_BYTES)
-			found = read_map(jit, file, fd, (size_t)status.st_size);
-		close_quietly(&fd);
-	}
-	return blame(jit, file, found) < 0 ? NULL : file;
+	file = jit_file_read_map(jit->ctx, jit->dsos, dso, process);
+	return keep_file(jit, file, &jit->map_by_process, process) < 0 ? NULL : file;
 }
 
 /* Returns 1, 0 if no load lay at the address, or -1. */
