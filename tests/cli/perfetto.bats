@@ -275,6 +275,25 @@ has_each_event_once() {
 	holds all '^8=3 .* 9=3 .*23="5 lost on CPU 1"' '9=3 .*23="5 lost on CPU 3"'
 }
 
+@test "a CPU's events keep their order and their one flag of loss over many bundles" {
+	# The long name makes each bundle grow past the size at which it is split.
+	for name in n "$(printf 'n%.0s' {1..400})"; do
+		{
+			echo 'event wide system=test'
+			echo "field 'int $name' size=4"
+			echo 'lost time=1 cpu=1 count=5'
+			seq 16000 | awk '{ print "sample wide time=2 cpu=" $1 % 2, "tid=" $1 }'
+		} | record
+		converts in.data
+		rows >all
+		equal "$(grep lost all)" '1 2 lost'
+		for cpu in 0 1; do
+			same_lines <(seq $((2 - cpu)) 2 16000) \
+				<(awk -v cpu=$cpu '$1 == cpu && $3 != "lost" { print $3 }' all)
+		done
+	done
+}
+
 @test "--machine marks every packet, and two traces join with cat" {
 	ticks 1 2 | record
 	OUT=host.pftrace converts in.data
