@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* The few compiler extensions that the code relies on. */
+/* The few compiler extensions that the code relies on, and the macros that all of it uses. */
 #ifndef BASE_COMPILER_H
 #define BASE_COMPILER_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #define MUST_CHECK __attribute__((warn_unused_result))
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
@@ -28,5 +29,6 @@
 
 #define KIB(count) ((size_t)(count) << 10)
 #define MIB(count) ((size_t)(count) << 20)
+#define NANOSECONDS UINT64_C(1000000000) /* in a second */
 
 #endif

@@ -7,8 +7,6 @@
 #include "threads/tracker.h"
 #include "trace/event_types.h"
 
-#define NANOSECONDS UINT64_C(1000000000) /* in a second */
-
 /* A counter that was read with a sample. */
 struct counter {
 	uint32_t index;  /* among the trace's counters */

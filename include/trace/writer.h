@@ -65,6 +65,14 @@ struct added_count {
 	uint64_t count;
 };
 
+/* What a writer tells of its trace, once it has finished. */
+struct writer_outcome {
+	ARRAY(struct added_count) added;
+	bool wanted_kernel_symbols; /* it had an address to name, whether or not it could */
+	bool replaced_formats;
+	const char *hint; /* a line for the closing message, or NULL */
+};
+
 /*
  * All that happened on one CPU comes in time order; the CPUs are interleaved in any way. A writer
  * embeds this, and sets the functions when it is made.
@@ -83,17 +91,14 @@ struct writer {
 	 * this to NULL.
 	 */
 	int (*end_dry_run)(struct writer *writer);
-	/* Writes what remains, warns of what will mislead in its viewer, and fills in the rest. */
+	/* Writes what remains, warns of what will mislead in its viewer, and ends `outcome`. */
 	int (*finish)(struct writer *writer);
 	void (*free)(struct writer *writer);
 	bool needs_foresight; /* that takes one more pass, which the writer does not see */
 	/* May be NULL. Otherwise user stacks are fetched ahead there. */
 	struct frame_cache *stack_cache;
 
-	ARRAY(struct added_count) added;
-	bool wanted_kernel_symbols; /* it had an address to name, whether or not it could */
-	bool replaced_formats;
-	const char *hint; /* a line for the closing message, or NULL */
+	struct writer_outcome outcome;
 };
 
 /* One kind of output. convert/writers.c lists them all. */

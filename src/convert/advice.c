@@ -129,7 +129,7 @@ void give_advice(const struct conversion_options *options, const struct pipeline
 				    "%.24s:%.48s was recorded more than once, so each hit may show "
 				    "twice; name it once to `perf record`",
 				    types->all.items[i]->system, types->all.items[i]->name);
-	if (pipeline->writer->wanted_kernel_symbols &&
+	if (pipeline->writer->outcome.wanted_kernel_symbols &&
 	    result->kernel_symbols->source == SOURCE_NONE && strcmp(options->kallsyms, "auto") == 0)
 		add_warning(
 			ctx, WARNING_NO_SYMBOLS,

@@ -302,7 +302,7 @@ int conversion_write(struct conversion *conversion)
 	result->output_name = conversion->output.name;
 	result->lost = conversion->trace.lost;
 	result->is_complete = status == 0 && result->left_out.is_complete &&
-			      !conversion->writer->replaced_formats;
+			      !conversion->writer->outcome.replaced_formats;
 	return status;
 }
 

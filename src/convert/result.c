@@ -47,14 +47,14 @@ int result_count(struct context *ctx, struct conversion_result *result,
 		if (array_push(ctx, &result->by_cpu, pipeline->cpus[cpu].tracepoints) < 0)
 			return -1;
 	}
-	for (size_t i = 0; i < pipeline->writer->added.count; i++)
-		if (array_push(ctx, &result->added, pipeline->writer->added.items[i]) < 0)
+	for (size_t i = 0; i < pipeline->writer->outcome.added.count; i++)
+		if (array_push(ctx, &result->added, pipeline->writer->outcome.added.items[i]) < 0)
 			return -1;
 	result->has_times = counts->events.first <= counts->events.last;
 	result->first_time = shifted_time(setup, counts->events.first);
 	result->last_time = shifted_time(setup, counts->events.last);
 	result->span = result->has_times ? counts->all.last - counts->all.first : 0;
-	result->hint = pipeline->writer->hint;
+	result->hint = pipeline->writer->outcome.hint;
 	result->switches = counts->switches;
 	result->lane_count = setup->trace->lane_count;
 	result->first_lane = trace_real_cpu_count(setup->trace);

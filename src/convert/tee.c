@@ -68,10 +68,7 @@ static int finish(struct writer *writer)
 
 	if (tee->trace->finish(tee->trace) < 0)
 		return -1;
-	writer->added = tee->trace->added;
-	writer->wanted_kernel_symbols = tee->trace->wanted_kernel_symbols;
-	writer->replaced_formats = tee->trace->replaced_formats;
-	writer->hint = tee->trace->hint;
+	writer->outcome = tee->trace->outcome;
 	return tee->report->finish(tee->report);
 }
 

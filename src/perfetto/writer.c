@@ -85,7 +85,7 @@ static int write_event(struct perfetto *writer, const struct event *event)
 		return -1;
 	if (!event->detail)
 		return 0;
-	writer->writer.wanted_kernel_symbols |=
+	writer->writer.outcome.wanted_kernel_symbols |=
 		event->detail->kernel.depth || event->detail->in_kernel;
 	if (samples_write(&writer->samples, event, thread ? thread->process : event->tid) < 0)
 		return -1;
@@ -129,7 +129,8 @@ static int write_tracepoint(struct writer *base, const struct event *event)
 		return event->type == writer->sys_enter || event->type == writer->sys_exit
 			       ? cuts_note(&writer->cuts, CUT_CALL, event->tid, event->time)
 			       : 0;
-	base->wanted_kernel_symbols |= event->type->format->symbol_need != SYMBOLS_NOT_NEEDED;
+	base->outcome.wanted_kernel_symbols |=
+		event->type->format->symbol_need != SYMBOLS_NOT_NEEDED;
 	if (write_event(writer, event) < 0 || slices_see_event(writer->slices, event) < 0)
 		return -1;
 	return bundles_add_event(&writer->bundles, event,
@@ -262,7 +263,7 @@ static void free_writer(struct writer *base)
 	bundles_free(&writer->bundles);
 	packets_free(&writer->packets);
 	free(writer->plans);
-	free(base->added.items);
+	free(base->outcome.added.items);
 	free(writer);
 }
 

@@ -12,7 +12,8 @@ bool writer_gets_later_stint(const struct writer_setup *setup, int32_t tid, uint
 int writer_count_added(struct writer *writer, const struct writer_setup *setup, const char *name,
 		       uint64_t count)
 {
-	return count ? array_push(setup->ctx, &writer->added, (struct added_count){ name, count })
+	return count ? array_push(setup->ctx, &writer->outcome.added,
+				  (struct added_count){ name, count })
 		     : 0;
 }
 
@@ -28,6 +29,6 @@ int writer_replace_format(struct writer *writer, const struct writer_setup *setu
 		    "unsafe formats, such as that of %.24s:%.40s, were replaced by plain ones; "
 		    "if need be, filter those events out",
 		    format->system, format->name);
-	writer->replaced_formats = true;
+	writer->outcome.replaced_formats = true;
 	return 0;
 }

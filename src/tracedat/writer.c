@@ -40,7 +40,7 @@ static int write_recorded(struct tracedat *dat, const struct event *event)
 
 static int write_detail(struct tracedat *dat, const struct event *event)
 {
-	dat->writer.wanted_kernel_symbols |=
+	dat->writer.outcome.wanted_kernel_symbols |=
 		event->detail->kernel.depth || event->detail->in_kernel;
 	return stack_events_write(&dat->stacks, event) < 0
 		       ? -1
@@ -71,7 +71,7 @@ static NO_INLINE int write_any_tracepoint(struct tracedat *dat, const struct eve
 	if (dat->formats.has_divisors &&
 	    formats_check_event(&dat->formats, &dat->writer, dat->setup, event) < 0)
 		return -1;
-	dat->writer.wanted_kernel_symbols |= format->symbol_need != SYMBOLS_NOT_NEEDED;
+	dat->writer.outcome.wanted_kernel_symbols |= format->symbol_need != SYMBOLS_NOT_NEEDED;
 	if (format->symbol_need && used_symbols_add_fields(dat->setup->ctx, &dat->symbols, event,
 							   dat->trace->big_endian) < 0)
 		return -1;
@@ -192,8 +192,9 @@ static int finish(struct writer *writer)
 	advise_on_name(dat->setup->ctx, dat->setup->output);
 	if (!dat->setup->options->stack_rows &&
 	    (has_rows(dat->stacks.kernel_stack) || has_rows(dat->stacks.user_stack)))
-		writer->hint = "these stacks suit trace-cmd; to see them in KernelShark, add "
-			       "--kernelshark";
+		writer->outcome.hint =
+			"these stacks suit trace-cmd; to see them in KernelShark, add "
+			"--kernelshark";
 	for (size_t i = 0; i < dat->formats.all.count; i++)
 		if (writer_count_added(writer, dat->setup, dat->formats.all.items[i]->name,
 				       dat->formats.all.items[i]->written) < 0)
@@ -214,7 +215,7 @@ static void free_writer(struct writer *writer)
 	format_free(dat->switches.own_format);
 	buffer_free(&dat->added.payload);
 	draft_free(&dat->draft);
-	free(writer->added.items);
+	free(writer->outcome.added.items);
 	free(dat);
 }
 

@@ -172,7 +172,7 @@ DSO_TEST(a_file_without_an_id_needs_evidence)
 
 	/* The recording's own file is newer still, as if it had been copied. */
 	copy_in(test, DEMO "convoy-debug-frame", "p");
-	origin.modified = read_clock(CLOCK_REALTIME) + NS_PER_SECOND;
+	origin.modified = read_clock(CLOCK_REALTIME) + NANOSECONDS;
 	replay(test, &origin, test->path, id);
 	assert_unnamed(test);
 	assert_true(report(test).was_replaced);

@@ -11,13 +11,12 @@
 #include "base/file.h"
 #include "symbols/user/dso_types.h"
 
-#define NS_PER_SECOND UINT64_C(1000000000)
 /* Files are dated by a clock that ticks as seldom as 100 times a second. */
-#define FILE_CLOCK_TICK (NS_PER_SECOND / 100)
+#define FILE_CLOCK_TICK (NANOSECONDS / 100)
 
 static inline uint64_t nanoseconds_of(struct timespec time)
 {
-	return time.tv_sec < 0 ? 0 : (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
+	return time.tv_sec < 0 ? 0 : (uint64_t)time.tv_sec * NANOSECONDS + (uint64_t)time.tv_nsec;
 }
 
 /* Returns 0 if the kernel has no such clock. */

@@ -10,7 +10,7 @@
 
 #define RUNNING_SYMBOLS "/proc/kallsyms"
 /* perf writes soon after a sample, but clocks drift apart by some seconds a day. */
-#define WRITE_SLACK (10 * NS_PER_SECOND)
+#define WRITE_SLACK (10 * NANOSECONDS)
 
 struct search {
 	struct context *ctx;

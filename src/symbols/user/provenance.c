@@ -15,7 +15,7 @@
 #include "base/text.h"
 
 /* How far perf's clock may be ahead of CLOCK_MONOTONIC_RAW, which starts later in the boot. */
-#define PERF_CLOCK_LEAD (10 * NS_PER_SECOND)
+#define PERF_CLOCK_LEAD (10 * NANOSECONDS)
 /* Not all versions of linux/magic.h have it. */
 #define FUSE_MAGIC 0x65735546
 
