@@ -49,6 +49,13 @@ bool text_ends_with(const char *text, const char *suffix);
 
 /* The length of the well-formed UTF-8 character that starts `text`, or 0. */
 size_t utf8_length(const char *text);
+/* The size of as much of `text` as fits in `most` bytes without a part of a character. */
+size_t utf8_size_within(struct span text, size_t most);
+
+static inline bool is_utf8_continuation(uint8_t byte)
+{
+	return (byte & 0xc0) == 0x80;
+}
 
 enum escaping {
 	ESCAPE_FOR_TERMINAL, /* control characters and bad UTF-8 */

@@ -113,13 +113,22 @@ size_t utf8_length(const char *text)
 	if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
 		return 0;
 	for (size_t i = 1; i < length; i++) {
-		if ((bytes[i] & 0xc0) != 0x80)
+		if (!is_utf8_continuation(bytes[i]))
 			return 0;
 		code = code << 6 | (bytes[i] & 0x3fU);
 	}
 	if (code < smallest[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
 		return 0;
 	return length;
+}
+
+size_t utf8_size_within(struct span text, size_t most)
+{
+	if (text.size <= most)
+		return text.size;
+	while (most && is_utf8_continuation(text.data[most]))
+		most--;
+	return most;
 }
 
 /* C0, DEL, or C1 in UTF-8, which terminals obey too. */

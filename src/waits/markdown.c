@@ -67,17 +67,10 @@ static void put_name(struct buffer *out, const struct findings *findings, uint32
 	put_code(out, &name);
 }
 
-static bool is_continuation(uint8_t byte)
-{
-	return (byte & 0xc0) == 0x80;
-}
-
 static void put_function(struct buffer *out, struct span name)
 {
-	size_t size = MIN(name.size, NAME_BYTES);
+	size_t size = utf8_size_within(name, NAME_BYTES);
 
-	while (size && size < name.size && is_continuation(name.data[size]))
-		size--;
 	buffer_put(out, name.data, size);
 	buffer_put_text(out, size < name.size ? "..." : "");
 }
@@ -217,7 +210,7 @@ static size_t width_of(const struct buffer *cell)
 	size_t width = 0;
 
 	for (size_t i = 0; i < cell->size; i++)
-		width += (size_t)!is_continuation(cell->data[i]) + (cell->data[i] == '|');
+		width += (size_t)!is_utf8_continuation(cell->data[i]) + (cell->data[i] == '|');
 	return width;
 }
 

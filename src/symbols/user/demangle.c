@@ -116,9 +116,7 @@ char *copy_escaped(struct context *ctx, const char *text, enum escaping escaping
 		return NULL;
 	buffer_put_escaped(&escaped, start, escaping);
 	if (escaped.size > most) {
-		escaped.size = most - strlen("...");
-		while (escaped.size && (escaped.data[escaped.size] & 0xc0) == 0x80)
-			escaped.size--;
+		escaped.size = utf8_size_within(buffer_span(&escaped), most - strlen("..."));
 		buffer_put_text(&escaped, "...");
 	}
 	if (buffer_check(ctx, &escaped) == 0)
