@@ -6,13 +6,13 @@
 #define MOST_STACKS 130000U
 #define MOST_STACK_BYTES (MIB(16) - KIB(512))
 
+#define NO_DSO 0x7fffffffU
+
 struct frame_key {
 	uint64_t address;
 	struct map_view view;
 	uint64_t is_exact;
 };
-
-#define NO_DSO 0x7fffffffU
 
 /* Where a frame is counted. */
 struct frame_origin {
