@@ -145,6 +145,14 @@ static int play_name(struct history *history, const struct task_change *change, 
 	return 0;
 }
 
+/* A recording can have one FORK twice. */
+static bool was_just_born(const struct history *history, uint32_t index, uint64_t time)
+{
+	const struct life *life = index == NO_INDEX ? NULL : &history->lives.items[index];
+
+	return life && time && life->thread.born == time && !life->thread.exited;
+}
+
 static int play_fork(struct history *history, const struct task_change *change, uint64_t time)
 {
 	uint16_t run = change->run;
@@ -161,6 +169,8 @@ static int play_fork(struct history *history, const struct task_change *change, 
 	};
 	uint32_t index, leader = NO_INDEX;
 
+	if (!change->was_found && was_just_born(history, known, time))
+		return 0;
 	if ((is_process ? find_or_add_life(history, run, change->parent.pid, &life.parent)
 			: find_or_add_life(history, run, change->ids.pid, &leader)) < 0)
 		return -1;

@@ -260,6 +260,17 @@ has_each_event_once() {
 	done
 }
 
+@test "a FORK that was recorded twice starts one thread" {
+	record <<-EOF
+		fork time=2 tid=20 ptid=10
+		fork time=2 tid=20 ptid=10
+		sample tick time=3 tid=20
+		exit time=4 tid=20 ptid=10
+	EOF
+	converts in.data
+	equal "$(states | xargs)" '0.000000002 20 created 0.000000004 20 destroyed'
+}
+
 @test "loss is flagged on its CPU, and adds no event" {
 	record <<-EOF
 		sample tick time=1 cpu=1
