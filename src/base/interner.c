@@ -3,9 +3,11 @@
 
 #include "base/limits.h"
 
+/* A word has a multiplication of its own, or the next could undo a change of its top bit. */
 static uint64_t mix(uint64_t hash, uint64_t word, uint64_t seed)
 {
-	return ((hash << 32 | hash >> 32) ^ word) * seed;
+	hash ^= word * (seed * seed);
+	return (hash << 32 | hash >> 32) * seed;
 }
 
 /* Two chains of multiplications are worked out side by side. */
