@@ -29,11 +29,13 @@ enum {
 
 struct bundled_event {
 	uint64_t time;
-	const struct event_type *type;
-	const struct typed_plan *plan;
+	_Alignas(8) const struct event_type *type;
+	_Alignas(8) const struct typed_plan *plan;
 	int32_t tid;
 	uint32_t payload_size;
 };
+
+_Static_assert(sizeof(struct bundled_event) == 32, "bundles end alike on 32 and 64 bits");
 
 int bundles_init(struct bundles *bundles, struct packets *packets)
 {
