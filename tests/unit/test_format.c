@@ -128,6 +128,7 @@ TEST(text_that_crashes_readers_is_a_hazard)
 		"\"%d\", sizeof(",
 		"\"%d\", REC->a / 0",
 		"\"%d\", REC->a / HZ",
+		"\"%d\", REC->a / REC->missing(1)",
 		"\"%d\", REC->a % REC->b",
 		"\"%d\", REC->a / (REC->b + 1)",
 		"\"%d\", REC->a / (REC->a * REC->b)",

@@ -61,7 +61,7 @@ static const char *examine_factor(const struct format *format, struct divisors *
 		return literal_value(token) ? NULL : "it divides by zero";
 	/* Any other call, or a sizeof, is either understood or given up on. */
 	if (token.size && is_word_char(token.data[0]) && is_char(peek_token(*text), "(") &&
-	    !span_starts_with(token, "__get_", 6))
+	    !span_equals(token, "REC") && !span_starts_with(token, "__get_", 6))
 		return NULL;
 	return "it divides by something that viewers take for zero";
 }
