@@ -145,6 +145,10 @@ TEST(text_that_crashes_readers_is_a_hazard)
 		"\"%d\", REC->a / __get_str(b)",
 		"\"%d\", REC->a[1].x",
 		"\"%s\", __print_symbolic(REC->missing, { 1, \"one\" })",
+		"\"%s %d\", __print_symbolic(REC-a, { 1, \"one\" }), REC->b",
+		"\"%s %d\", __print_symbolic((REC)->missing, { 1, \"one\" }), REC->b",
+		"\"%d\", REC->a[2]$ REC->b",
+		"\"%d\", REC->a ? 1 : 4; 5",
 		"\"%999999999d\", REC->a",
 	};
 	struct buffer deep = { 0 };
@@ -164,6 +168,19 @@ TEST(text_that_crashes_readers_is_a_hazard)
 	buffer_free(&deep);
 }
 
+TEST(a_zero_byte_hides_no_hazard)
+{
+	static const char text[] = "\"%d\0\" given up, REC->a / 0";
+	struct format *format = parse(TWO_NUMBERS, "\"\"");
+	struct divisors divisors = { 0 };
+
+	assert_string_equal(format_hazard(format,
+					  (struct span){ (const uint8_t *)text, sizeof(text) - 1 },
+					  &divisors),
+			    "it holds bytes that are not text");
+	format_free(format);
+}
+
 TEST(what_kernels_write_is_no_hazard)
 {
 	static const char *const print_formats[] = {
@@ -179,6 +196,7 @@ TEST(what_kernels_write_is_no_hazard)
 		"\"%d\", REC->a / sizeof(u64)",
 		"\"%s\", ({ static const char *names[] = { \"a\" }; names[REC->a / n]; })",
 		"\"%d %d\", REC->ent.pid, (REC)->a",
+		"\"%s\", __print_symbolic((REC)->a, { 1, \"one\" })",
 		"\"%c\", REC->a ? '\"' : ')'",
 		"\"instr=\"%s\" addr=0x%llx\", REC->a, REC->b",
 	};

@@ -87,7 +87,8 @@ static bool is_common_field(struct span text)
 
 /*
  * libtraceevent marks the first field after a __print_flags or __print_symbolic, and dies of
- * SIGSEGV if the event has no such field. Anywhere else a missing field is harmless.
+ * SIGSEGV if the event has no such field. Anywhere else a missing field is harmless. If it gives
+ * up first, as at a REC with no arrow, the mark falls on the next format's first field.
  */
 static bool marks_missing_field(const struct format *format, struct span text)
 {
@@ -98,13 +99,14 @@ static bool marks_missing_field(const struct format *format, struct span text)
 
 		marking |= span_equals(token, "__print_flags") ||
 			   span_equals(token, "__print_symbolic");
-		if (!marking || !span_equals(token, "REC") || !span_equals(peek_token(text), "->"))
+		if (!marking || !span_equals(token, "REC"))
 			continue;
+		take_tokens(&text, ")"); /* it reads `(REC)->name` too */
 		if (!is_common_field(text) && !take_field(&format->fields, token, &text))
 			return true;
 		marking = false;
 	}
-	return marking; /* the mark would fall on the next format's first field */
+	return marking;
 }
 
 /* `rest` follows `token`. libtraceevent dies of SIGSEGV on each of these. */
@@ -114,9 +116,12 @@ static const char *examine_access(const struct format *format, struct span token
 	/* It checks the end of an element in an int, which a large index overflows. */
 	if (is_char(token, "[") && literal_value(peek_token(rest)) > MOST_INDEX)
 		return "it reads an array far beyond any event";
-	/* After an index, it applies what is no binary operator to an operand that is NULL. */
+	/* It takes any sign for an operator, and may apply it to an operand that is NULL. */
+	if (is_char(token, ";#$@`\\"))
+		return "it holds a sign that belongs in no expression";
+	/* After an index, it does so with all that is no binary operator. */
 	if (is_char(token, "]") && !span_starts_with(rest, "==", 2) &&
-	    (is_char(peek_token(rest), "=#[{.;") || take_tokens(&rest, "->")))
+	    (is_char(peek_token(rest), "=[{.") || take_tokens(&rest, "->")))
 		return "it reaches into an element of an array";
 	/* It prints a mask of CPUs without asking whether it found the field. */
 	if ((span_equals(token, "__get_cpumask") || span_equals(token, "__get_rel_cpumask")) &&
@@ -201,6 +206,9 @@ static const char *print_fmt_hazard(const struct format *format, struct span tex
 	/* This crashes nothing, but every format ends in that line, so fields may be lost too. */
 	if (!text.size)
 		return "it is cut off before its print format";
+	/* libtraceevent ends a string at a zero byte, and so would read other text than we do. */
+	if (memchr(text.data, 0, text.size))
+		return "it holds bytes that are not text";
 	if (print_fmt_is_given_up(text))
 		return NULL;
 	/*
