@@ -194,6 +194,7 @@ TEST(what_kernels_write_is_no_hazard)
 		"\"%lu\", (jiffies - REC->a) / 250",
 		"\"%d\", REC->a / ((unsigned long)(1UL) << 12)",
 		"\"%d\", REC->a / sizeof(u64)",
+		"\"%d\", REC->a + (sizeof(struct { int:-!!(0); }))",
 		"\"%s\", ({ static const char *names[] = { \"a\" }; names[REC->a / n]; })",
 		"\"%d %d\", REC->ent.pid, (REC)->a",
 		"\"%s\", __print_symbolic((REC)->a, { 1, \"one\" })",

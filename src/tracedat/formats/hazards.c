@@ -159,8 +159,8 @@ static bool takes_size_of_field(struct span text)
 }
 
 /*
- * libtraceevent gives up at a statement expression, and at a member of anything but REC or an
- * element. It never sees what follows.
+ * libtraceevent gives up at a statement expression, at the struct that ARRAY_SIZE() defines, and at
+ * a member of anything but REC or an element. It never sees what follows.
  */
 static struct span before_giving_up(struct span text)
 {
@@ -170,6 +170,7 @@ static struct span before_giving_up(struct span text)
 		struct span token = take_token(&rest);
 
 		if ((is_char(token, "(") && is_char(peek_token(rest), "{")) ||
+		    (span_equals(token, "sizeof") && take_tokens(&rest, "(struct {")) ||
 		    (span_equals(token, "->") && operand.size && is_word_char(operand.data[0]) &&
 		     !span_equals(operand, "REC")))
 			return (struct span){ text.data, (size_t)(token.data - text.data) };
