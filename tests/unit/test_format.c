@@ -121,6 +121,18 @@ TEST(a_format_that_prints_well_keeps_its_bytes)
 	format_free(format);
 }
 
+TEST(a_field_without_brackets_gets_no_count)
+{
+	struct format *format =
+		parse("\tfield:__data_loc short s;\toffset:8;\tsize:2;\tsigned:1;\n", "\"\"");
+	struct buffer text = { 0 };
+
+	format_text_put_recorded(&text, format);
+	assert_non_null(strstr(buffer_text(&text), " s;\toffset:8;\tsize:2;\tsigned:1;\n"));
+	buffer_free(&text);
+	format_free(format);
+}
+
 TEST(text_that_crashes_readers_is_a_hazard)
 {
 	static const char *const print_formats[] = {

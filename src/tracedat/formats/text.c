@@ -34,7 +34,7 @@ static void put_field_line(struct buffer *text, struct span line, const struct f
 {
 	struct span start;
 
-	if (field->count) {
+	if (field->count && memchr(line.data, '[', line.size)) {
 		start = text_take_until(&line, '[');
 		text_take_until(&line, ']');
 		buffer_put(text, start.data, start.size);
