@@ -15,6 +15,8 @@
 
 #include "base/text.h"
 
+/* A test that main() does not list would pass unseen. */
+#pragma GCC diagnostic error "-Wunused-function"
 #define TEST(name) static void name(void **state __attribute__((unused)))
 #define assert_ok(call) assert_int_equal(call, 0)
 
